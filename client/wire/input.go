@@ -1,0 +1,155 @@
+package wire
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Kind says what an Input reports.
+type Kind string
+
+// The kinds of input, each with the fields it reads.
+const (
+	KindUtterance Kind = "utterance" // Text, Language, Verdict
+	KindSlots     Kind = "slots"     // Slots, Provisional
+	KindSilence   Kind = "silence"
+	KindWebhook   Kind = "webhook"  // Name, Payload
+	KindTimer     Kind = "timer"    // Name, Payload
+	KindSpoke     Kind = "spoke"    // Text, FromVersion
+	KindNote      Kind = "note"     // Text
+	KindSummary   Kind = "summary"  // Text
+	KindApproval  Kind = "approval" // Name is the approval's id, Text the decision
+	KindEnd       Kind = "end"
+	KindStart     Kind = "start" // changes nothing, and answers with the opening Turn
+)
+
+var kinds = []Kind{
+	KindUtterance, KindSlots, KindSilence, KindWebhook, KindTimer, KindSpoke,
+	KindNote, KindSummary, KindApproval, KindEnd, KindStart,
+}
+
+// Input is one thing that happened in the call.
+type Input struct {
+	// ID makes resending safe: a repeated id is not applied again, and gets the
+	// first one's Turn.
+	ID   string `json:"id,omitempty"`
+	Kind Kind   `json:"kind"`
+
+	Text     string `json:"text,omitempty"`
+	Language string `json:"language,omitempty"`
+	// Verdict stands in for the Director's. Even an empty one does.
+	Verdict *Verdict `json:"verdict,omitempty"`
+	// SettleMS holds back a turn that could lead to an unsafe call for this
+	// long, so that a revision can overtake it.
+	SettleMS int `json:"settle_ms,omitempty"`
+	// Position numbers an utterance within the host's transcript. A later one
+	// with the same non-zero Position is a revision: it replaces this one,
+	// unless the session has already acted.
+	Position int `json:"position,omitempty"`
+
+	Slots       Values `json:"slots,omitempty"`
+	Provisional bool   `json:"provisional,omitempty"`
+
+	Name    string          `json:"name,omitempty"`
+	Payload json.RawMessage `json:"payload,omitempty"`
+
+	// FromVersion is the Version of the Speech that the Talker spoke from.
+	FromVersion int `json:"from_version,omitempty"`
+
+	// Sealed holds the real input when a client has masked secrets in this one.
+	Sealed string `json:"sealed,omitempty"`
+}
+
+// maxSettleMS keeps a mistyped delay from freezing a call.
+const maxSettleMS = 10_000
+
+// ParseInput decodes and validates an input. With an error it still returns
+// the id, if it could read one.
+func ParseInput(data []byte) (Input, error) {
+	var in Input
+	err := decodeObject(data, &in)
+	if len(in.ID) > MaxIDBytes {
+		return Input{}, fmt.Errorf("the input's id is over the limit of %d bytes", MaxIDBytes)
+	}
+	if len(data)-len(in.Sealed) > MaxInputBytes {
+		err = fmt.Errorf("the input is %d bytes, over the limit of %d KiB", len(data), MaxInputBytes>>10)
+	}
+	if err == nil {
+		err = in.Validate()
+	}
+	if err != nil {
+		return Input{ID: in.ID}, err
+	}
+	return in, nil
+}
+
+// Validate reports what is wrong with in. A malformed Verdict is not an error
+// here, since the caller's words still count.
+func (in Input) Validate() error {
+	switch {
+	case !slices.Contains(kinds, in.Kind):
+		return fmt.Errorf("the input's kind is %.40q; use one of %s", in.Kind, strings.Trim(fmt.Sprint(kinds), "[]"))
+	case in.ID == OpeningID && in.Kind != KindStart:
+		return fmt.Errorf("the id %q belongs to the opening turn; choose another", OpeningID)
+	case in.Name == "" && (in.Kind == KindWebhook || in.Kind == KindTimer || in.Kind == KindApproval):
+		return fmt.Errorf(`an input of kind %s needs a "name"`, in.Kind)
+	case in.Kind == KindSlots && len(in.Slots) == 0:
+		return errors.New(`an input of kind slots needs "slots", an object with at least one value`)
+	case in.SettleMS < 0 || in.SettleMS > maxSettleMS:
+		return fmt.Errorf(`"settle_ms" must be from 0 to %d`, maxSettleMS)
+	}
+	return nil
+}
+
+// ParseStart decodes and validates a workflow's argument.
+func ParseStart(data []byte) (Start, error) {
+	var s Start
+	if err := decodeObject(data, &s); err != nil {
+		return Start{}, err
+	}
+	if len(data)-len(s.Sealed) > MaxInputBytes {
+		return Start{}, fmt.Errorf("the argument is %d bytes, over the limit of %d KiB", len(data), MaxInputBytes>>10)
+	}
+	if s.Playbook == "" {
+		return Start{}, errors.New(`"playbook" is missing`)
+	}
+	return s, nil
+}
+
+// decodeObject is json.Unmarshal with errors in the wire's terms, which never
+// quote a value.
+func decodeObject[T any](data []byte, into *T) error {
+	if !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
+		return errors.New("expected a JSON object")
+	}
+	err := json.Unmarshal(data, into)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		got, _, _ := strings.Cut(wrong.Value, " ")
+		return fmt.Errorf("%q cannot be a JSON %s", wrong.Field, got)
+	}
+	if err != nil {
+		return fmt.Errorf("invalid JSON: %w", err)
+	}
+	return nil
+}
+
+// Values maps names to JSON values. Decoding leaves each as a json.RawMessage,
+// so that key order, large ids and the difference between 40 and 40.0 survive.
+type Values map[string]any
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Values) UnmarshalJSON(data []byte) error {
+	var raw map[string]json.RawMessage
+	if err := json.Unmarshal(data, &raw); err != nil {
+		return err
+	}
+	*v = make(Values, len(raw))
+	for name, value := range raw {
+		(*v)[name] = value
+	}
+	return nil
+}

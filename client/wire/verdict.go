@@ -1,0 +1,70 @@
+package wire
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+)
+
+// Verdict is a reading of one caller turn.
+type Verdict struct {
+	Slots Values `json:"slots,omitempty"`
+	// Advance is the target of an llm rule; Interrupt is an interrupt's id.
+	Advance   string `json:"advance,omitempty"`
+	Interrupt string `json:"interrupt,omitempty"`
+	Call      *Call  `json:"call,omitempty"`
+	// Note steers the Talker.
+	Note string `json:"note,omitempty"`
+
+	// A malformed verdict keeps its JSON, so it can be passed on as it came.
+	malformed json.RawMessage
+	err       error
+}
+
+// Call asks for one of the tools that the checkpoint offers.
+type Call struct {
+	Tool string `json:"tool"`
+	Args Values `json:"args,omitempty"`
+}
+
+// plainVerdict is a Verdict without its JSON methods.
+type plainVerdict Verdict
+
+// ParseVerdict reads a model's answer, with or without a code fence around it.
+func ParseVerdict(text string) (*Verdict, error) {
+	text = strings.TrimSpace(text)
+	if fenced, ok := strings.CutPrefix(text, "```"); ok {
+		text = strings.TrimSuffix(strings.TrimLeft(fenced, "jsonJSON"), "```")
+	}
+	var v plainVerdict
+	if err := decodeObject([]byte(text), &v); err != nil {
+		return nil, fmt.Errorf("malformed verdict: %w", err)
+	}
+	return (*Verdict)(&v), nil
+}
+
+// Err reports why a decoded verdict is malformed, or nil if it is not.
+func (v *Verdict) Err() error { return v.err }
+
+// UnmarshalJSON takes a verdict, or a string that holds a model's answer. A
+// wrong shape is kept for Err, so that it costs the verdict and not the input.
+func (v *Verdict) UnmarshalJSON(data []byte) error {
+	var text string
+	if json.Unmarshal(data, &text) != nil {
+		text = string(data)
+	}
+	if parsed, err := ParseVerdict(text); err == nil {
+		*v = *parsed
+	} else {
+		*v = Verdict{malformed: append(json.RawMessage(nil), data...), err: err}
+	}
+	return nil
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Verdict) MarshalJSON() ([]byte, error) {
+	if v.err != nil {
+		return v.malformed, nil
+	}
+	return json.Marshal(plainVerdict(v))
+}

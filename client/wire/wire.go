@@ -1,0 +1,79 @@
+// Package wire is the JSON that a voice loop and a session exchange. Any
+// Temporal SDK, or the temporal CLI, can send the same objects.
+package wire
+
+// Names that Temporal records. They never change.
+const (
+	WorkflowType     = "DialogSession"
+	DefaultTaskQueue = "offstage"
+
+	// InputName is both the signal and the update.
+	InputName = "input"
+
+	QueryTurn   = "turn"
+	QueryState  = "state"
+	QuerySpeech = "speech"
+	QueryEvents = "events"
+
+	AttrPlaybook   = "OffstagePlaybook"
+	AttrOutcome    = "OffstageOutcome"
+	AttrFailedTool = "OffstageFailedTool"
+)
+
+// Types of the application errors that a session returns.
+const (
+	// ErrorBadInput rejects a malformed update.
+	ErrorBadInput = "BadInput"
+	// ErrorInboxFull rejects an update while MaxWaiting inputs wait.
+	ErrorInboxFull = "InboxFull"
+	// ErrorResend rejects an update that the session will take in a moment.
+	ErrorResend = "Resend"
+	// ErrorCannotStart closes a session whose Start names no playbook that the
+	// worker has, or is malformed.
+	ErrorCannotStart = "CannotStart"
+	// ErrorSessionFailed closes a session that let its caller down. Its
+	// details are a Result.
+	ErrorSessionFailed = "SessionFailed"
+)
+
+// Limits on what a session takes.
+const (
+	MaxInputBytes = 256 << 10
+	MaxIDBytes    = 256
+	MaxWaiting    = 256
+)
+
+// OpeningID is the id of a session's first Turn.
+const OpeningID = "start"
+
+// Start is the workflow's argument.
+type Start struct {
+	Playbook string `json:"playbook"`
+	// Slots are written, confirmed, before the first move.
+	Slots Values `json:"slots,omitempty"`
+	// Sealed holds the real Slots when a client has masked secrets in them.
+	Sealed string `json:"sealed,omitempty"`
+}
+
+// Result is the workflow's result, and the details of its failure.
+type Result struct {
+	Outcome    string `json:"outcome"`
+	Checkpoint string `json:"checkpoint"`
+	// Slots holds each slot's value by storage key, with secrets masked.
+	Slots map[string]any `json:"slots"`
+	// Turns counts the caller's utterances.
+	Turns    int       `json:"turns"`
+	Failures []Failure `json:"failures,omitempty"`
+}
+
+// Failure is a way in which the caller was let down and that nothing has mended.
+type Failure struct {
+	Tool    string `json:"tool"`
+	Message string `json:"message"`
+	// Input is the id of the input being handled at the time.
+	Input string `json:"input,omitempty"`
+	// RunID and TaskStarted name the workflow task in which work on that input
+	// began: the point that a reset goes back to.
+	RunID       string `json:"run_id,omitempty"`
+	TaskStarted int64  `json:"task_started,omitempty"`
+}
