@@ -1,0 +1,184 @@
+// Package playbook loads SuperDialog playbooks and Extra agent files, checks
+// them, and lowers every format to one model.
+//
+// The model's JSON form is stored in the history of each session, so its
+// field names are permanent. A loaded Playbook is read-only and safe to share.
+package playbook
+
+import "github.com/offstage/offstage/internal/lang"
+
+// Playbook is a checked playbook with its defaults filled in. Every ref and
+// id in it exists.
+type Playbook struct {
+	// Checkpoints holds those of every journey, in written order.
+	Checkpoints    []*Checkpoint   `json:"checkpoints,omitempty"`
+	Initial        Ref             `json:"initial,omitempty"`
+	Persona        string          `json:"persona,omitempty"`
+	KnowledgeBase  *lang.Template  `json:"knowledge_base,omitempty"`
+	Env            []EnvVar        `json:"env,omitempty"`
+	Views          []View          `json:"views,omitempty"`
+	Tools          []*Tool         `json:"tools,omitempty"`
+	MCPs           []*MCPServer    `json:"mcps,omitempty"`
+	Pipelines      []*Pipeline     `json:"pipelines,omitempty"`
+	Handlers       []*Handler      `json:"handlers,omitempty"`
+	Interrupts     []*Interrupt    `json:"interrupts,omitempty"`
+	Middleware     *Middleware     `json:"middleware,omitempty"`
+	Policies       Policies        `json:"policies"`
+	MultiEntity    bool            `json:"multi_entity,omitempty"`
+	Guidelines     Guidelines      `json:"guidelines"`
+	Pronunciations []Pronunciation `json:"pronunciations,omitempty"`
+
+	index index
+}
+
+// Ref names a checkpoint as "journey.checkpoint". The zero Ref names none.
+type Ref string
+
+// Gate says whether a slot must be confirmed before a rule may rely on it.
+type Gate string
+
+// The gates.
+const (
+	Soft Gate = "soft"
+	Hard Gate = "hard"
+)
+
+// Caller is the entity of a checkpoint that names none.
+const Caller = "caller"
+
+// Checkpoint is one stage of a call.
+type Checkpoint struct {
+	Ref         Ref            `json:"ref"`
+	Goal        string         `json:"goal,omitempty"`
+	Guidance    *lang.Template `json:"guidance,omitempty"`
+	NeverSay    []string       `json:"never_say,omitempty"`
+	Slots       []*Slot        `json:"slots,omitempty"`
+	Entity      string         `json:"entity"`
+	Gate        Gate           `json:"gate"`
+	Rules       []*Rule        `json:"advance_when,omitempty"`
+	SayVerbatim *lang.Template `json:"say_verbatim,omitempty"`
+	ExitSay     *lang.Template `json:"exit_say,omitempty"`
+	Auto        bool           `json:"auto,omitempty"`
+	Strict      bool           `json:"strict,omitempty"`
+	Handover    bool           `json:"handover,omitempty"`
+	OnEnter     []string       `json:"on_enter,omitempty"`
+	Pipeline    string         `json:"pipeline,omitempty"`
+	OnFailure   Ref            `json:"on_failure,omitempty"`
+	TurnBudget  int            `json:"turn_budget,omitempty"`
+	Terminal    bool           `json:"terminal,omitempty"`
+	Outcome     string         `json:"outcome,omitempty"`
+	// Tools and MCPs are offered to the Director while the call is here.
+	Tools []string `json:"tools,omitempty"`
+	MCPs  []string `json:"mcps,omitempty"`
+}
+
+// SlotType says how a verdict's value is coerced.
+type SlotType string
+
+// The slot types.
+const (
+	Str    SlotType = "str"
+	Int    SlotType = "int"
+	Float  SlotType = "float"
+	Bool   SlotType = "bool"
+	Date   SlotType = "date"
+	Time   SlotType = "time"
+	Enum   SlotType = "enum"
+	Array  SlotType = "array"
+	Object SlotType = "object"
+)
+
+// Slot declares a value learned during a call, or a tool's argument.
+type Slot struct {
+	Name        string   `json:"name"`
+	Type        SlotType `json:"type"`
+	Values      []string `json:"values,omitempty"`
+	Description string   `json:"description,omitempty"`
+	Required    bool     `json:"required,omitempty"`
+	// Gate is empty when the checkpoint's gate applies. The loader makes a
+	// date slot hard unless it says otherwise.
+	Gate          Gate         `json:"gate,omitempty"`
+	Authoritative bool         `json:"authoritative,omitempty"`
+	Invalidates   []string     `json:"invalidates,omitempty"`
+	ResolveFrom   *ResolveFrom `json:"resolve_from,omitempty"`
+}
+
+// ResolveFrom points at the names and ids that the Director may choose among.
+type ResolveFrom struct {
+	Result    string `json:"result"`
+	ListField string `json:"list_field"`
+	NameField string `json:"name_field"`
+	IDField   string `json:"id_field"`
+}
+
+// Rule is a way out of a checkpoint. With Expr it is an expr rule; without,
+// the Director judges When.
+type Rule struct {
+	When     string     `json:"when,omitempty"`
+	Expr     *lang.Expr `json:"expr,omitempty"`
+	To       Ref        `json:"to"`
+	Requires []string   `json:"requires,omitempty"`
+	Set      *lang.Dict `json:"set,omitempty"`
+	// Edges are the ids of the flow graph edges that became this rule.
+	Edges []string `json:"edges,omitempty"`
+}
+
+// View is a value computed for speech.
+type View struct {
+	Name string     `json:"name"`
+	Expr *lang.Expr `json:"expr"`
+}
+
+// Interrupt is an exit that the Director may take from any checkpoint.
+type Interrupt struct {
+	ID   string `json:"id"`
+	When string `json:"when"`
+	To   Ref    `json:"to"`
+	// Event marks "judge: event", which is not offered to the Director.
+	Event  bool `json:"event,omitempty"`
+	Resume bool `json:"resume,omitempty"`
+}
+
+// Policies are the behaviours that need no model.
+type Policies struct {
+	Silence     *Silence `json:"silence,omitempty"`
+	HoldTimeout Seconds  `json:"hold_timeout"`
+	IdleTimeout Seconds  `json:"idle_timeout"`
+	Linger      Seconds  `json:"linger,omitempty"`
+	Filler      string   `json:"filler,omitempty"`
+	HoldLine    string   `json:"hold_line,omitempty"`
+}
+
+// Silence says what to do when the caller says nothing.
+type Silence struct {
+	MaxPrompts int      `json:"max_prompts"`
+	Prompts    []string `json:"prompts,omitempty"`
+	Then       Ref      `json:"then,omitempty"`
+}
+
+// Guidelines choose the Talker's baseline rules and the models.
+type Guidelines struct {
+	Channel   string   `json:"channel"`
+	Tone      string   `json:"tone"`
+	Languages []string `json:"languages"`
+	CallType  string   `json:"call_type,omitempty"`
+	// Timezone is an IANA name that the time package knows.
+	Timezone        string `json:"timezone"`
+	MemoryEnabled   bool   `json:"memory_enabled,omitempty"`
+	FollowupEnabled bool   `json:"followup_enabled,omitempty"`
+	Gender          string `json:"gender"`
+	// The models are "PROVIDER/NAME". A top-level llm block is lowered to them.
+	DirectorModel string `json:"director_model,omitempty"`
+	TalkerModel   string `json:"talker_model,omitempty"`
+}
+
+// Pronunciation is a hint for the speech loop.
+type Pronunciation struct {
+	Word       string `json:"word"`
+	Language   string `json:"language"`
+	Respelling string `json:"respelling,omitempty"`
+	IPA        string `json:"ipa,omitempty"`
+	Provider   string `json:"provider,omitempty"`
+	Context    string `json:"context"`
+	Enabled    bool   `json:"enabled"`
+}

@@ -1,0 +1,157 @@
+package playbook
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/offstage/offstage/internal/lang"
+)
+
+// Seconds is a duration as playbooks write it.
+type Seconds float64
+
+// Duration converts s.
+func (s Seconds) Duration() time.Duration {
+	return time.Duration(float64(s) * float64(time.Second))
+}
+
+// ToolType says where a tool runs.
+type ToolType string
+
+// The tool types. "type: python" loads as Function.
+const (
+	HTTP     ToolType = "http"
+	Function ToolType = "function"
+	MCP      ToolType = "mcp"
+)
+
+// Tool is one call to the outside world.
+type Tool struct {
+	ID          string   `json:"id"`
+	Type        ToolType `json:"type"`
+	Description string   `json:"description,omitempty"`
+
+	// Method is in upper case.
+	Method  string         `json:"method,omitempty"`
+	URL     *lang.Template `json:"url,omitempty"`
+	Headers []Header       `json:"headers,omitempty"`
+	// At most one of Body and BodyTemplate ("_template") is set.
+	Body         *Body          `json:"body,omitempty"`
+	BodyTemplate *lang.Template `json:"body_template,omitempty"`
+
+	// Name is the registered function or the MCP server's tool. It is the id
+	// unless the file says otherwise.
+	Name      string `json:"name,omitempty"`
+	TaskQueue string `json:"task_queue,omitempty"`
+	// Server is an id in Playbook.MCPs. The loader declares one for a URL.
+	Server string  `json:"server,omitempty"`
+	Args   []*Slot `json:"args,omitempty"`
+	// Schema is the JSON Schema of the arguments that a model gives. When it is
+	// empty, Args describes them.
+	Schema json.RawMessage `json:"schema,omitempty"`
+	// FromGraph marks an entry of a flow graph's "tools": over HTTP its
+	// arguments are the body, and its data is written to slots.
+	FromGraph bool `json:"from_graph,omitempty"`
+
+	StoreAs     string     `json:"store_response_as,omitempty"`
+	EnvUpdates  []Update   `json:"env_updates,omitempty"`
+	SlotUpdates []Update   `json:"slot_updates,omitempty"`
+	When        *lang.Expr `json:"when,omitempty"`
+	RunOnce     bool       `json:"run_once,omitempty"`
+	Idempotent  bool       `json:"idempotent,omitempty"`
+	Timeout     Seconds    `json:"timeout"`
+	TTL         Seconds    `json:"ttl_seconds,omitempty"`
+	OnExpire    string     `json:"on_expire,omitempty"`
+	Compensate  string     `json:"compensate,omitempty"`
+}
+
+// ReadOnly reports whether t is an HTTP request that changes nothing.
+func (t *Tool) ReadOnly() bool {
+	return t.Type == HTTP && (t.Method == "GET" || t.Method == "HEAD" || t.Method == "OPTIONS")
+}
+
+// Safe reports whether sending t twice does no harm.
+func (t *Tool) Safe() bool { return t.ReadOnly() || t.Idempotent }
+
+// Header is one request header.
+type Header struct {
+	Name  string         `json:"name"`
+	Value *lang.Template `json:"value"`
+}
+
+// Body is a JSON value whose text, at any depth, is templates. It is an object
+// if Fields is not nil, a list if Items is not nil, text if Text is not nil,
+// and Literal otherwise.
+type Body struct {
+	Fields  []BodyField    `json:"fields,omitzero"`
+	Items   []Body         `json:"items,omitzero"`
+	Text    *lang.Template `json:"text,omitempty"`
+	Literal lang.JSON      `json:"literal,omitzero"`
+}
+
+// BodyField is one member of an object in a Body.
+type BodyField struct {
+	Key   string `json:"key"`
+	Value Body   `json:"value"`
+}
+
+// Update copies a value out of an ok result's data.
+type Update struct {
+	Name string `json:"name"`
+	Path string `json:"path"`
+	// OrPath is tried when Path finds nothing.
+	OrPath string `json:"or_path,omitempty"`
+}
+
+// MCPServer is a source of tools, reached by URL or by running Command.
+type MCPServer struct {
+	ID string `json:"id"`
+	// URL and Command may hold ${VAR} in a playbook, though not in an agent file.
+	URL     string   `json:"url,omitempty"`
+	Command []string `json:"command,omitempty"`
+	Headers []Header `json:"headers,omitempty"`
+	// Auth demands a header provider on the worker.
+	Auth bool     `json:"auth,omitempty"`
+	Tags []string `json:"tool_tags,omitempty"`
+	// With tags, exactly one of TagHeader and TagParam is set.
+	TagHeader string `json:"tag_header,omitempty"`
+	TagParam  string `json:"tag_param,omitempty"`
+}
+
+// Middleware refreshes credentials and replays a call that got OnStatus.
+type Middleware struct {
+	OnStatus    int    `json:"on_status"`
+	RefreshWith string `json:"refresh_with"`
+}
+
+// Pipeline runs tools in order and routes on their results.
+type Pipeline struct {
+	ID    string `json:"id"`
+	Steps []Step `json:"steps"`
+}
+
+// Step is one call in a pipeline. The keys of On are "ok", "failed",
+// "unknown" and "http_NNN".
+type Step struct {
+	Tool string            `json:"tool"`
+	On   map[string]Branch `json:"on,omitempty"`
+}
+
+// Branch says what follows a step's result. The zero Branch is "continue".
+type Branch struct {
+	To    Ref    `json:"to,omitempty"`
+	Retry *Retry `json:"retry,omitempty"`
+}
+
+// Retry repeats a step up to Times more, then routes to OnExhaust if it is set.
+type Retry struct {
+	Times     int `json:"times"`
+	OnExhaust Ref `json:"on_exhaust,omitempty"`
+}
+
+// Handler runs a pipeline when "webhook.NAME" or "timer.NAME" arrives.
+type Handler struct {
+	ID       string `json:"id"`
+	On       string `json:"on"`
+	Pipeline string `json:"pipeline"`
+}
