@@ -1,0 +1,82 @@
+package devserver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime"
+	"sync/atomic"
+
+	"go.temporal.io/server/common/log/tag"
+)
+
+// serverLog is the logger that Temporal's services write to. It also takes the
+// place of their way out: they report what they cannot survive with Fatal, and
+// expect it not to return.
+type serverLog struct {
+	out *slog.Logger
+
+	// serving is false while the services start and stop. They miss each other
+	// then and say so in dozens of errors, which are lowered to debug level.
+	serving atomic.Bool
+	fatal   atomic.Pointer[error]
+}
+
+func newServerLog(out *slog.Logger) *serverLog {
+	if out == nil {
+		out = slog.New(slog.DiscardHandler)
+	}
+	return &serverLog{out: out}
+}
+
+func (l *serverLog) Debug(string, ...tag.Tag)           {}
+func (l *serverLog) Info(string, ...tag.Tag)            {}
+func (l *serverLog) Warn(msg string, tags ...tag.Tag)   { l.write(slog.LevelDebug, msg, tags) }
+func (l *serverLog) Error(msg string, tags ...tag.Tag)  { l.write(slog.LevelError, msg, tags) }
+func (l *serverLog) DPanic(msg string, tags ...tag.Tag) { l.write(slog.LevelError, msg, tags) }
+func (l *serverLog) Panic(msg string, tags ...tag.Tag)  { l.Fatal(msg, tags...) }
+
+// Fatal ends the calling goroutine rather than the process, and keeps the
+// first cause for guard to return.
+func (l *serverLog) Fatal(msg string, tags ...tag.Tag) {
+	err := errors.New(msg)
+	for _, t := range tags {
+		if t.Key() == "error" {
+			err = fmt.Errorf("%s: %v", msg, t.Value())
+		}
+	}
+	l.fatal.CompareAndSwap(nil, &err)
+	l.write(slog.LevelError, msg, tags)
+	runtime.Goexit()
+}
+
+// guard runs server code on a goroutine that Fatal may end.
+func (l *serverLog) guard(f func() error) error {
+	var err error
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		err = f()
+	}()
+	<-done
+	if fatal := l.fatal.Load(); fatal != nil {
+		return *fatal
+	}
+	return err
+}
+
+func (l *serverLog) write(level slog.Level, msg string, tags []tag.Tag) {
+	if !l.serving.Load() {
+		level = slog.LevelDebug
+	}
+	ctx := context.Background()
+	if !l.out.Enabled(ctx, level) {
+		return
+	}
+	attrs := make([]slog.Attr, len(tags))
+	for i, t := range tags {
+		attrs[i] = slog.Any(t.Key(), t.Value())
+	}
+	l.out.LogAttrs(ctx, level, msg, attrs...)
+}

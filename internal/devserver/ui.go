@@ -1,0 +1,87 @@
+package devserver
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/labstack/echo/v4"
+	"github.com/labstack/echo/v4/middleware"
+	uiconfig "github.com/temporalio/ui-server/v2/server/config"
+	"github.com/temporalio/ui-server/v2/server/route"
+	"github.com/temporalio/ui-server/v2/ui"
+)
+
+// serveUI serves the Web UI until stop is called. It mounts the UI's routes on
+// a server of ours, because the UI's own exits the process when it cannot listen.
+func serveUI(p ports, namespace string) (stop func() error, err error) {
+	routes, err := uiRoutes(address(p.frontend), namespace)
+	if err != nil {
+		return nil, fmt.Errorf("set up the Temporal UI: %w", err)
+	}
+	l, err := listen(p.ui, "the Temporal UI")
+	if err != nil {
+		return nil, err
+	}
+	server := &http.Server{
+		Handler:           localOnly(http.NewCrossOriginProtection().Handler(routes)),
+		ReadHeaderTimeout: 10 * time.Second,
+	}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		_ = server.Serve(l) // ends only when closed
+	}()
+	return func() error {
+		err := server.Close()
+		<-done
+		return err
+	}, nil
+}
+
+func uiRoutes(frontend, namespace string) (http.Handler, error) {
+	cfg, err := uiconfig.NewConfigProviderWithRefresh(&uiconfig.Config{
+		TemporalGRPCAddress: frontend,
+		EnableUI:            true,
+		DefaultNamespace:    namespace,
+		DisableNewsFetch:    true,
+		NotifyOnNewVersion:  false,
+	})
+	if err != nil {
+		return nil, err
+	}
+	assets, err := ui.Assets()
+	if err != nil {
+		return nil, err
+	}
+	if assets, err = fs.Sub(assets, "local"); err != nil {
+		return nil, err
+	}
+
+	e := echo.New()
+	e.Logger.SetOutput(io.Discard)
+	e.Use(middleware.Recover(), middleware.Secure())
+	if err := route.SetAPIRoutes(e, cfg, nil); err != nil {
+		return nil, err
+	}
+	if err := route.SetUIRoutes(e, "", assets, cfg); err != nil {
+		return nil, err
+	}
+	route.SetRenderRoute(e, "/")
+	return e, nil
+}
+
+// localOnly refuses a page that has pointed its own host name at loopback. The
+// UI has no login, and can read and reset every session.
+func localOnly(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if host := (&url.URL{Host: r.Host}).Hostname(); host != loopback && host != "localhost" {
+			http.Error(w, "open the UI as localhost or "+loopback, http.StatusForbidden)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}

@@ -1,0 +1,8 @@
+//go:build !linux
+
+package testserver
+
+import "os/exec"
+
+// confine has nothing to do where tests are not run as root.
+func confine(*exec.Cmd) error { return nil }
