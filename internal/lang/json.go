@@ -1,0 +1,264 @@
+package lang
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"unicode/utf8"
+)
+
+const (
+	// maxJSONDepth bounds the nesting that ParseJSON accepts.
+	maxJSONDepth = 500
+	// maxPayloadDepth is looser, so that a value ParseJSON accepted can still
+	// be read back from inside an event or a session's state.
+	maxPayloadDepth = 2 * maxJSONDepth
+	// maxDigits bounds a BigInt, since comparing two is not linear.
+	maxDigits = 1000
+)
+
+// JSON carries a Value in a struct field, keeping key order and number types.
+type JSON struct{ Value Value }
+
+// MarshalJSON encodes the value as AppendJSON does.
+func (j JSON) MarshalJSON() ([]byte, error) { return AppendJSON(nil, j.Value), nil }
+
+// UnmarshalJSON decodes the value as ParseJSON does.
+func (j *JSON) UnmarshalJSON(data []byte) (err error) {
+	j.Value, err = parseJSON(data, maxPayloadDepth)
+	return err
+}
+
+// ParseJSON decodes one JSON value, nested at most 500 deep. It keeps the
+// order of keys and the difference between 40 and 40.0. Of two equal keys the
+// last gives the value. Errors never quote the input.
+func ParseJSON(data []byte) (Value, error) { return parseJSON(data, maxJSONDepth) }
+
+func parseJSON(data []byte, maxDepth int) (Value, error) {
+	if !json.Valid(data) {
+		var syntax *json.SyntaxError
+		if errors.As(json.Unmarshal(data, new(json.RawMessage)), &syntax) {
+			return nil, fmt.Errorf("invalid JSON at byte %d", syntax.Offset)
+		}
+		return nil, errors.New("invalid JSON")
+	}
+	r := jsonReader{data: data, maxDepth: maxDepth}
+	return r.value(0)
+}
+
+// jsonReader builds values from text that encoding/json has found valid.
+type jsonReader struct {
+	data     []byte
+	pos      int
+	maxDepth int
+
+	// Members of the containers now open, so that each is allocated once, at its final size.
+	items   []Value
+	members []entry
+
+	keys [64]string // recent keys: the rows of a table share theirs
+}
+
+// peek returns the first byte of the next value or closing bracket.
+func (r *jsonReader) peek() byte {
+	for ; ; r.pos++ {
+		if c := r.data[r.pos]; c > ' ' && c != ',' && c != ':' {
+			return c
+		}
+	}
+}
+
+func (r *jsonReader) value(depth int) (Value, error) {
+	switch c := r.peek(); c {
+	case '{', '[':
+		if depth == r.maxDepth {
+			return nil, fmt.Errorf("JSON is nested more than %d levels deep", r.maxDepth)
+		}
+		r.pos++
+		if c == '{' {
+			return r.object(depth + 1)
+		}
+		return r.array(depth + 1)
+	case '"':
+		text, err := r.text()
+		return string(text), err
+	case 't':
+		r.pos += len("true")
+		return true, nil
+	case 'f':
+		r.pos += len("false")
+		return false, nil
+	case 'n':
+		r.pos += len("null")
+		return nil, nil
+	}
+	return r.number()
+}
+
+func (r *jsonReader) array(depth int) (Value, error) {
+	first := len(r.items)
+	for r.peek() != ']' {
+		v, err := r.value(depth)
+		if err != nil {
+			return nil, err
+		}
+		r.items = append(r.items, v)
+	}
+	r.pos++
+	list := append([]Value{}, r.items[first:]...)
+	r.items = r.items[:first]
+	return slices.Clip(list), nil
+}
+
+func (r *jsonReader) object(depth int) (Value, error) {
+	first := len(r.members)
+	for r.peek() != '}' {
+		text, err := r.text()
+		if err != nil {
+			return nil, err
+		}
+		key := r.intern(text)
+		v, err := r.value(depth)
+		if err != nil {
+			return nil, err
+		}
+		r.members = append(r.members, entry{key, v})
+	}
+	r.pos++
+	d := NewDict()
+	if n := len(r.members) - first; n > 0 {
+		d.entries = make([]entry, 0, n)
+	}
+	for _, e := range r.members[first:] {
+		d.Set(e.key, e.value)
+	}
+	r.members = r.members[:first]
+	return d, nil
+}
+
+func (r *jsonReader) intern(key []byte) string {
+	if len(key) == 0 {
+		return ""
+	}
+	slot := &r.keys[(len(key)+7*int(key[0])+31*int(key[len(key)-1]))%len(r.keys)]
+	if *slot != string(key) {
+		*slot = string(key)
+	}
+	return *slot
+}
+
+// text reads a string. The result may point into the input.
+func (r *jsonReader) text() ([]byte, error) {
+	start, escaped := r.pos, false
+	for r.pos++; r.data[r.pos] != '"'; r.pos++ {
+		if r.data[r.pos] == '\\' {
+			escaped = true
+			r.pos++
+		}
+	}
+	r.pos++
+	if body := r.data[start+1 : r.pos-1]; !escaped && utf8.Valid(body) {
+		return body, nil
+	}
+	var s string
+	err := json.Unmarshal(r.data[start:r.pos], &s)
+	return []byte(s), err
+}
+
+func (r *jsonReader) number() (Value, error) {
+	start := r.pos
+	for r.pos < len(r.data) && isNumberByte(r.data[r.pos]) {
+		r.pos++
+	}
+	text := r.data[start:r.pos]
+	if bytes.ContainsAny(text, ".eE") {
+		if f, err := strconv.ParseFloat(string(text), 64); err == nil {
+			return f, nil
+		}
+	} else if n, err := strconv.ParseInt(string(text), 10, 64); err == nil {
+		return n, nil
+	} else if len(text) <= maxDigits {
+		return BigInt(text), nil
+	}
+	return nil, fmt.Errorf("JSON number at byte %d is too large", start+1)
+}
+
+func isNumberByte(c byte) bool {
+	return c >= '0' && c <= '9' || c == '-' || c == '+' || c == '.' || c == 'e' || c == 'E'
+}
+
+// AppendJSON appends v as compact JSON that ParseJSON reads back unchanged.
+// NaN and the infinities, which JSON lacks, become null. Any Go type that is
+// not a Value is left to encoding/json, and is null if that refuses it.
+func AppendJSON(dst []byte, v Value) []byte {
+	switch v := v.(type) {
+	case nil:
+	case bool:
+		return strconv.AppendBool(dst, v)
+	case int64:
+		return strconv.AppendInt(dst, v, 10)
+	case float64:
+		if isFinite(v) {
+			return appendFloat(dst, v)
+		}
+	case string:
+		return append(appendJSONText(append(dst, '"'), v), '"')
+	case []Value:
+		dst = append(dst, '[')
+		for i, item := range v {
+			if i > 0 {
+				dst = append(dst, ',')
+			}
+			dst = AppendJSON(dst, item)
+		}
+		return append(dst, ']')
+	case *Dict:
+		dst = append(dst, '{')
+		for i := range v.Len() {
+			if i > 0 {
+				dst = append(dst, ',')
+			}
+			dst = append(appendJSONText(append(dst, '"'), v.entries[i].key), '"', ':')
+			dst = AppendJSON(dst, v.entries[i].value)
+		}
+		return append(dst, '}')
+	default:
+		if data, err := json.Marshal(v); err == nil {
+			return append(dst, data...)
+		}
+	}
+	return append(dst, "null"...)
+}
+
+// appendJSONText appends s as the inside of a JSON string, escaping only what must be.
+func appendJSONText(dst []byte, s string) []byte {
+	for _, c := range s {
+		dst = appendJSONRune(dst, c)
+	}
+	return dst
+}
+
+func appendJSONRune(dst []byte, c rune) []byte {
+	switch {
+	case c == '"' || c == '\\':
+		return append(dst, '\\', byte(c))
+	case c >= ' ':
+		return utf8.AppendRune(dst, c)
+	case c >= '\b' && c <= '\r' && c != '\v':
+		return append(dst, '\\', "btn.fr"[c-'\b'])
+	}
+	return appendHex(append(dst, `\u`...), c, 4)
+}
+
+func appendHex(dst []byte, c rune, digits int) []byte {
+	for shift := 4 * (digits - 1); shift >= 0; shift -= 4 {
+		dst = append(dst, "0123456789abcdef"[c>>shift&15])
+	}
+	return dst
+}
+
+func isFinite(f float64) bool { return !math.IsNaN(f) && !math.IsInf(f, 0) }

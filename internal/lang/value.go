@@ -1,0 +1,209 @@
+package lang
+
+import (
+	"cmp"
+	"math"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Value is a JSON value: nil, bool, int64, float64, string, []Value or *Dict,
+// or BigInt for the rare whole number that does not fit an int64.
+type Value = any
+
+// BigInt holds the digits of a whole number beyond int64, such as a long id.
+// It prints, compares and encodes as that number; arithmetic on it fails.
+type BigInt string
+
+// MarshalJSON writes the digits as a JSON number.
+func (b BigInt) MarshalJSON() ([]byte, error) { return []byte(b), nil }
+
+// These exist only while something is being evaluated.
+type (
+	tuple []Value
+
+	// undefined is what a template gets for something absent. It carries the
+	// source text that was looked up, for error messages.
+	undefined struct{ source string }
+)
+
+// Truthy reports whether v counts as true: anything but None, False, zero and what is empty.
+func Truthy(v Value) bool {
+	switch v := v.(type) {
+	case nil, undefined:
+		return false
+	case bool:
+		return v
+	case int64:
+		return v != 0
+	case float64:
+		return v != 0
+	case string:
+		return v != ""
+	case []Value:
+		return len(v) > 0
+	case tuple:
+		return len(v) > 0
+	case *Dict:
+		return v.Len() > 0
+	}
+	return true
+}
+
+// Equal reports whether a and b are the same JSON: numbers are compared by
+// value, the order of keys is ignored, and true is not 1.
+func Equal(a, b Value) bool {
+	switch a := a.(type) {
+	case nil, bool, string:
+		return a == b
+	case int64, float64, BigInt:
+		_, isBool := b.(bool)
+		order, ok := compareNumbers(a, b)
+		return !isBool && ok && order == 0
+	case []Value:
+		b, ok := b.([]Value)
+		return ok && slices.EqualFunc(a, b, Equal)
+	case *Dict:
+		b, ok := b.(*Dict)
+		if !ok || a.Len() != b.Len() {
+			return false
+		}
+		for key, av := range a.All() {
+			if bv, ok := b.Get(key); !ok || !Equal(av, bv) {
+				return false
+			}
+		}
+		return true
+	}
+	return false
+}
+
+// Lookup follows a dot-separated path from v. Integers index lists, negative
+// ones from the end. The empty path is v itself.
+func Lookup(v Value, path string) (Value, bool) {
+	if path == "" {
+		return v, true
+	}
+	for step := range strings.SplitSeq(path, ".") {
+		switch at := v.(type) {
+		case *Dict:
+			var ok bool
+			if v, ok = at.Get(step); !ok {
+				return nil, false
+			}
+		case []Value:
+			n, err := strconv.ParseInt(step, 10, 64)
+			i, ok := position(n, len(at))
+			if err != nil || !ok {
+				return nil, false
+			}
+			v = at[i]
+		default:
+			return nil, false
+		}
+	}
+	return v, true
+}
+
+// position resolves an index that may count from the end.
+func position(i int64, length int) (int, bool) {
+	if i < 0 {
+		i += int64(length)
+	}
+	return int(i), i >= 0 && i < int64(length)
+}
+
+// asInt reads an int, or a bool as 0 or 1.
+func asInt(v Value) (int64, bool) {
+	switch v := v.(type) {
+	case int64:
+		return v, true
+	case bool:
+		if v {
+			return 1, true
+		}
+		return 0, true
+	}
+	return 0, false
+}
+
+// asFloat reads a float, an int or a bool.
+func asFloat(v Value) (float64, bool) {
+	if f, ok := v.(float64); ok {
+		return f, true
+	}
+	n, ok := asInt(v)
+	return float64(n), ok
+}
+
+func isNumber(v Value) bool {
+	switch v.(type) {
+	case bool, int64, float64, BigInt:
+		return true
+	}
+	return false
+}
+
+// compareNumbers orders two numbers exactly. It reports false for anything else and for NaN.
+func compareNumbers(a, b Value) (int, bool) {
+	if !isNumber(a) || !isNumber(b) {
+		return 0, false
+	}
+	x, xInt := asInt(a)
+	y, yInt := asInt(b)
+	if xInt && yInt {
+		return cmp.Compare(x, y), true
+	}
+	f, fOK := asFloat(a)
+	g, gOK := asFloat(b)
+	if math.IsNaN(f) || math.IsNaN(g) {
+		return 0, false
+	}
+	if fOK && gOK && (f != g || math.Abs(f) < 1<<53) {
+		return cmp.Compare(f, g), true
+	}
+	return exact(a).Cmp(exact(b)), true
+}
+
+// exact widens a number without rounding it.
+func exact(v Value) *big.Float {
+	switch v := v.(type) {
+	case float64:
+		return big.NewFloat(v)
+	case BigInt:
+		n := new(big.Int)
+		n.SetString(string(v), 10)
+		return new(big.Float).SetInt(n)
+	}
+	n, _ := asInt(v)
+	return new(big.Float).SetInt64(n)
+}
+
+// kind names the type of v for an error message, which never shows a value.
+func kind(v Value) string {
+	switch v := v.(type) {
+	case nil:
+		return "None"
+	case undefined:
+		return "undefined (" + v.source + ")"
+	case bool:
+		return "a boolean"
+	case int64:
+		return "an integer"
+	case BigInt:
+		return "an integer beyond 64 bits"
+	case float64:
+		return "a float"
+	case string:
+		return "text"
+	case []Value:
+		return "a list"
+	case tuple:
+		return "a tuple"
+	case *Dict:
+		return "a dict"
+	}
+	return "a value that is not JSON"
+}
