@@ -1,8 +1,9 @@
 package devserver
 
 import (
-	"maps"
-	"time"
+	_ "embed"
+	"errors"
+	"fmt"
 
 	"go.temporal.io/server/common/authorization"
 	"go.temporal.io/server/common/cluster"
@@ -17,48 +18,36 @@ import (
 
 const clusterName = "active"
 
-// clusterSettings suit any cluster that runs offstage. A test keeps
-// .compose/dynamicconfig.yaml the same.
-var clusterSettings = dynamicconfig.StaticClient{
-	// At the default of 20, each step of a turn waits for a 50 ms tick.
-	dynamicconfig.TransferProcessorMaxPollRPS.Key(): 10000,
+//go:embed dynamicconfig.yaml
+var clusterSettings []byte
 
-	// The timer queue reads this far ahead, and a timer set inside that window is
-	// put off until its end. The default second would swallow a 100 ms backoff.
-	dynamicconfig.TimerProcessorMaxTimeShift.Key(): 50 * time.Millisecond,
-	dynamicconfig.TimerProcessorMaxPollRPS.Key():   10000,
+// loadSettings adds to the settings for any cluster those that suit only a
+// server with one user, on that user's machine.
+func loadSettings() (dynamicconfig.StaticClient, error) {
+	file := dynamicconfig.LoadYamlFile(clusterSettings)
+	// A misspelt key or value is only a warning to Temporal.
+	if err := errors.Join(append(file.Errors, file.Warnings...)...); err != nil {
+		return nil, fmt.Errorf("dynamicconfig.yaml: %w", err)
+	}
+	settings := dynamicconfig.StaticClient{
+		// A web page must not reach the API by pointing its own name at loopback.
+		dynamicconfig.FrontendHTTPAllowedHosts.Key(): []string{loopback + ":*", "localhost:*"},
 
-	// Hand a task straight to the worker that asked for it.
-	dynamicconfig.EnableActivityEagerExecution.Key(): true,
-	dynamicconfig.EnableEagerWorkflowStart.Key():     true,
-
-	// A few workers leave some of the default four partitions without a poller.
-	dynamicconfig.MatchingNumTaskqueueReadPartitions.Key():  1,
-	dynamicconfig.MatchingNumTaskqueueWritePartitions.Key(): 1,
-
-	// Room for a full inbox of 256 and for repeats, so that it is the session
-	// that refuses an input, with its reason. The default is 10.
-	dynamicconfig.WorkflowExecutionMaxInFlightUpdates.Key(): 512,
-
-	// Queries that arrive during a workflow task wait for it. By default only one
-	// may, and a second, such as speech beside turn, is sent away to back off.
-	dynamicconfig.MaxBufferedQueryCount.Key(): 100,
-
-	dynamicconfig.EnableServerVersionCheck.Key(): false,
+		// The default of 10 lists a second protects a shared search index.
+		dynamicconfig.FrontendMaxNamespaceVisibilityRPSPerInstance.Key(): 1000,
+	}
+	for key, values := range file.Map {
+		settings[key] = values
+	}
+	return settings, nil
 }
 
-// localSettings suit only a server that has one user on its own machine.
-var localSettings = dynamicconfig.StaticClient{
-	// A web page must not reach the API by pointing its own name at loopback.
-	dynamicconfig.FrontendHTTPAllowedHosts.Key(): []string{loopback + ":*", "localhost:*"},
-
-	// The default of 10 lists a second protects a shared search index.
-	dynamicconfig.FrontendMaxNamespaceVisibilityRPSPerInstance.Key(): 1000,
-}
-
-func serverOptions(db *store, p ports, systemWorker bool, logger log.Logger) []temporal.ServerOption {
-	settings := maps.Clone(clusterSettings)
-	maps.Copy(settings, localSettings)
+// newServer wires up Temporal's services, which binds their ports.
+func newServer(db *store, p ports, systemWorker bool, logger log.Logger) (temporal.Server, error) {
+	settings, err := loadSettings()
+	if err != nil {
+		return nil, err
+	}
 
 	// Fixed hosts replace gossip, whose rows in the database would send a
 	// restarted server looking for the one that was killed.
@@ -103,7 +92,7 @@ func serverOptions(db *store, p ports, systemWorker bool, logger log.Logger) []t
 		},
 		PublicClient: config.PublicClient{HostPort: address(p.frontend)},
 	}
-	return []temporal.ServerOption{
+	return temporal.NewServer(
 		temporal.WithConfig(cfg),
 		temporal.ForServices(run),
 		temporal.WithStaticHosts(hosts),
@@ -112,5 +101,5 @@ func serverOptions(db *store, p ports, systemWorker bool, logger log.Logger) []t
 		temporal.WithCustomMetricsHandler(metrics.NoopMetricsHandler),
 		temporal.WithAuthorizer(authorization.NewNoopAuthorizer()),
 		temporal.WithClaimMapper(func(*config.Config) authorization.ClaimMapper { return authorization.NewNoopClaimMapper() }),
-	}
+	)
 }

@@ -90,7 +90,7 @@ func (s *Server) start(ctx context.Context, o Options) error {
 
 	var server temporal.Server
 	err = s.log.guard(func() (err error) {
-		if server, err = temporal.NewServer(serverOptions(db, s.ports, o.UI, s.log)...); err != nil {
+		if server, err = newServer(db, s.ports, o.UI, s.log); err != nil {
 			return err
 		}
 		return server.Start()

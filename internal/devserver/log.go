@@ -57,6 +57,12 @@ func (l *serverLog) guard(f func() error) error {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
+		defer func() {
+			// On the way out, a sync.OnceValue turns Fatal's exit into a panic.
+			if l.fatal.Load() != nil {
+				_ = recover()
+			}
+		}()
 		err = f()
 	}()
 	<-done

@@ -86,13 +86,13 @@ func prepareSQLite(ctx context.Context, path, synchronous string) (string, error
 	if err != nil {
 		return "", err
 	}
-	// SQLite would open a read-only file without complaint, and would create one
-	// that other users can read.
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
+	// Left to SQLite, the file would be readable by other users. One that exists
+	// is not opened, as closing it would drop this process's locks on it.
+	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+		_ = file.Close()
+	} else if !errors.Is(err, os.ErrExist) {
 		return "", err
 	}
-	_ = file.Close()
 
 	name := (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()
 	db, err := sql.Open("sqlite", "file:"+name+"?_pragma=busy_timeout=10000&_pragma=synchronous="+synchronous)

@@ -49,7 +49,9 @@ func ensureSchema(ctx context.Context, db *sql.DB, dir, version string, extra ..
 		if found.String != version {
 			return fmt.Errorf("it has Temporal schema %s and this build needs %s; use a new one", found.String, version)
 		}
-		return nil
+		// A write that changes nothing, to learn now if the database is read-only.
+		_, err := tx.ExecContext(ctx, "UPDATE offstage_schema SET version = version")
+		return err
 	}
 
 	var statements []string
