@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -181,9 +182,24 @@ func TestEmptiedDataDirStartsAfresh(t *testing.T) {
 		_, err := c.DescribeWorkflowExecution(t.Context(), "call", "")
 		require.ErrorContains(t, err, "not found")
 		beginCall(t, c)
+		if runtime.GOOS == "linux" {
+			require.NotEmpty(t, openFiles(dir))
+		}
 		require.NoError(t, s.Stop())
+		require.Empty(t, openFiles(dir), "Stop closes the database")
 		require.NoError(t, os.RemoveAll(dir))
 	}
+}
+
+// openFiles lists the files under dir that this process has open, on Linux.
+func openFiles(dir string) (paths []string) {
+	fds, _ := filepath.Glob("/proc/self/fd/*")
+	for _, fd := range fds {
+		if path, _ := os.Readlink(fd); strings.HasPrefix(path, dir) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
 
 func TestPostgres(t *testing.T) {
@@ -200,7 +216,6 @@ func TestPostgres(t *testing.T) {
 }
 
 func TestStartRefuses(t *testing.T) {
-	t.Parallel()
 	l, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	busy := port(l.Addr().String())

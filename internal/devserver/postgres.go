@@ -52,8 +52,12 @@ func openPostgres(ctx context.Context, rawURL string) (*store, error) {
 			MaxConns:     10,
 			MaxIdleConns: 10,
 		},
-		shards:  4,
-		release: db.Close,
+		shards: 4,
+		release: func() error {
+			// Closing unlocks too, but perhaps not before the next Start asks.
+			_, err := db.Exec("SELECT pg_advisory_unlock_all()")
+			return errors.Join(err, db.Close())
+		},
 	}, nil
 }
 

@@ -9,11 +9,18 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"reflect"
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/jmoiron/sqlx"
 	"go.temporal.io/server/common/config"
+	"go.temporal.io/server/common/log"
+	"go.temporal.io/server/common/metrics"
+	persistence "go.temporal.io/server/common/persistence/sql"
+	"go.temporal.io/server/common/persistence/sql/sqlplugin"
 	sqliteplugin "go.temporal.io/server/common/persistence/sql/sqlplugin/sqlite"
+	"go.temporal.io/server/common/resolver"
 	sqliteschema "go.temporal.io/server/schema/sqlite"
 )
 
@@ -57,26 +64,50 @@ func openSQLite(ctx context.Context, dir, synchronous string, release func() err
 	if err != nil {
 		return nil, errors.Join(err, release())
 	}
-	return &store{
-		sql: config.SQL{
-			PluginName:   sqliteplugin.PluginName,
-			DatabaseName: name,
-			ConnectAttributes: map[string]string{
-				"mode":         "rw",
-				"journal_mode": "wal",
-				"synchronous":  synchronous,
-				"busy_timeout": "10000",
-				// Temporal keeps one connection per set of attributes and never closes
-				// it. This pragma, which SQLite ignores, keeps a later server in this
-				// process off it, as the file may have been replaced by then.
-				"offstage_run": "'" + rand.Text() + "'",
-			},
-			// For the same reason, only expiry gives the file back after Stop.
-			MaxConnLifetime: time.Minute,
+	cfg := config.SQL{
+		PluginName:   sqliteplugin.PluginName,
+		DatabaseName: name,
+		ConnectAttributes: map[string]string{
+			"mode":         "rw",
+			"journal_mode": "wal",
+			"synchronous":  synchronous,
+			"busy_timeout": "10000",
+			// Temporal keeps one pool for each set of attributes. SQLite ignores this
+			// pragma, which keeps a later server in this process off our closed pool.
+			"offstage_run": "'" + rand.Text() + "'",
 		},
-		shards:  1,
-		release: release,
-	}, nil
+	}
+	pool, err := temporalPool(&cfg)
+	if err != nil {
+		return nil, errors.Join(err, release())
+	}
+	return &store{sql: cfg, shards: 1, release: func() error { return errors.Join(closePool(pool), release()) }}, nil
+}
+
+// temporalPool finds the pool that Temporal's services share. Its SQLite plugin
+// never closes it and offers no way to, so without this the goroutines that
+// outlive a stop could write to a folder that has been removed or handed on.
+func temporalPool(cfg *config.SQL) (*sql.DB, error) {
+	db, err := persistence.NewSQLDB(sqlplugin.DbKindUnknown, cfg, resolver.NewNoopResolver(), log.NewNoopLogger(), metrics.NoopMetricsHandler)
+	if err != nil {
+		return nil, err
+	}
+	field := reflect.ValueOf(db).Elem().FieldByName("db")
+	if !field.IsValid() || field.Type() != reflect.TypeFor[*sqlx.DB]() {
+		return nil, errors.New("this version of Temporal keeps its SQLite pool somewhere else")
+	}
+	return (*sqlx.DB)(field.UnsafePointer()).DB, nil
+}
+
+// closePool also waits for a connection that is in use, which Close does not.
+func closePool(pool *sql.DB) error {
+	err := pool.Close()
+	for deadline := time.Now().Add(10 * time.Second); pool.Stats().OpenConnections > 0; time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			return errors.New("the database is still in use after the server stopped")
+		}
+	}
+	return err
 }
 
 // prepareSQLite makes path a writable database with the schema, and returns
