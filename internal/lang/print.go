@@ -11,46 +11,90 @@ import (
 
 // Text returns what a template prints for v, which is what Python's str would:
 // None, True, 40.0, ['a', 1], {'k': 'v'}.
-func Text(v Value) string {
-	if s, ok := v.(string); ok {
-		return s
+func Text(v Value) string { return unmetered().text(v) }
+
+func (m *meter) text(v Value) string {
+	switch v := v.(type) {
+	case string:
+		return v
+	case undefined:
+		return ""
 	}
-	return string(appendRepr(nil, v))
+	return m.repr(v)
 }
 
-func appendRepr(dst []byte, v Value) []byte {
+func (m *meter) repr(v Value) string {
+	p := printer{meter: m}
+	p.repr(v)
+	return string(p.buf)
+}
+
+// A printer builds text and pays as it goes, since a small value that holds
+// one list many times over can print as an enormous text.
+type printer struct {
+	*meter
+	buf []byte
+}
+
+func (p *printer) write(s string) {
+	p.grow(len(p.buf), len(s))
+	p.buf = append(p.buf, s...)
+}
+
+// writeEscaped writes s through escape, which may make it a few times longer.
+func (p *printer) writeEscaped(s string, escape func(dst []byte, s string) []byte) {
+	before := len(p.buf)
+	p.grow(before, len(s))
+	p.buf = escape(p.buf, s)
+	p.grow(before, len(p.buf)-before)
+}
+
+func (p *printer) repr(v Value) {
 	switch v := v.(type) {
 	case nil:
-		return append(dst, "None"...)
+		p.write("None")
+	case undefined:
+		p.write("Undefined")
 	case bool:
 		if v {
-			return append(dst, "True"...)
+			p.write("True")
+		} else {
+			p.write("False")
 		}
-		return append(dst, "False"...)
 	case float64:
-		return appendFloat(dst, v)
+		p.charge(2)
+		p.write(string(appendFloat(make([]byte, 0, 32), v)))
 	case string:
-		return appendQuoted(dst, v)
+		p.writeEscaped(v, appendQuoted)
 	case []Value:
-		dst = append(dst, '[')
-		for i, item := range v {
-			if i > 0 {
-				dst = append(dst, ", "...)
-			}
-			dst = appendRepr(dst, item)
+		p.list("[", len(v), "]", func(i int) { p.repr(v[i]) })
+	case tuple:
+		closer := ")"
+		if len(v) == 1 {
+			closer = ",)"
 		}
-		return append(dst, ']')
-	case *Dict:
-		dst = append(dst, '{')
-		for i := range v.Len() {
-			if i > 0 {
-				dst = append(dst, ", "...)
-			}
-			dst = appendRepr(append(appendQuoted(dst, v.entries[i].key), ": "...), v.entries[i].value)
-		}
-		return append(dst, '}')
+		p.list("(", len(v), closer, func(i int) { p.repr(v[i]) })
+	case mapping:
+		p.list("{", v.Len(), "}", func(i int) {
+			key, value := v.pair(i)
+			p.repr(key)
+			p.write(": ")
+			p.repr(value)
+		})
+	default:
+		p.write(string(AppendJSON(nil, v)))
 	}
-	return AppendJSON(dst, v)
+}
+
+func (p *printer) list(opener string, count int, closer string, item func(i int)) {
+	p.write(opener)
+	for i := range count {
+		if i > 0 {
+			p.write(", ")
+		}
+		item(i)
+	}
+	p.write(closer)
 }
 
 // appendFloat appends the shortest digits that read back as f, laid out as Python does.

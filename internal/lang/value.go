@@ -46,7 +46,7 @@ func Truthy(v Value) bool {
 		return len(v) > 0
 	case tuple:
 		return len(v) > 0
-	case *Dict:
+	case mapping:
 		return v.Len() > 0
 	}
 	return true
@@ -187,7 +187,7 @@ func kind(v Value) string {
 	case nil:
 		return "None"
 	case undefined:
-		return "undefined (" + v.source + ")"
+		return "undefined (" + excerpt(v.source) + ")"
 	case bool:
 		return "a boolean"
 	case int64:
@@ -202,7 +202,7 @@ func kind(v Value) string {
 		return "a list"
 	case tuple:
 		return "a tuple"
-	case *Dict:
+	case mapping:
 		return "a dict"
 	}
 	return "a value that is not JSON"

@@ -1,0 +1,66 @@
+package lang
+
+import (
+	"sync"
+
+	"github.com/google/cel-go/cel"
+)
+
+type nodeKind uint8
+
+const (
+	literalNode nodeKind = iota // value
+	nameNode                    // name
+	callNode                    // fn(args...): every operator, lookup, filter, test and method
+	andNode                     // args[0] and args[1]
+	orNode                      // args[0] or args[1]
+	ifNode                      // args[1] if args[0], else args[2] when there is one
+	chainNode                   // args[0] links[0] args[1] links[1] args[2] ...
+)
+
+// A node is one operation of a parsed expression, in either dialect.
+type node struct {
+	kind   nodeKind
+	start  int
+	source string
+	depth  int
+
+	value    Value
+	name     *reference
+	fn       *builtin
+	links    []*builtin
+	args     []*node
+	keywords []string // the names of the last arguments
+
+	// A node is planned when it is first evaluated by itself; most never are.
+	planOnce sync.Once
+	program  cel.Program
+}
+
+// text returns the string of a string literal.
+func (n *node) text() (string, bool) {
+	s, ok := n.value.(string)
+	return s, ok
+}
+
+// A reference is one use of a name.
+type reference struct {
+	token
+	path     []string // the name, then the constant keys that follow it
+	firstKey token    // where path[1] was written
+	binding  boundness
+}
+
+// boundness is whether a set or a for has given a name its value.
+type boundness uint8
+
+const (
+	free       boundness = iota
+	maybeBound           // by a set inside an if
+	bound
+)
+
+// readsScope reports whether the name's value may come from the scope.
+func (r *reference) readsScope() bool {
+	return r.binding == free || r.binding == maybeBound && isRoot(r.text)
+}

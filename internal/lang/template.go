@@ -1,0 +1,116 @@
+package lang
+
+import (
+	"errors"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// Template is a compiled template, safe for concurrent use. How it treats
+// missing values and how it escapes are chosen by the method that renders it.
+// A nil *Template is the empty template.
+type Template struct {
+	source string
+
+	once     sync.Once
+	skeleton *skeleton
+	reads    [][]string
+	err      error
+}
+
+// CompileTemplate parses a template. A mistake is an *Error.
+func CompileTemplate(src string) (*Template, error) {
+	t := &Template{source: src}
+	if err := t.compile(); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+func (t *Template) compile() error {
+	t.once.Do(func() {
+		defer catchRejection(&t.err)
+		p, body := parseTemplate(t.source)
+		t.skeleton, t.reads = newSkeleton(body), readPaths(p.references)
+	})
+	return t.err
+}
+
+// Render renders for a tool, without escaping. Looking inside an undefined value is an error.
+func (t *Template) Render(scope *Dict) (string, error) {
+	return t.render(newMachine(toolMode, scope), nil)
+}
+
+// RenderSpeech renders words for a caller or a model. Env is undefined, and so
+// is anything inside an undefined value. An output that fails prints nothing
+// and a condition that fails is false: the text is what remains, and the error
+// is the first of those failures.
+func (t *Template) RenderSpeech(scope *Dict) (string, error) {
+	m := newMachine(speechMode, scope)
+	m.hideEnv = true
+	return t.render(m, nil)
+}
+
+// RenderLenient is RenderSpeech over the scope exactly as given, env included.
+// It is for trying a template on a context written by hand (offstage eval
+// --mode speech), and never for words that a caller or a model will get.
+func (t *Template) RenderLenient(scope *Dict) (string, error) {
+	return t.render(newMachine(speechMode, scope), nil)
+}
+
+// RenderHeader renders the value of an HTTP header. It trims outer spaces and refuses control characters.
+func (t *Template) RenderHeader(scope *Dict) (string, error) {
+	text, err := t.Render(scope)
+	if strings.ContainsFunc(text, unicode.IsControl) {
+		return "", errors.New("a header cannot hold a line break or another control character")
+	}
+	return strings.Trim(text, " "), err
+}
+
+func (t *Template) render(m *machine, dest destination) (string, error) {
+	if t == nil {
+		return "", nil
+	}
+	if err := t.compile(); err != nil {
+		return "", err
+	}
+	if text, ok := t.skeleton.constant(); ok && dest == nil {
+		return text, nil
+	}
+	r := renderer{machine: m, skeleton: t.skeleton, dest: dest, out: printer{meter: &m.meter}}
+	r.execute()
+	if r.err != nil && m.mode != speechMode {
+		return "", r.err
+	}
+	return string(r.out.buf), r.err
+}
+
+// Source returns the template as it was written.
+func (t *Template) Source() string {
+	if t == nil {
+		return ""
+	}
+	return t.source
+}
+
+// Reads returns the paths into a scope that rendering may read, sorted and
+// without repeats. Each starts at a root, known or not, and goes as deep as
+// constant keys take it: results.hold.data['id'] and results.get('hold') are
+// followed, while a list index, a computed key or a method ends the path.
+// Names bound by set and for are not roots. See Prune.
+func (t *Template) Reads() [][]string {
+	if t == nil || t.compile() != nil {
+		return nil
+	}
+	return clonePaths(t.reads)
+}
+
+// MarshalText returns the source.
+func (t *Template) MarshalText() ([]byte, error) { return []byte(t.Source()), nil }
+
+// UnmarshalText keeps the source, to be compiled on first use.
+func (t *Template) UnmarshalText(text []byte) error {
+	*t = Template{source: string(text)}
+	return nil
+}
