@@ -101,6 +101,8 @@ type Slot struct {
 	Authoritative bool         `json:"authoritative,omitempty"`
 	Invalidates   []string     `json:"invalidates,omitempty"`
 	ResolveFrom   *ResolveFrom `json:"resolve_from,omitempty"`
+	// FromHost says that the host supplies the value. Only validation reads it.
+	FromHost bool `json:"from_host,omitempty"`
 }
 
 // ResolveFrom points at the names and ids that the Director may choose among.

@@ -1,0 +1,152 @@
+package playbook
+
+import (
+	"strings"
+
+	"github.com/offstage/offstage/internal/lang"
+)
+
+type journey struct {
+	name        string
+	checkpoints []*Checkpoint
+}
+
+var journeyShape = object("a journey", func(f *fields, j *journey) {
+	required(f, "checkpoints", &j.checkpoints, filled(listOf(checkpointShape), "checkpoint"), "The stages of the call.")
+})
+
+// journeysShape gives every journey's checkpoints, with their full refs.
+var journeysShape = refine(
+	filled(mapOf(journeyShape, func(name string, j *journey) *journey { j.name = name; return j }), "journey"),
+	func(l *loader, _ *node, journeys []*journey) (all []*Checkpoint, ok bool) {
+		for _, j := range journeys {
+			if strings.Contains(j.name, ".") {
+				l.errorf(l.origin[j].keyAt, "value", "a journey's name cannot hold a dot, which is where a ref is split; write %s",
+					quote(strings.ReplaceAll(j.name, ".", "_")))
+			}
+			for _, c := range j.checkpoints {
+				if c.Ref != "" {
+					l.declareCheckpoint(j.name, c)
+					all = append(all, c)
+				}
+			}
+		}
+		return all, true
+	})
+
+// declareCheckpoint turns the id in c.Ref into a ref.
+func (l *loader) declareCheckpoint(journey string, c *Checkpoint) {
+	c.Ref = Ref(journey) + "." + c.Ref
+	n := l.origin[c]
+	l.declare(checkpointNames, string(c.Ref), n.find("id"), SeverityError)
+	for _, s := range c.Slots {
+		l.declared(slotNames).add(s.Name, n.position)
+	}
+}
+
+var (
+	gateShape   = choice(Soft, Hard)
+	entityShape = matching(`^[a-z_][a-z0-9_]*$`, "lower-case letters, digits and underscores, not starting with a digit")
+)
+
+var checkpointShape = object("a checkpoint", func(f *fields, c *Checkpoint) {
+	stageFields(f, c)
+	optional(f, "goal", &c.Goal, text, "What this stage is for.")
+	optional(f, "guidance", &c.Guidance, speechTemplate, "Instructions for the Talker, as a speech template.")
+	optional(f, "never_say", &c.NeverSay, texts, "What the Talker must not say here.")
+	optional(f, "slots", &c.Slots, slotsShape, "The values that a verdict may write here.")
+	optional(f, "advance_when", &c.Rules, listOf(ruleShape), "The ways out, in order.")
+	optional(f, "say_verbatim", &c.SayVerbatim, speechTemplate, "A line spoken exactly as it renders.")
+	optional(f, "exit_say", &c.ExitSay, speechTemplate, "A line spoken when a rule leaves this checkpoint.")
+	optional(f, "auto", &c.Auto, boolean, "Leave by the first rule without waiting for the caller.")
+	optional(f, "strict", &c.Strict, boolean, "The Talker may only repeat say_verbatim.")
+	optional(f, "handover", &c.Handover, boolean, "The Talker sums up for a person who is taking over.")
+	optional(f, "on_enter", &c.OnEnter, listOf(toolID), "Tools to call on each entry. Their failures do not route.")
+	optional(f, "pipeline", &c.Pipeline, orBlank(pipelineID), "The pipeline to run on each entry.")
+	optional(f, "on_failure", &c.OnFailure, optionalRef, "Where to go after an unrouted pipeline failure or a spent turn budget.")
+	optional(f, "tools", &c.Tools, listOf(toolID), "Tools that the Director may call here.")
+	optional(f, "mcps", &c.MCPs, listOf(reference[string](serverNames)), "MCP servers whose tools the Director may call here.")
+	f.inert("uses_kb", "context", "summary_prompt")
+})
+
+// stageFields are the keys that a checkpoint shares with a step of the simple format.
+func stageFields(f *fields, c *Checkpoint) {
+	c.Entity, c.Gate = Caller, Hard
+	required(f, "id", &c.Ref, convert(identifier, func(id string) Ref { return Ref(id) }), "A name that is unique in its journey.")
+	optional(f, "entity", &c.Entity, entityShape, "Whose slots these are.")
+	optional(f, "gate", &c.Gate, gateShape, "At a hard gate a slot must be confirmed before a rule may rely on it.")
+	optional(f, "turn_budget", &c.TurnBudget, count, "Caller turns after which the Talker is told to wrap up.")
+	optional(f, "terminal", &c.Terminal, boolean, "Entering ends the session.")
+	optional(f, "outcome", &c.Outcome, text, "The session's outcome if it ends here.")
+}
+
+var slotsShape = mapOf(orEmpty(slotShape), func(name string, s *Slot) *Slot { s.Name = name; return s })
+
+var slotShape = object("a slot", func(f *fields, s *Slot) {
+	s.Type = Str
+	optional(f, "type", &s.Type, choice(Str, Int, Float, Bool, Date, Time, Enum, Array, Object), "How a verdict's value is read.")
+	optional(f, "values", &s.Values, texts, "The members of an enum.")
+	optional(f, "description", &s.Description, text, "Tells the Director what to put here.")
+	optional(f, "required", &s.Required, boolean, `Tells the Talker to ask for it. Only a rule's "requires" blocks a move.`)
+	optional(f, "gate", &s.Gate, gateShape, "Overrides the checkpoint's gate. A date is hard unless it says otherwise.")
+	optional(f, "authoritative", &s.Authoritative, boolean, "Only tools, rules and the host may write it.")
+	optional(f, "invalidates", &s.Invalidates, identifiers, "Slots and results to clear when this value changes.")
+	optional(f, "resolve_from", &s.ResolveFrom, resolveFromShape, "A stored list of names and ids for the Director to choose from.")
+	optional(f, "from_host", &s.FromHost, boolean, "The host supplies it, so validation does not look for something that writes it.")
+	f.inert("allow_empty", "future_only", "anchor")
+	if s.Type == Date && s.Gate == "" {
+		s.Gate = Hard
+	}
+	if s.Type == Enum && s.Values == nil && f.given("values") == nil {
+		f.warnf(f.node.find("type"), "value", `an enum with no "values" accepts nothing; list its members`)
+	}
+})
+
+var resolveFromShape = object(`"resolve_from"`, func(f *fields, r *ResolveFrom) {
+	*r = ResolveFrom{ListField: "items", NameField: "name", IDField: "id"}
+	required(f, "result", &r.Result, identifier, "The key of a stored result.")
+	optional(f, "list_field", &r.ListField, text, "The field of its data that holds the list.")
+	optional(f, "name_field", &r.NameField, text, "The field of an item that callers say.")
+	optional(f, "id_field", &r.IDField, text, "The field of an item that the slot should hold.")
+})
+
+// requirement is a slot that a rule needs. It must be declared, unless the rule sets it.
+func requirement(set *lang.Dict) shape[string] {
+	return refine(identifier, func(l *loader, n *node, name string) (string, bool) {
+		if _, ok := set.Get(name); !ok {
+			l.mention(slotNames, name, n.position)
+		}
+		return name, true
+	})
+}
+
+var ruleExpression = expression(ruleScope)
+
+var ruleShape = object("a rule", func(f *fields, r *Rule) {
+	judge := "llm"
+	required(f, "when", &r.When, text, "When to take it, in words or as an expression.")
+	optional(f, "judge", &judge, choice("llm", "expr"), `Whether the Director judges "when" or it is an expression.`)
+	required(f, "to", &r.To, ref, "The checkpoint to move to, as journey.checkpoint.")
+	optional(f, "set", &r.Set, literalsShape, "Slot values to write on the way.")
+	optional(f, "requires", &r.Requires, listOf(requirement(r.Set)), "Slots that must be filled first, and confirmed if they are hard.")
+	if when := f.given("when"); when != nil && when.kind < listNode && judge == "expr" {
+		r.Expr, _ = ruleExpression.read(f.loader, when)
+	}
+})
+
+type literal struct {
+	name  string
+	value lang.Value
+}
+
+var literalsShape = convert(mapOf(anything, func(name string, v lang.Value) literal { return literal{name, v} }),
+	func(list []literal) *lang.Dict {
+		if list == nil {
+			return nil
+		}
+		dict := lang.NewDict()
+		for _, entry := range list {
+			dict.Set(entry.name, entry.value)
+		}
+		return dict
+	})

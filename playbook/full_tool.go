@@ -1,0 +1,176 @@
+package playbook
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"github.com/offstage/offstage/internal/lang"
+)
+
+const (
+	defaultTimeout = 30
+	// reservedPrefix starts the names of the worker's own activities.
+	reservedPrefix = "offstage."
+	// reservedResult is where a session keeps its latest pipeline's result.
+	reservedResult = "pipeline"
+)
+
+var (
+	methodShape = choice("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
+
+	toolTypeShape = convert(choice(HTTP, Function, "python", MCP), func(t ToolType) ToolType {
+		if t == "python" {
+			return Function
+		}
+		return t
+	})
+
+	toolName = refine(identifier, func(l *loader, n *node, id string) (string, bool) {
+		if strings.HasPrefix(id, reservedPrefix) {
+			l.errorf(n.position, "reserved", "tool ids that start with %q are reserved; write %s",
+				reservedPrefix, quote(strings.TrimPrefix(id, reservedPrefix)))
+		}
+		return id, true
+	})
+
+	toolDeclaration = refine(toolName, func(l *loader, n *node, id string) (string, bool) {
+		l.declare(toolNames, id, n.position, SeverityError)
+		return id, true
+	})
+
+	resultKey = refine(orBlank(identifier), func(l *loader, n *node, key string) (string, bool) {
+		if key == reservedResult {
+			l.errorf(n.position, "reserved", "the result key %q is reserved for pipeline.ok and pipeline.failed; choose another", key)
+		}
+		return key, true
+	})
+
+	updatesShape = mapOf(text, func(name, path string) Update { return Update{Name: name, Path: path} })
+	whenShape    = orBlank(expression(whenScope))
+)
+
+var toolShape = object("a tool", func(f *fields, t *Tool) {
+	*t = Tool{Type: HTTP, Method: "GET", Timeout: defaultTimeout}
+	var body requestBody
+	required(f, "id", &t.ID, toolDeclaration, "The name that checkpoints and pipelines call it by.")
+	optional(f, "type", &t.Type, toolTypeShape, "Where it runs. python means function.")
+	optional(f, "description", &t.Description, text, "Tells the Director what it does, where a checkpoint offers it.")
+	optional(f, "method", &t.Method, methodShape, "The HTTP method.")
+	optional(f, "url", &t.URL, orBlank(toolTemplate), "The address, as a template. Substituted values are percent-encoded.")
+	optional(f, "headers", &t.Headers, headersShape, "Request headers, as templates.")
+	optional(f, "body", &body, bodyShape, `The JSON body, whose text is templates. A lone "_template" key is rendered and then parsed.`)
+	optional(f, "args", &t.Args, slotsShape, "Arguments, taken from the slots of the same names or given by the Director.")
+	optional(f, "name", &t.Name, orBlank(identifier), "The function's or the MCP tool's name, if it is not the id.")
+	optional(f, "task_queue", &t.TaskQueue, orBlank(identifier), "Run a function as an activity on this Temporal task queue.")
+	optional(f, "server", &t.Server, orBlank(text), `An id under "mcps", or an MCP server's URL.`)
+	optional(f, "store_response_as", &t.StoreAs, resultKey, "The key under results that keeps the answer.")
+	optional(f, "env_updates", &t.EnvUpdates, updatesShape, "Env names, and the paths in an ok response to copy into them.")
+	optional(f, "slot_updates", &t.SlotUpdates, updatesShape, "Slot names, and the paths in an ok response to copy into them.")
+	optional(f, "when", &t.When, whenShape, "An expression. The call is skipped while it is false.")
+	optional(f, "run_once", &t.RunOnce, boolean, "Send it at most once in a session.")
+	optional(f, "idempotent", &t.Idempotent, boolean, "Sending it twice does no harm.")
+	optional(f, "timeout", &t.Timeout, duration, "Seconds to wait for an answer.")
+	optional(f, "ttl_seconds", &t.TTL, durationOrZero, "Seconds after which an ok result expires.")
+	optional(f, "on_expire", &t.OnExpire, orBlank(reference[string](handlerNames)), "The handler to run when the result expires.")
+	optional(f, "compensate", &t.Compensate, orBlank(toolID), "The tool that undoes this one when a later step fails.")
+	f.inert("tier")
+	if f.describing() {
+		return
+	}
+	t.Body, t.BodyTemplate = body.fields, body.template
+	if t.TTL == 0 {
+		f.noEffect(`without "ttl_seconds"`, "on_expire")
+	}
+	if t.Compensate != "" && t.Compensate == t.ID {
+		f.errorf(f.node.find("compensate"), "value", "a tool cannot undo itself; name the tool that reverses it")
+	}
+	f.fitToType(t)
+})
+
+// fitToType checks a tool's keys against its type and clears what does not apply.
+func (f *fields) fitToType(t *Tool) {
+	if given := f.given("type"); given != nil && t.Type == HTTP && !strings.EqualFold(strings.TrimSpace(given.text), string(HTTP)) {
+		return // the type is wrong, and has been reported
+	}
+	where := "on a tool of type " + string(t.Type)
+	switch t.Type {
+	case HTTP:
+		f.noEffect(where, "task_queue", "server")
+		if url := f.given("url"); t.URL == nil && (url == nil || url.kind == textNode && strings.TrimSpace(url.text) == "") {
+			f.warnf(f.node.position, "missing-key", `this tool has no "url", so every call fails; add one, or set "type" to function or mcp`)
+		}
+		t.Name, t.TaskQueue, t.Server = "", "", ""
+	case Function:
+		f.noEffect(where, "url", "headers", "body", "server")
+		t.Method, t.URL, t.Headers, t.Body, t.BodyTemplate, t.Server = "", nil, nil, nil, nil, ""
+	case MCP:
+		f.noEffect(where, "url", "task_queue")
+		if t.Server == "" {
+			f.errorf(f.node.position, "missing-key", `a tool of type mcp needs "server": an id under "mcps", or a URL`)
+		}
+		t.Method, t.URL, t.TaskQueue = "", nil, ""
+	}
+	t.Name = cmp.Or(t.Name, t.ID)
+}
+
+var headerName = regexp.MustCompile("^[-!#$%&'*+.^_`|~0-9A-Za-z]+$")
+
+func (l *loader) checkHeaderName(name string, at position) {
+	if !headerName.MatchString(name) { // it may be a whole header line, so it is not quoted
+		l.errorf(at, "value", `a header's name is letters, digits and dashes, as in X-Api-Key: "{{ env.KEY }}"`)
+	}
+}
+
+var headersShape = mapOf(
+	refine(headerTemplate, func(l *loader, n *node, t *lang.Template) (*lang.Template, bool) {
+		l.checkHeaderName(n.key, n.keyAt)
+		return t, true
+	}),
+	func(name string, t *lang.Template) Header { return Header{name, t} })
+
+// requestBody has at most one of its fields set.
+type requestBody struct {
+	fields   *Body
+	template *lang.Template
+}
+
+var bodyShape = shape[requestBody]{
+	describe: fixed(schema{"type": "object"}),
+	read: func(l *loader, n *node) (b requestBody, ok bool) {
+		if !l.expect(n.kind == mapNode, n, `a mapping (for JSON written as text, use the key "_template")`) {
+			return b, false
+		}
+		switch whole := n.get("_template"); {
+		case len(n.children) == 0:
+			return b, true
+		case whole != nil && len(n.children) == 1:
+			b.template, ok = toolTemplate.read(l, whole)
+			return b, ok
+		case whole != nil:
+			l.warnf(whole.keyAt, "no-effect", `"_template" is sent as an ordinary field unless it is the body's only key`)
+		}
+		b.fields = new(l.body(n))
+		return b, true
+	},
+}
+
+func (l *loader) body(n *node) (b Body) {
+	switch n.kind {
+	case mapNode:
+		b.Fields = make([]BodyField, len(n.children))
+		for i, child := range n.children {
+			b.Fields[i] = BodyField{child.key, l.body(child)}
+		}
+	case listNode:
+		b.Items = make([]Body, len(n.children))
+		for i, child := range n.children {
+			b.Items[i] = l.body(child)
+		}
+	case textNode:
+		b.Text, _ = toolTemplate.read(l, n)
+	default:
+		b.Literal.Value = n.value()
+	}
+	return b
+}

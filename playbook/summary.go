@@ -1,0 +1,63 @@
+package playbook
+
+// Summary counts a playbook's parts and lists its tools. It holds no URL,
+// header or env value.
+type Summary struct {
+	Initial     Ref `json:"initial,omitempty"`
+	Checkpoints int `json:"checkpoints"`
+	Rules       int `json:"rules"`
+	Interrupts  int `json:"interrupts"`
+	Tools       int `json:"tools"`
+	Pipelines   int `json:"pipelines"`
+	Handlers    int `json:"handlers"`
+
+	// ToolList and Servers are in written order, and never nil.
+	ToolList []ToolSummary   `json:"tool_list"`
+	Servers  []ServerSummary `json:"servers"`
+	// Variables are the ${VAR} names that a worker looks up in its environment.
+	Variables []string `json:"variables"`
+}
+
+// ToolSummary describes one tool.
+type ToolSummary struct {
+	ID         string   `json:"id"`
+	Type       ToolType `json:"type"`
+	Method     string   `json:"method,omitempty"`
+	Server     string   `json:"server,omitempty"`
+	TaskQueue  string   `json:"task_queue,omitempty"`
+	RunOnce    bool     `json:"run_once,omitempty"`
+	Idempotent bool     `json:"idempotent,omitempty"`
+	Compensate string   `json:"compensate,omitempty"`
+}
+
+// ServerSummary describes one MCP server.
+type ServerSummary struct {
+	ID   string   `json:"id"`
+	Tags []string `json:"tool_tags,omitempty"`
+}
+
+// Summary describes p.
+func (p *Playbook) Summary() Summary {
+	s := Summary{
+		Initial: p.Initial, Checkpoints: len(p.Checkpoints), Interrupts: len(p.Interrupts),
+		Tools: len(p.Tools), Pipelines: len(p.Pipelines), Handlers: len(p.Handlers),
+		ToolList: []ToolSummary{}, Servers: []ServerSummary{}, Variables: []string{},
+	}
+	for _, c := range p.Checkpoints {
+		s.Rules += len(c.Rules)
+	}
+	for _, t := range p.Tools {
+		s.ToolList = append(s.ToolList, ToolSummary{t.ID, t.Type, t.Method, t.Server, t.TaskQueue, t.RunOnce, t.Idempotent, t.Compensate})
+	}
+	for _, v := range p.Env {
+		s.Variables = append(s.Variables, Variables(v.Value)...)
+	}
+	for _, server := range p.MCPs {
+		s.Servers = append(s.Servers, ServerSummary{server.ID, server.Tags})
+		for _, value := range append([]string{server.URL}, server.Command...) {
+			s.Variables = append(s.Variables, Variables(value)...)
+		}
+	}
+	s.Variables = distinct(s.Variables, itself)
+	return s
+}

@@ -1,0 +1,2 @@
+persona: a
+knowledge_base: Opening hours: nine to five

@@ -1,0 +1,3 @@
+persona: a
+policies:
+  silence: {prompts: [Hello?]}

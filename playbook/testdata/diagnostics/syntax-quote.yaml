@@ -1,0 +1,3 @@
+persona: a
+knowledge_base: "never closed
+initial: j.a

@@ -1,0 +1,4 @@
+tools:
+  - id: a
+    method: GET
+    url: {{ env.API }}/path
