@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -24,7 +25,9 @@ const (
 	KindSummary   Kind = "summary"  // Text
 	KindApproval  Kind = "approval" // Name is the approval's id, Text the decision
 	KindEnd       Kind = "end"
-	KindStart     Kind = "start" // changes nothing, and answers with the opening Turn
+	// KindStart changes nothing, and answers with the opening Turn. With a Name,
+	// it is refused unless the session runs that playbook and has not ended.
+	KindStart Kind = "start"
 )
 
 var kinds = []Kind{
@@ -61,7 +64,7 @@ type Input struct {
 	FromVersion int `json:"from_version,omitempty"`
 
 	// Sealed holds the real input when a client has masked secrets in this one.
-	Sealed string `json:"sealed,omitempty"`
+	Sealed []byte `json:"sealed,omitempty"`
 }
 
 // maxSettleMS keeps a mistyped delay from freezing a call.
@@ -75,7 +78,7 @@ func ParseInput(data []byte) (Input, error) {
 	if len(in.ID) > MaxIDBytes {
 		return Input{}, fmt.Errorf("the input's id is over the limit of %d bytes", MaxIDBytes)
 	}
-	if len(data)-len(in.Sealed) > MaxInputBytes {
+	if len(data)-base64.StdEncoding.EncodedLen(len(in.Sealed)) > MaxInputBytes {
 		err = fmt.Errorf("the input is %d bytes, over the limit of %d KiB", len(data), MaxInputBytes>>10)
 	}
 	if err == nil {
@@ -111,7 +114,7 @@ func ParseStart(data []byte) (Start, error) {
 	if err := decodeObject(data, &s); err != nil {
 		return Start{}, err
 	}
-	if len(data)-len(s.Sealed) > MaxInputBytes {
+	if len(data)-base64.StdEncoding.EncodedLen(len(s.Sealed)) > MaxInputBytes {
 		return Start{}, fmt.Errorf("the argument is %d bytes, over the limit of %d KiB", len(data), MaxInputBytes>>10)
 	}
 	if s.Playbook == "" {

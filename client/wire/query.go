@@ -22,6 +22,8 @@ type State struct {
 	Outcome  Outcome   `json:"outcome"`
 	Approval *Approval `json:"approval,omitempty"`
 	Failures []Failure `json:"failures,omitempty"`
+	// RunOnce says where each run_once tool was called.
+	RunOnce map[string]Point `json:"run_once,omitempty"`
 }
 
 // SlotStatus says whether a rule may rely on a hard slot.
@@ -121,7 +123,7 @@ const (
 	EventAdvance      EventType = "advance"       // FromCheckpoint, ToCheckpoint, Rule, By
 	EventSteeringNote EventType = "steering_note" // Text, Kind
 	EventToolCall     EventType = "tool_call"     // Tool, Args
-	EventToolResult   EventType = "tool_result"   // Tool, StoreAs, OK, Status, Data, Error, Unknown
+	EventToolResult   EventType = "tool_result"   // Tool, StoreAs, OK, Status, Data, Error, Unknown, Branch
 	EventExternal     EventType = "external"      // Kind, Name, Payload
 	EventSummary      EventType = "summary"       // Text
 	EventDegraded     EventType = "degraded"      // Component, Detail
@@ -160,6 +162,8 @@ type Event struct {
 	Data    json.RawMessage `json:"data,omitempty"`
 	Error   string          `json:"error,omitempty"`
 	Unknown bool            `json:"unknown,omitempty"`
+	// Branch is the one that the result took, as "PIPELINE/STEP/KEY", with steps from 0.
+	Branch string `json:"branch,omitempty"`
 
 	Kind    string          `json:"kind,omitempty"`
 	Name    string          `json:"name,omitempty"`

@@ -26,6 +26,8 @@ const (
 	ErrorBadInput = "BadInput"
 	// ErrorInboxFull rejects an update while MaxWaiting inputs wait.
 	ErrorInboxFull = "InboxFull"
+	// ErrorEnded rejects a start input that names a playbook, once the session has ended.
+	ErrorEnded = "Ended"
 	// ErrorResend rejects an update that the session will take in a moment.
 	ErrorResend = "Resend"
 	// ErrorCannotStart closes a session whose Start names no playbook that the
@@ -52,7 +54,7 @@ type Start struct {
 	// Slots are written, confirmed, before the first move.
 	Slots Values `json:"slots,omitempty"`
 	// Sealed holds the real Slots when a client has masked secrets in them.
-	Sealed string `json:"sealed,omitempty"`
+	Sealed []byte `json:"sealed,omitempty"`
 }
 
 // Result is the workflow's result, and the details of its failure.
@@ -70,10 +72,17 @@ type Result struct {
 type Failure struct {
 	Tool    string `json:"tool"`
 	Message string `json:"message"`
-	// Input is the id of the input being handled at the time.
+	Point
+}
+
+// Point is where work on an input began: the place that a reset goes back to.
+type Point struct {
 	Input string `json:"input,omitempty"`
-	// RunID and TaskStarted name the workflow task in which work on that input
-	// began: the point that a reset goes back to.
+	// Update is Temporal's id for the update that brought the input, if one did.
+	Update string `json:"update,omitempty"`
+	// Version is the session's, and so orders Points.
+	Version int `json:"version,omitempty"`
+	// TaskStarted is the id of a WorkflowTaskStarted event in that run.
 	RunID       string `json:"run_id,omitempty"`
 	TaskStarted int64  `json:"task_started,omitempty"`
 }

@@ -1,0 +1,183 @@
+package dialog
+
+import (
+	"fmt"
+
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/lang"
+	"github.com/offstage/offstage/playbook"
+)
+
+const (
+	maxHops = 8
+	maxPath = 200
+)
+
+// errorContext is the slot that names the step on which a pipeline failed.
+const errorContext = "error_context"
+
+// move goes to a checkpoint, gives up any detour, and does the work of entering.
+func (e *Engine) move(to playbook.Ref, rule, by string) {
+	e.s.Detour = nil
+	e.advance(to, rule, by)
+	e.enter()
+}
+
+// moveOrRestart is move for rules and interrupts, which do not run on_enter
+// again when they lead to where the call already is.
+func (e *Engine) moveOrRestart(to playbook.Ref, rule, by string) {
+	if to == e.s.Entry.At {
+		e.advance(to, rule, by)
+		return
+	}
+	e.move(to, rule, by)
+}
+
+// advance begins a new entry.
+func (e *Engine) advance(to playbook.Ref, rule, by string) {
+	from := e.s.Entry.At
+	if from != "" {
+		e.s.Completed[from] = true
+	}
+	e.s.Entry = entry{At: to, Site: e.nextSite(string(to))}
+	e.s.Path = appendRecent(e.s.Path, string(to), maxPath)
+	e.record(wire.Event{Type: wire.EventAdvance, FromCheckpoint: string(from), ToCheckpoint: string(to), Rule: rule, By: by})
+}
+
+// nextSite counts one more run of a checkpoint or handler, and names it.
+func (e *Engine) nextSite(name string) string {
+	e.s.Runs[name]++
+	return fmt.Sprintf("%s#%d", name, e.s.Runs[name])
+}
+
+func (e *Engine) enter() {
+	here := e.checkpoint()
+	e.s.Entry.Entering = true
+	for i, id := range here.OnEnter {
+		var run toolRun
+		e.callTool(&run, step{tool: e.book.Tool(id), site: fmt.Sprintf("%s/on_enter/%d", e.s.Entry.Site, i)})
+		e.land(&run)
+	}
+	e.s.Entry.Entering = false
+	if here.Terminal {
+		e.s.Expiries = nil
+		e.sayLine(e.renderLine())
+		e.end(wire.Outcome(here.Outcome))
+	}
+}
+
+// leaveByRule says the checkpoint's lines, writes the rule's set values and
+// follows it. line was rendered before this turn's slot writes.
+func (e *Engine) leaveByRule(rule *playbook.Rule, line rendered, label, by string) {
+	_, setsError := rule.Set.Get(errorContext)
+	quiet := e.s.Entry.Pipeline == pipelineFailed || setsError && rule.Expr != nil
+	if !quiet {
+		e.sayLine(line)
+	}
+	e.writeSet(rule, by)
+	if !quiet {
+		e.sayLine(e.renderSpoken("exit_say", e.checkpoint().ExitSay))
+	}
+	switch {
+	case e.s.Detour != nil && !e.book.Checkpoint(rule.To).Terminal:
+		e.goBack()
+	case label == "auto":
+		e.move(rule.To, label, by)
+	default:
+		e.moveOrRestart(rule.To, label, by)
+	}
+}
+
+// interrupt takes an interrupt, if it still applies.
+func (e *Engine) interrupt(in *playbook.Interrupt) bool {
+	label := "interrupt:" + in.ID
+	switch {
+	case !in.Resume && e.s.Completed[in.To]:
+		return false
+	case !in.Resume || in.To == e.s.Entry.At:
+		e.moveOrRestart(in.To, label, byDirector)
+	default:
+		// Detours do not nest: a second one still leads back to where the first began.
+		if e.s.Detour == nil {
+			left := e.s.Entry
+			e.s.Detour = &left
+		}
+		e.advance(in.To, label, byDirector)
+		e.enter()
+	}
+	return true
+}
+
+// goBack ends a detour. The work of entering has been done already.
+func (e *Engine) goBack() {
+	back := e.s.Detour
+	e.s.Detour = nil
+	e.advance(back.At, "resume", byPolicy)
+	e.s.Entry.Pipeline = back.Pipeline
+}
+
+// settle makes every move that needs no input.
+func (e *Engine) settle() {
+	for range maxHops {
+		if e.s.Ended || !e.hop() {
+			return
+		}
+	}
+	if !e.s.Ended {
+		e.degrade("runtime", "quiesce_hop_exhaustion")
+	}
+}
+
+// hop makes at most one move, and reports whether it did.
+func (e *Engine) hop() bool {
+	here := e.checkpoint()
+	if here.Pipeline != "" && e.s.Entry.Pipeline == pipelineNotRun && e.runOwnPipeline(here) {
+		return true
+	}
+	if e.takeExprRule() {
+		return true
+	}
+	if here.Auto && len(here.Rules) > 0 {
+		e.leaveByRule(&playbook.Rule{To: here.Rules[0].To}, e.renderLine(), "auto", byPolicy)
+		return true
+	}
+	return false
+}
+
+// runOwnPipeline runs the checkpoint's pipeline, and reports whether it moved.
+func (e *Engine) runOwnPipeline(here *playbook.Checkpoint) bool {
+	ok, route := e.runPipeline(e.book.Pipeline(here.Pipeline), e.s.Entry.Site)
+	e.storePipeline(ok)
+	switch {
+	case route != "":
+		if ok {
+			e.sayLine(e.renderLine())
+		}
+		e.move(route, "pipeline", byPolicy)
+	case !ok && here.OnFailure != "":
+		e.move(here.OnFailure, "on_failure", byPolicy)
+	default:
+		return false
+	}
+	return true
+}
+
+func (e *Engine) takeExprRule() bool {
+	var scope *lang.Dict
+	for _, rule := range e.checkpoint().Rules {
+		if rule.Expr == nil {
+			continue
+		}
+		if scope == nil {
+			scope = e.ruleScope()
+		}
+		if !lang.Truthy(rule.Expr.Eval(scope)) {
+			continue
+		}
+		if missing, unconfirmed := e.unmet(rule); len(missing)+len(unconfirmed) == 0 {
+			e.leaveByRule(rule, e.renderLine(), "expr:"+string(rule.To), byExpr)
+			return true
+		}
+	}
+	return false
+}

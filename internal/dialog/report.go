@@ -1,0 +1,49 @@
+package dialog
+
+import (
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/lang"
+)
+
+// State describes the session with its secrets masked. The caller fills in
+// Playbook and Busy. It changes nothing.
+func (e *Engine) State() wire.State {
+	state := wire.State{
+		Version: e.s.Journal.Version, Checkpoint: string(e.s.Entry.At), Path: e.s.Path,
+		Slots: map[string]wire.Slot{}, Results: map[string]wire.ToolResult{},
+		Ended: e.s.Ended, Outcome: e.s.Outcome, Failures: e.Failures(), RunOnce: map[string]wire.Point{},
+	}
+	for key, value := range e.maskedSlots().All() {
+		state.Slots[key] = wire.Slot{Value: lang.JSON{Value: value}, Status: e.s.SlotInfo[key].Status}
+	}
+	for key, r := range e.s.Masked.All() {
+		result := wire.ToolResult{
+			OK: field[bool](r, "ok"), Status: wire.Status(field[int64](r, "status")),
+			Data:    lang.JSON{Value: e.secrets().Value(field[lang.Value](r, "data"))},
+			Unknown: field[bool](r, "unknown"), Truncated: field[bool](r, "truncated"),
+		}
+		if text := field[string](r, "error"); text != "" {
+			result.Error = &text
+		}
+		state.Results[key] = result
+	}
+	for claim, once := range e.s.Once { //workflowcheck:ignore map to map
+		state.RunOnce[claim] = once.Point
+	}
+	return state
+}
+
+// Result sums up the session.
+func (e *Engine) Result() wire.Result {
+	result := wire.Result{
+		Outcome: string(e.s.Outcome), Checkpoint: string(e.s.Entry.At),
+		Slots: map[string]any{}, Turns: e.s.Turns, Failures: e.Failures(),
+	}
+	for key, value := range e.maskedSlots().All() {
+		result.Slots[key] = lang.JSON{Value: value}
+	}
+	return result
+}
+
+// Mask masks the secrets that the session knows now in text from earlier on.
+func (e *Engine) Mask(text string) string { return e.secrets().Text(text) }

@@ -1,0 +1,88 @@
+package dialog
+
+import (
+	"slices"
+
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/playbook"
+)
+
+// risky reports whether applying a verdict could lead, with no further input,
+// to a call that changes something. It errs toward yes.
+func (e *Engine) risky(v wire.Verdict) bool {
+	if v.Call != nil {
+		if t := e.book.Tool(v.Call.Tool); t == nil || !t.ReadOnly() {
+			return true
+		}
+	}
+	here := e.checkpoint()
+	if e.s.Entry.Pipeline == pipelineNotRun && e.anyWrites(e.pipelineTools(here)) {
+		return true
+	}
+	var next []playbook.Ref
+	for _, rule := range here.Rules {
+		if rule.Expr != nil || string(rule.To) == v.Advance || v.Call != nil {
+			next = append(next, rule.To)
+		}
+	}
+	if in := e.interruptByID(v.Interrupt); in != nil {
+		next = append(next, in.To)
+	}
+	if here.TurnBudget > 0 && e.s.Entry.Turns > here.TurnBudget+graceTurns {
+		next = append(next, here.OnFailure)
+	}
+
+	seen := map[playbook.Ref]bool{"": true}
+	for len(next) > 0 {
+		ref := next[0]
+		next = next[1:]
+		if seen[ref] {
+			continue
+		}
+		seen[ref] = true
+		c := e.book.Checkpoint(ref)
+		if e.anyWrites(c.OnEnter) || e.anyWrites(e.pipelineTools(c)) {
+			return true
+		}
+		next = append(next, e.exitsWithoutInput(c)...)
+	}
+	return false
+}
+
+func (e *Engine) anyWrites(ids []string) bool {
+	return slices.ContainsFunc(ids, func(id string) bool {
+		t := e.book.Tool(id)
+		return t.RunOnce || !t.Safe()
+	})
+}
+
+func (e *Engine) pipelineTools(c *playbook.Checkpoint) []string {
+	var ids []string
+	if c.Pipeline != "" {
+		for _, s := range e.book.Pipeline(c.Pipeline).Steps {
+			ids = append(ids, s.Tool)
+		}
+	}
+	return ids
+}
+
+func (e *Engine) exitsWithoutInput(c *playbook.Checkpoint) []playbook.Ref {
+	var refs []playbook.Ref
+	for i, rule := range c.Rules {
+		if rule.Expr != nil || c.Auto && i == 0 {
+			refs = append(refs, rule.To)
+		}
+	}
+	if c.Pipeline == "" {
+		return refs
+	}
+	for _, s := range e.book.Pipeline(c.Pipeline).Steps {
+		for _, branch := range s.On { //workflowcheck:ignore order cannot change what is reachable
+			refs = append(refs, branch.To)
+			if branch.Retry != nil {
+				refs = append(refs, branch.Retry.OnExhaust)
+			}
+		}
+	}
+	return append(refs, c.OnFailure)
+}

@@ -1,0 +1,211 @@
+package dialog
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/lang"
+	"github.com/offstage/offstage/internal/secret"
+	"github.com/offstage/offstage/playbook"
+)
+
+// Who wrote a slot or made a move.
+const (
+	byDirector = "director"
+	byExpr     = "expr"
+	byPolicy   = "policy"
+	byTool     = "tool"
+	byHost     = "host"
+)
+
+// maxSlotBytes bounds all slots together, so that the state can always be carried.
+const maxSlotBytes = 1 << 20
+
+// write is a value on its way into a slot.
+type write struct {
+	entity, name string
+	value        lang.Value
+	status       wire.SlotStatus
+	by           string
+	secret       bool
+}
+
+func storageKey(entity, name string) string {
+	if entity == playbook.Caller {
+		return name
+	}
+	return entity + ":" + name
+}
+
+func splitKey(key string) (entity, name string) {
+	if entity, name, ok := strings.Cut(key, ":"); ok {
+		return entity, name
+	}
+	return playbook.Caller, key
+}
+
+// holds reports whether the slot already has that value.
+func (e *Engine) holds(key string, value lang.Value) bool {
+	old, ok := e.s.Slots.Get(key)
+	return ok && lang.Equal(old, value)
+}
+
+func (e *Engine) writeSlot(w write) {
+	key := storageKey(w.entity, w.name)
+	info, changed := e.s.SlotInfo[key], !e.holds(key, w.value)
+	if changed {
+		size := len(key) + len(lang.AppendJSON(nil, w.value))
+		if e.s.SlotBytes-info.Bytes+size > maxSlotBytes {
+			e.degrade("slots", fmt.Sprintf("%.80s was not written: a session's slots may take %d KiB", key, maxSlotBytes>>10))
+			return
+		}
+		e.s.SlotBytes += size - info.Bytes
+		e.s.Slots.Set(key, w.value)
+		info = slotInfo{Bytes: size, Secret: w.secret}
+
+		var found secret.Set
+		learnSlot(&found, key, w.value, w.secret)
+		e.remember(found.Values())
+	}
+	if info.Status != wire.Confirmed && info.Status != w.status {
+		info.Status, info.Version = w.status, e.s.Journal.Version+1
+	}
+	e.s.SlotInfo[key] = info
+	e.record(wire.Event{
+		Type: wire.EventSlotWrite, Key: w.name, Entity: w.entity, By: w.by,
+		Value:  lang.AppendJSON(nil, e.maskSlot(e.secrets(), key, w.value)),
+		Status: lang.AppendJSON(nil, string(w.status)),
+	})
+	if changed {
+		for _, name := range e.invalidates(w.name) {
+			if name != w.name {
+				e.removeSlot(storageKey(w.entity, name))
+			}
+			e.removeResult(name)
+		}
+	}
+}
+
+func (e *Engine) removeSlot(key string) {
+	e.s.SlotBytes -= e.s.SlotInfo[key].Bytes
+	e.s.Slots.Delete(key)
+	delete(e.s.SlotInfo, key)
+}
+
+func (e *Engine) invalidates(name string) []string {
+	if slot := e.book.Slot(name); slot != nil {
+		return slot.Invalidates
+	}
+	return nil
+}
+
+// ordered keeps the order of writes, except that each comes after any that
+// would invalidate it.
+func (e *Engine) ordered(writes []write) []write {
+	invalidators := map[string][]int{}
+	for i, w := range writes {
+		for _, name := range e.invalidates(w.name) {
+			key := storageKey(w.entity, name)
+			invalidators[key] = append(invalidators[key], i)
+		}
+	}
+	if len(invalidators) == 0 {
+		return writes
+	}
+	out, visited := make([]write, 0, len(writes)), make([]bool, len(writes))
+	var visit func(i int)
+	visit = func(i int) {
+		if visited[i] {
+			return
+		}
+		visited[i] = true
+		for _, before := range invalidators[storageKey(writes[i].entity, writes[i].name)] {
+			visit(before)
+		}
+		out = append(out, writes[i])
+	}
+	for i := range writes {
+		visit(i)
+	}
+	return out
+}
+
+// writeHostSlots writes values by storage key, uncast.
+func (e *Engine) writeHostSlots(values wire.Values, status wire.SlotStatus) {
+	var writes []write
+	for key, value := range e.decode(values).All() {
+		if value != nil {
+			entity, name := splitKey(key)
+			writes = append(writes, write{entity: entity, name: name, value: value, status: status, by: byHost})
+		}
+	}
+	for _, w := range e.ordered(writes) {
+		e.writeSlot(w)
+	}
+}
+
+// decode turns wire values into the engine's, sorted by name.
+func (e *Engine) decode(values wire.Values) *lang.Dict {
+	out := lang.NewDict()
+	for _, name := range slices.Sorted(maps.Keys(values)) { //workflowcheck:ignore sorted
+		var value lang.Value
+		raw, err := json.Marshal(values[name])
+		if err == nil {
+			value, err = lang.ParseJSON(raw)
+		}
+		if err != nil {
+			e.degrade("input", fmt.Sprintf("the value of %.80s was dropped: %v", name, err))
+			continue
+		}
+		out.Set(name, value)
+	}
+	return out
+}
+
+// writeSet writes a rule's set values.
+func (e *Engine) writeSet(rule *playbook.Rule, by string) {
+	for name, value := range rule.Set.All() {
+		e.writeSlot(write{entity: e.checkpoint().Entity, name: name, value: value, status: wire.Confirmed, by: by})
+	}
+}
+
+// gate returns a slot's gate at the current checkpoint.
+func (e *Engine) gate(name string) playbook.Gate {
+	slot := e.checkpoint().Slot(name)
+	if slot == nil {
+		slot = e.book.Slot(name)
+	}
+	if slot != nil && slot.Gate != "" {
+		return slot.Gate
+	}
+	return e.checkpoint().Gate
+}
+
+// unmet sorts the slots that keep a rule from being taken as things stand.
+func (e *Engine) unmet(rule *playbook.Rule) (missing, unconfirmed []string) {
+	for _, name := range rule.Requires {
+		key := storageKey(e.checkpoint().Entity, name)
+		if value, _ := e.s.Slots.Get(key); value == nil {
+			missing = append(missing, name)
+		} else if e.gate(name) == playbook.Hard && e.s.SlotInfo[key].Status != wire.Confirmed {
+			unconfirmed = append(unconfirmed, name)
+		}
+	}
+	return missing, unconfirmed
+}
+
+// writeEnv sets an env value and records shown in its place.
+func (e *Engine) writeEnv(name, value, shown string) {
+	if old, ok := e.s.Env.Get(name); ok {
+		var replaced secret.Set
+		e.learnEnv(&replaced, name, lang.Text(old))
+		e.remember(replaced.Values())
+	}
+	e.s.Env.Set(name, value)
+	e.known = nil
+	e.record(wire.Event{Type: wire.EventEnvWrite, Key: name, Value: lang.AppendJSON(nil, shown)})
+}

@@ -1,0 +1,193 @@
+package tool
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/offstage/offstage/internal/lang"
+	"github.com/offstage/offstage/internal/secret"
+	"github.com/offstage/offstage/playbook"
+)
+
+// Request is a rendered call. For a function or an MCP tool, Body holds the
+// arguments. Its JSON form is for display and leaves out the headers.
+type Request struct {
+	Method  string    `json:"method,omitempty"`
+	URL     string    `json:"url,omitempty"`
+	Headers []Header  `json:"-"`
+	Body    lang.JSON `json:"body,omitzero"`
+	// HasBody tells a body of null from none.
+	HasBody bool `json:"-"`
+
+	hostFromResult bool
+}
+
+// Header is one rendered header.
+type Header struct{ Name, Value string }
+
+// LookupEnv reads the worker's environment.
+type LookupEnv func(name string) (string, bool)
+
+// Build renders the real request. It adds the secrets that the request holds
+// to secrets, whether or not it succeeds.
+func (c Call) Build(lookup LookupEnv, secrets *secret.Set) (Request, error) {
+	scope, err := c.expand(lookup, secrets)
+	if err != nil {
+		return Request{}, err
+	}
+	req, err := c.render(scope, c.Args, (*lang.Template).RenderJSON)
+	if err != nil {
+		return Request{}, err
+	}
+	for _, h := range headers(c.Tool, c.Server) {
+		value, err := h.Value.RenderHeader(scope)
+		if err != nil {
+			return Request{}, fmt.Errorf("header %s: %w", h.Name, err)
+		}
+		if secret.ShapedHeader(h.Name) {
+			secrets.AddHeader(value)
+		}
+		req.Headers = append(req.Headers, Header{h.Name, value})
+	}
+	secrets.Learn(req.URL)
+	secrets.Learn(req.Body.Value)
+	if req.hostFromResult {
+		return req, c.checkOrigin(req, lookup, secrets)
+	}
+	return req, nil
+}
+
+// expand returns the scope with declared env values as they are now.
+func (c Call) expand(lookup LookupEnv, secrets *secret.Set) (*lang.Dict, error) {
+	if len(c.Declared) == 0 {
+		return c.Scope, nil
+	}
+	env := dictAt(c.Scope, "env").Clone()
+	for _, v := range c.Declared {
+		value, err := playbook.Expand(v.Value, lookup)
+		if err != nil {
+			return nil, fmt.Errorf("env %s on this worker: %w", v.Name, err)
+		}
+		env.Set(v.Name, value)
+		secrets.Learn(value)
+		if c.secretEnv(v.Name) {
+			secrets.AddHeader(value)
+		}
+	}
+	return c.Scope.Clone().Set("env", env), nil
+}
+
+// render builds all but the headers.
+func (c Call) render(scope, args *lang.Dict, renderJSON func(*lang.Template, *lang.Dict) (lang.Value, error)) (Request, error) {
+	t := c.Tool
+	var req Request
+	var err error
+	if t.Type == playbook.HTTP {
+		u, err := t.URL.RenderURL(scope, c.declared)
+		if err != nil {
+			return Request{}, fmt.Errorf("url: %w", err)
+		}
+		req = Request{Method: t.Method, URL: u.Text, hostFromResult: u.HostFromResult}
+	}
+	req.HasBody = true
+	switch {
+	case t.BodyTemplate != nil:
+		req.Body.Value, err = renderJSON(t.BodyTemplate, scope)
+	case t.Body != nil:
+		req.Body.Value, err = renderBody(t.Body, scope)
+	case t.Type != playbook.HTTP || t.FromGraph:
+		req.Body.Value = args.Clone()
+	default:
+		req.HasBody = false
+	}
+	if err != nil {
+		return Request{}, fmt.Errorf("body: %w", err)
+	}
+	return req, nil
+}
+
+func renderBody(b *playbook.Body, scope *lang.Dict) (lang.Value, error) {
+	switch {
+	case b.Fields != nil:
+		object := lang.NewDict()
+		for i := range b.Fields {
+			v, err := renderBody(&b.Fields[i].Value, scope)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", b.Fields[i].Key, err)
+			}
+			object.Set(b.Fields[i].Key, v)
+		}
+		return object, nil
+	case b.Items != nil:
+		list := make([]lang.Value, len(b.Items))
+		for i := range b.Items {
+			v, err := renderBody(&b.Items[i], scope)
+			if err != nil {
+				return nil, fmt.Errorf("item %d: %w", i, err)
+			}
+			list[i] = v
+		}
+		return list, nil
+	case b.Text != nil:
+		return b.Text.Render(scope)
+	}
+	return b.Literal.Value, nil
+}
+
+// maxShownBytes bounds each part of a request that is shown in events and histories.
+const maxShownBytes = 8 << 10
+
+// Describe sets c.Fingerprint and c.Shown. The masked scope is c.Scope with
+// each secret replaced, so the fingerprint survives a new token, and nothing
+// computed from a secret is shown. known are the session's secrets.
+func (c *Call) Describe(masked *lang.Dict, known *secret.Set) {
+	// Values from the worker's environment read as the playbook wrote them.
+	var variables secret.Set
+	for _, v := range c.Declared {
+		if value, _ := dictAt(masked, "env").Get(v.Name); value != v.Value {
+			variables.AddAs(lang.Text(value), v.Value)
+		}
+	}
+	req, err := c.render(masked, dictAt(masked, "args"), (*lang.Template).PreviewJSON)
+	if err != nil {
+		// The real request may still build, so what it reads has to stand for it.
+		c.Fingerprint = Digest(string(lang.AppendJSON(nil, variables.Value(masked))))
+		c.Shown = Request{Method: c.Tool.Method}
+		return
+	}
+	req.URL = variables.Text(strings.ReplaceAll(req.URL, "%2A%2A%2A", secret.Mask))
+	req.Body.Value = variables.Value(req.Body.Value)
+	body := lang.AppendJSON(nil, req.Body.Value)
+	c.Fingerprint = Digest(req.Method, req.URL, string(body))
+
+	c.Shown = Request{Method: req.Method, URL: Clip(known.Text(req.URL), maxShownBytes)}
+	if len(body) <= maxShownBytes {
+		c.Shown.Body.Value = known.Value(req.Body.Value)
+	} else {
+		c.Shown.Body.Value = fmt.Sprintf("(%d bytes)", len(body))
+	}
+}
+
+// Clip cuts text to about limit bytes, and says so.
+func Clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit], "") + "…"
+}
+
+func (c Call) declared(name string) bool {
+	for _, v := range c.Declared {
+		if v.Name == name {
+			return true
+		}
+	}
+	return false
+}
+
+// dictAt returns the object under key, or nil.
+func dictAt(d *lang.Dict, key string) *lang.Dict {
+	v, _ := d.Get(key)
+	inner, _ := v.(*lang.Dict)
+	return inner
+}
