@@ -1,0 +1,60 @@
+package activities
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/offstage/offstage/client/model"
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/seal"
+	"github.com/offstage/offstage/internal/secret"
+	"github.com/offstage/offstage/internal/tool"
+)
+
+// DirectorTimeout bounds one verdict, retries included. A caller is waiting.
+const DirectorTimeout = 15 * time.Second
+
+// ModelChooser returns the model to use, given the "PROVIDER/NAME" that a
+// playbook asks for, which may be empty.
+type ModelChooser func(named string) (model.Model, error)
+
+// judge is NameDirector. A failure is an answer, since the call goes on without a verdict.
+func (a *Activities) judge(ctx context.Context, in DirectorInput) (DirectorOutput, error) {
+	prompt, err := in.Sealed.Open(a.Keys)
+	if err != nil {
+		return DirectorOutput{}, cannotOpen(ctx, err)
+	}
+	defer heartbeat(ctx)()
+	verdict, err := a.ask(ctx, in.Model, prompt)
+	if ctx.Err() != nil {
+		return DirectorOutput{}, ctx.Err() // the worker is stopping; another will ask
+	}
+	if err != nil {
+		return DirectorOutput{Error: tool.Clip(new(secret.Set).Text(err.Error()), 1<<10)}, nil
+	}
+	shown, _, err := secret.MaskJSON(verdict)
+	return DirectorOutput{Verdict: shown, Sealed: seal.Seal(a.Keys, verdict)}, err
+}
+
+func (a *Activities) ask(ctx context.Context, named string, prompt model.Request) (verdict *wire.Verdict, err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("the Director panicked: %v", p)
+		}
+	}()
+	director, err := a.Director(named)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, DirectorTimeout)
+	defer cancel()
+	answer, err := director.Generate(ctx, prompt, nil)
+	if err != nil {
+		return nil, fmt.Errorf("no verdict: %w", err)
+	}
+	if len(answer.Text) > wire.MaxInputBytes {
+		return nil, fmt.Errorf("the verdict is over %d KiB", wire.MaxInputBytes>>10)
+	}
+	return wire.ParseVerdict(answer.Text)
+}

@@ -1,0 +1,181 @@
+package activities
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/offstage/offstage/internal/lang"
+	"github.com/offstage/offstage/internal/tool"
+)
+
+const idempotencyKey = "Idempotency-Key"
+
+var errConnectionLost = errors.New("the connection was lost")
+
+// Dialer opens connections. A nil one means the network, through any proxy that
+// the environment names.
+type Dialer func(ctx context.Context, network, address string) (net.Conn, error)
+
+// HTTP sends HTTP tools, one request per attempt, on pooled connections.
+type HTTP struct {
+	pooled *http.Transport
+	// A pooled connection may be closing just as a request is written, which
+	// leaves the outcome unknown. A call that gets no second try avoids that.
+	fresh *http.Transport
+}
+
+// NewHTTP returns an HTTP with an empty pool.
+func NewHTTP(dial Dialer) *HTTP {
+	proxy := func(*http.Request) (*url.URL, error) { return nil, nil }
+	if dial == nil {
+		dial, proxy = (&net.Dialer{KeepAlive: 30 * time.Second}).DialContext, http.ProxyFromEnvironment
+	}
+	h := &HTTP{pooled: &http.Transport{
+		DialContext:         dial,
+		ForceAttemptHTTP2:   true,
+		MaxIdleConns:        1024,
+		MaxIdleConnsPerHost: 256,
+		IdleConnTimeout:     50 * time.Second,
+		// When a reused connection drops, net/http resends a GET, or anything with
+		// an Idempotency-Key, and has no switch for that. It does ask for the proxy
+		// before each try, and gives up on an error.
+		Proxy: func(req *http.Request) (*url.URL, error) {
+			if p, ok := req.Context().Value(progressKey{}).(*progress); ok && p.wrote.Load() {
+				return nil, errConnectionLost
+			}
+			return proxy(req)
+		},
+	}}
+	h.fresh = h.pooled.Clone()
+	h.fresh.DisableKeepAlives = true
+	return h
+}
+
+// Close drops the idle connections.
+func (h *HTTP) Close() { h.pooled.CloseIdleConnections() }
+
+// progress is how far a request got.
+type progress struct{ connected, wrote atomic.Bool }
+
+type progressKey struct{}
+
+// Send is a Sender. It follows no redirect.
+func (h *HTTP) Send(ctx context.Context, a Attempt) tool.Result {
+	var p progress
+	ctx = httptrace.WithClientTrace(context.WithValue(ctx, progressKey{}, &p), &httptrace.ClientTrace{
+		GotConn:      func(httptrace.GotConnInfo) { p.connected.Store(true) },
+		WroteHeaders: func() { p.wrote.Store(true) },
+	})
+	req, err := newRequest(ctx, a)
+	if err != nil {
+		return tool.Unsent(err)
+	}
+	transport := h.pooled
+	if a.Once != nil {
+		transport = h.fresh
+	}
+	resp, err := transport.RoundTrip(req)
+	if err != nil && !p.connected.Load() {
+		return tool.Unsent(cause(ctx, err))
+	}
+	if err != nil {
+		return tool.Unknown(cause(ctx, err))
+	}
+	defer func() { _ = resp.Body.Close() }()
+	body, err := io.ReadAll(io.LimitReader(resp.Body, tool.MaxResponseBytes+1))
+	if err != nil {
+		return tool.Unknown(fmt.Errorf("reading the answer (HTTP %d): %w", resp.StatusCode, cause(ctx, err)))
+	}
+	return httpResult(resp, body, a.Tool.FromGraph)
+}
+
+func newRequest(ctx context.Context, a Attempt) (*http.Request, error) {
+	var body io.Reader
+	if a.Request.HasBody {
+		body = bytes.NewReader(lang.AppendJSON(nil, a.Request.Body.Value))
+	}
+	req, err := http.NewRequestWithContext(ctx, a.Request.Method, a.Request.URL, body)
+	if err != nil || req.URL.Host == "" || req.URL.Scheme != "http" && req.URL.Scheme != "https" {
+		// The URL may hold secrets, so the message gives the template.
+		return nil, fmt.Errorf("url: %.60s did not give an address that starts with http:// or https:// and a host", a.Tool.URL.Source())
+	}
+	req.Header.Set("User-Agent", "offstage")
+	req.Header.Set("Accept", "application/json, */*")
+	if body != nil {
+		req.Header.Set("Content-Type", "application/json")
+	}
+	if !a.Tool.ReadOnly() || a.Once != nil {
+		req.Header.Set(idempotencyKey, a.Key)
+	}
+	if user := req.URL.User; user != nil {
+		password, _ := user.Password()
+		req.SetBasicAuth(user.Username(), password)
+		a.Secrets.AddHeader(req.Header.Get("Authorization"))
+	}
+	for _, header := range a.Request.Headers {
+		req.Header.Set(header.Name, header.Value)
+	}
+	if host := req.Header.Get("Host"); host != "" {
+		req.Host = host
+	}
+	return req, nil
+}
+
+// cause words a transport's error for a person.
+func cause(ctx context.Context, err error) error {
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return errConnectionLost
+	}
+	return err
+}
+
+func httpResult(resp *http.Response, body []byte, fromGraph bool) tool.Result {
+	r := tool.Result{Status: resp.StatusCode, OK: resp.StatusCode/100 == 2}
+	if !r.OK {
+		r.Error = strings.TrimSpace(fmt.Sprintf("HTTP %d %s", r.Status, http.StatusText(r.Status)))
+		r.RetryAfter = retryAfter(resp.Header.Get("Retry-After"))
+	}
+	if len(body) > tool.MaxResponseBytes {
+		r.Truncated = fmt.Sprintf("its answer is over %d MiB and was not read", tool.MaxResponseBytes>>20)
+		return r
+	}
+	textKey := "text"
+	if fromGraph {
+		textKey = "raw"
+	}
+	r.Data.Value = dataOf(body, textKey)
+	return r
+}
+
+// dataOf reads a body as JSON, or else as text under textKey.
+func dataOf(body []byte, textKey string) lang.Value {
+	if data, err := lang.ParseJSON(bytes.TrimPrefix(body, []byte("\ufeff"))); err == nil {
+		return data
+	}
+	return lang.NewDict().Set(textKey, strings.ToValidUTF8(string(body), "\ufffd"))
+}
+
+// retryAfter reads a number of seconds or a date.
+func retryAfter(header string) time.Duration {
+	if seconds, err := strconv.ParseFloat(header, 64); err == nil && seconds > 0 {
+		return time.Duration(min(seconds, 1e6) * float64(time.Second))
+	}
+	if at, err := http.ParseTime(header); err == nil {
+		return max(time.Until(at), 0)
+	}
+	return 0
+}

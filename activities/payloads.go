@@ -1,0 +1,108 @@
+// Package activities is everything that touches the world: tools, models and
+// the run_once claim.
+//
+// Each payload shows what it safely can and seals the rest, so a history reads
+// in the Temporal UI with no codec server. Histories keep these payloads and
+// the activities' names, so both are permanent.
+package activities
+
+import (
+	"time"
+
+	"github.com/offstage/offstage/client/model"
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/seal"
+	"github.com/offstage/offstage/internal/snapshot"
+	"github.com/offstage/offstage/internal/tool"
+	"github.com/offstage/offstage/playbook"
+)
+
+// The names of the activities. A tool's activity has the tool's id.
+const (
+	NameLoad          = "offstage.LoadPlaybook"
+	NameDirector      = "offstage.Director"
+	NameAudit         = "offstage.AuditClaims"
+	NameSessionExists = "offstage.SessionExists"
+)
+
+// ErrorNotStarted is the type of the error from a first attempt that did
+// nothing, because its worker has the wrong key. The activity may be dispatched
+// afresh, however unsafe the call.
+const ErrorNotStarted = "NotStarted"
+
+// HeartbeatTimeout is how long a silent worker keeps a call before another takes it.
+const HeartbeatTimeout = 4 * time.Second
+
+// HeartbeatInterval is how often a running activity reports.
+const HeartbeatInterval = time.Second
+
+// Loaded is the result of NameLoad.
+type Loaded struct {
+	// Error says why no session can start; nothing else is set with it.
+	Error    string            `json:"error,omitempty"`
+	Snapshot snapshot.Snapshot `json:"snapshot"`
+	// Env is the playbook's, with ${VAR} expanded.
+	Env seal.Box[[]playbook.EnvVar] `json:"env,omitempty"`
+	// Attributes lists the search attributes that the namespace has.
+	Attributes []string `json:"attributes,omitempty"`
+}
+
+// ToolInput is the argument of a tool's activity.
+type ToolInput struct {
+	Request tool.Request `json:"request"`
+	// FirstRun is the session's first run id, which keys its claims.
+	FirstRun string              `json:"first_run"`
+	Sealed   seal.Box[tool.Call] `json:"sealed"`
+	// Wait is how long a local activity may wait for the answer.
+	Wait time.Duration `json:"-"`
+}
+
+// ToolOutput is the result of a tool's activity.
+type ToolOutput struct {
+	// Request is repeated by a local activity, whose input history does not keep.
+	Request tool.Request `json:"request,omitzero"`
+	// Pending means that a local activity has started the call and left it running.
+	Pending bool `json:"pending,omitempty"`
+	// Waited is how long a local activity held up its workflow task.
+	Waited time.Duration          `json:"waited,omitempty"`
+	Result tool.Result            `json:"result,omitzero"`
+	Sealed seal.Box[tool.Private] `json:"sealed,omitempty"`
+}
+
+func sealResult(keys *seal.Keys, r tool.Result) ToolOutput {
+	out := ToolOutput{Result: r}
+	if p := r.Private; p.Data.Value != nil || p.Env != nil || p.Slots != nil || len(p.Secrets) > 0 {
+		out.Sealed = seal.Seal(keys, p)
+	}
+	out.Result.Private = tool.Private{}
+	return out
+}
+
+// Open returns the whole result.
+func (out ToolOutput) Open(keys *seal.Keys) (r tool.Result, err error) {
+	r = out.Result
+	r.Private, err = out.Sealed.Open(keys)
+	return r, err
+}
+
+// DirectorInput is the argument of NameDirector.
+type DirectorInput struct {
+	// Model is the playbook's choice, or empty.
+	Model  string                  `json:"model,omitempty"`
+	Sealed seal.Box[model.Request] `json:"sealed"`
+}
+
+// DirectorOutput is the result of NameDirector: a verdict, or why there is none.
+type DirectorOutput struct {
+	Error string `json:"error,omitempty"`
+	// Verdict has its secrets masked. Sealed is the real one.
+	Verdict *wire.Verdict           `json:"verdict,omitempty"`
+	Sealed  seal.Box[*wire.Verdict] `json:"sealed,omitempty"`
+}
+
+// AuditInput is the argument of NameAudit, which answers with a wire.Failure
+// for each of Tools that another history of the session has sent.
+type AuditInput struct {
+	FirstRun string   `json:"first_run"`
+	Tools    []string `json:"tools"`
+}

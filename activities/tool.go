@@ -1,0 +1,98 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/converter"
+
+	"github.com/offstage/offstage/internal/tool"
+)
+
+var errWorkerLost = errors.New("the worker stopped during the call")
+
+// callTool is the activity of every tool. Temporal repeats an activity whose
+// worker dies, and this decides whether the request is repeated with it.
+func (a *Activities) callTool(ctx context.Context, args converter.EncodedValues) (ToolOutput, error) {
+	var in ToolInput
+	if err := args.Get(&in); err != nil {
+		return ToolOutput{}, fmt.Errorf("decode the tool's input: %w", err)
+	}
+	call, err := in.Sealed.Open(a.Keys)
+	if err != nil {
+		return ToolOutput{}, cannotOpen(ctx, err)
+	}
+	info := activity.GetInfo(ctx)
+	// Sealing draws a nonce, so these bytes belong to one dispatch of one call.
+	dispatch := tool.Digest(string(in.Sealed))
+
+	// Once a request may have left, nothing but its own timeout stops it: hanging
+	// up would only lose the answer.
+	detached := context.WithoutCancel(ctx)
+	f := a.flights.join(dispatch, func() (tool.Result, error) {
+		var r tool.Result
+		var err error
+		switch {
+		case call.Once != nil:
+			r, err = a.sendOnce(detached, call, in.FirstRun, dispatch)
+		case info.Attempt > 1 && !call.Repeatable():
+			r = tool.Unknown(errWorkerLost)
+		default:
+			r = a.Runner.Run(detached, call, in.FirstRun)
+			a.pace.note(call.Tool, time.Duration(r.MS)*time.Millisecond)
+		}
+		if err == nil {
+			countCall(detached, call, r)
+		}
+		return r, err
+	})
+	if info.IsLocalActivity {
+		return a.waitBriefly(f, in, call), nil
+	}
+
+	stop := heartbeat(ctx)
+	<-f.done
+	stop()
+	// If Temporal has given up on this attempt, the next can still collect the answer.
+	if ctx.Err() == nil || f.err != nil {
+		a.flights.drop(f)
+	}
+	return sealResult(a.Keys, f.result), f.err
+}
+
+// waitBriefly serves a local activity, during which the session cannot answer
+// queries. A call that outlasts the wait goes on, and a regular activity joins it.
+func (a *Activities) waitBriefly(f *flight, in ToolInput, call tool.Call) ToolOutput {
+	out, began := ToolOutput{Pending: true}, time.Now()
+	if a.pace.usual(call.Tool) < in.Wait {
+		select {
+		case <-f.done:
+			a.flights.drop(f)
+			out = sealResult(a.Keys, f.result)
+			out.Request = in.Request
+		case <-time.After(in.Wait):
+		}
+	}
+	out.Waited = time.Since(began)
+	return out
+}
+
+func countCall(ctx context.Context, call tool.Call, r tool.Result) {
+	outcome := "failed"
+	switch {
+	case r.Recorded:
+		outcome = "recorded"
+	case r.OK:
+		outcome = "ok"
+	case r.Unknown:
+		outcome = "unknown"
+	case r.Unsent:
+		outcome = "unsent"
+	}
+	metrics := activity.GetMetricsHandler(ctx).WithTags(map[string]string{"tool": call.Tool.ID, "outcome": outcome})
+	metrics.Counter("offstage_tool_calls").Inc(1)
+	metrics.Timer("offstage_tool_latency").Record(time.Duration(r.MS) * time.Millisecond)
+}

@@ -1,0 +1,141 @@
+// Package client is what a voice loop imports: it starts sessions, sends them
+// inputs, and reads their turns, state and speech view.
+//
+// Calls ride out a restart of Temporal or of the workers, retrying until their
+// context ends, so give that context a deadline.
+package client
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/google/uuid"
+	enumspb "go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/client"
+
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/seal"
+	"github.com/offstage/offstage/internal/secret"
+)
+
+// taskTimeout is how long a worker that dies while it has the session keeps it.
+const taskTimeout = 5 * time.Second
+
+// Options configures a Client. The zero value is ready for use.
+type Options struct {
+	// TaskQueue is the workers'; "offstage" by default.
+	TaskQueue string
+	// Namespace must be that of the Temporal client; "default" by default. Only
+	// Reset needs it.
+	Namespace string
+	// Key is the workers' list of keys; empty means the value of OFFSTAGE_KEY. With
+	// one, the secret-shaped fields of an input are sealed before Temporal stores it.
+	Key string
+}
+
+// Client reaches the sessions of one task queue. It is safe for concurrent use.
+type Client struct {
+	temporal client.Client
+	options  Options
+	keys     *seal.Keys // nil without a key
+}
+
+// New returns a Client. Closing c remains the caller's job.
+func New(c client.Client, o Options) (*Client, error) {
+	keys, err := seal.ParseKeys(cmp.Or(o.Key, os.Getenv(seal.EnvVar)))
+	if err != nil && !errors.Is(err, seal.ErrNoKey) {
+		return nil, err
+	}
+	o.TaskQueue = cmp.Or(o.TaskQueue, wire.DefaultTaskQueue)
+	o.Namespace = cmp.Or(o.Namespace, client.DefaultNamespace)
+	return &Client{temporal: c, options: o, keys: keys}, nil
+}
+
+// Session returns a handle on a session. It does not check that there is one.
+func (c *Client) Session(id string) *Session { return &Session{c: c, id: id} }
+
+// Start starts a session of the named playbook, or joins the running one with
+// that id, and returns its opening Turn. The id of an ended session gives ErrEnded.
+func (c *Client) Start(ctx context.Context, id, playbook string, slots wire.Values) (wire.Turn, error) {
+	arg, err := c.startArgument(id, playbook, slots)
+	if err != nil {
+		return wire.Turn{}, err
+	}
+	// A new update id, since Temporal answers an old one even for a closed session.
+	updateID := uuid.NewString()
+	var turn wire.Turn
+	err = retry(ctx, func() error {
+		handle, err := c.temporal.UpdateWithStartWorkflow(ctx, client.UpdateWithStartWorkflowOptions{
+			StartWorkflowOperation: c.temporal.NewWithStartWorkflowOperation(client.StartWorkflowOptions{
+				ID: id, TaskQueue: c.options.TaskQueue, WorkflowTaskTimeout: taskTimeout,
+				WorkflowIDConflictPolicy: enumspb.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
+				WorkflowIDReusePolicy:    enumspb.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
+			}, wire.WorkflowType, arg),
+			UpdateOptions: client.UpdateWorkflowOptions{
+				UpdateID: updateID, UpdateName: wire.InputName, WaitForStage: client.WorkflowUpdateStageCompleted,
+				Args: []any{wire.Input{ID: wire.OpeningID, Kind: wire.KindStart, Name: playbook}},
+			},
+		})
+		if err != nil {
+			return err
+		}
+		return handle.Get(ctx, &turn)
+	})
+	return turn, c.Session(id).explain(err)
+}
+
+func (c *Client) startArgument(id, playbook string, slots wire.Values) (wire.Start, error) {
+	if id == "" || len(id) > wire.MaxIDBytes-1 {
+		return wire.Start{}, fmt.Errorf("%w: a session's id takes 1 to %d bytes", ErrBadInput, wire.MaxIDBytes-1)
+	}
+	arg := wire.Start{Playbook: playbook, Slots: slots}
+	data, err := json.Marshal(arg)
+	if err == nil {
+		_, err = wire.ParseStart(data)
+	}
+	if err == nil {
+		arg.Slots, arg.Sealed, err = sealed(c.keys, slots)
+	}
+	if err != nil {
+		return arg, fmt.Errorf("%w: %w", ErrBadInput, err)
+	}
+	return arg, nil
+}
+
+// prepare checks an input, gives it an id if it has none, and seals its secrets.
+func (c *Client) prepare(in wire.Input) (wire.Input, error) {
+	if in.ID == "" {
+		in.ID = uuid.NewString()
+	}
+	data, err := json.Marshal(in)
+	if err == nil {
+		_, err = wire.ParseInput(data)
+	}
+	out := in
+	if err == nil && len(in.Sealed) == 0 {
+		var box []byte
+		out, box, err = sealed(c.keys, in)
+		out.ID, out.Kind, out.Sealed = in.ID, in.Kind, box
+	}
+	if err != nil {
+		return in, fmt.Errorf("%w: %w", ErrBadInput, err)
+	}
+	return out, nil
+}
+
+// sealed returns v masked and the real v sealed, if there is a key and v holds secrets.
+func sealed[T any](keys *seal.Keys, v T) (T, []byte, error) {
+	if keys == nil {
+		return v, nil, nil
+	}
+	masked, changed, err := secret.MaskJSON(v)
+	if err != nil || !changed {
+		return v, nil, err
+	}
+	return masked, seal.Seal(keys, v), nil
+}

@@ -1,0 +1,103 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/offstage/offstage/client/wire"
+)
+
+// Errors to test for with errors.Is.
+var (
+	ErrNotFound = errors.New("no such session")
+	ErrEnded    = errors.New("the session has ended")
+	ErrBadInput = errors.New("bad input")
+	// ErrInboxFull means that the input was not accepted, and may be sent again later.
+	ErrInboxFull = errors.New("the session's inbox is full")
+	// ErrCannotStart means that the workers have no playbook of that name.
+	ErrCannotStart = errors.New("the session cannot start")
+	// ErrFailed comes with the Result of a session that let its caller down.
+	ErrFailed = errors.New("the session failed")
+)
+
+// cutOff is the type of Temporal's error for an update whose run was reset or
+// terminated under it.
+const cutOff = "AcceptedUpdateCompletedWorkflow"
+
+// explain turns Temporal's errors into this package's.
+func (s *Session) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	if app, ok := errors.AsType[*temporal.ApplicationError](err); ok {
+		switch app.Type() {
+		case wire.ErrorBadInput:
+			err = fmt.Errorf("%w: %s", ErrBadInput, app.Message())
+		case wire.ErrorInboxFull:
+			err = fmt.Errorf("%w: %s", ErrInboxFull, app.Message())
+		case wire.ErrorCannotStart:
+			err = fmt.Errorf("%w: %s", ErrCannotStart, app.Message())
+		case wire.ErrorSessionFailed:
+			err = fmt.Errorf("%w: %s", ErrFailed, app.Message())
+		case wire.ErrorEnded:
+			err = ErrEnded
+		}
+	}
+	switch {
+	case is[*serviceerror.NotFound](err):
+		err = ErrNotFound
+	case is[*serviceerror.WorkflowExecutionAlreadyStarted](err):
+		err = ErrEnded
+	case errors.Is(err, context.DeadlineExceeded):
+		err = fmt.Errorf("no answer in time; is a worker polling task queue %q, with the right key? (%w)", s.c.options.TaskQueue, err)
+	}
+	return fmt.Errorf("session %s: %w", s.id, err)
+}
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
+
+// passing reports whether the same request may well succeed in a moment.
+func passing(err error) bool {
+	if app, ok := errors.AsType[*temporal.ApplicationError](err); ok {
+		return app.Type() == wire.ErrorResend || app.Type() == cutOff
+	}
+	return is[*serviceerror.Unavailable](err) || is[*serviceerror.ResourceExhausted](err) ||
+		is[*serviceerror.WorkflowNotReady](err) || is[*serviceerror.Aborted](err) ||
+		is[*serviceerror.DeadlineExceeded](err) || is[*serviceerror.Canceled](err) ||
+		is[*client.WorkflowUpdateServiceTimeoutOrCanceledError](err) || errors.Is(err, context.DeadlineExceeded)
+}
+
+// retry repeats a request that is safe to repeat, while it fails in passing.
+func retry(ctx context.Context, request func() error) error {
+	for wait := 5 * time.Millisecond; ; wait = min(2*wait, time.Second) {
+		err := request()
+		if err == nil || !passing(err) && ctx.Err() == nil {
+			return err
+		}
+		if !pause(ctx, wait) {
+			if is[*serviceerror.Unavailable](err) {
+				return fmt.Errorf("cannot reach Temporal: %w", err)
+			}
+			return ctx.Err()
+		}
+	}
+}
+
+// pause waits, and reports false if ctx ended first.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

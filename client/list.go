@@ -1,0 +1,98 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"time"
+
+	enumspb "go.temporal.io/api/enums/v1"
+	workflowpb "go.temporal.io/api/workflow/v1"
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/converter"
+
+	"github.com/offstage/offstage/client/wire"
+)
+
+// Status is the state of a session's workflow, in the Temporal UI's word for it.
+type Status string
+
+// The usual statuses. An operator can also leave a session "Terminated" or "Canceled".
+const (
+	Running   Status = "Running"
+	Completed Status = "Completed"
+	Failed    Status = "Failed"
+)
+
+// Info is what Temporal knows of a session's run without asking a worker.
+// Playbook, Outcome and FailedTool are empty in a namespace without the search attributes.
+type Info struct {
+	ID         string    `json:"id"`
+	RunID      string    `json:"run_id"`
+	FirstRunID string    `json:"first_run_id,omitempty"`
+	Status     Status    `json:"status"`
+	Started    time.Time `json:"started"`
+	Playbook   string    `json:"playbook"`
+	Outcome    string    `json:"outcome"`
+	FailedTool string    `json:"failed_tool"`
+}
+
+// Describe returns the Info of the session's latest run. A workflow of another
+// type gives ErrNotFound.
+func (s *Session) Describe(ctx context.Context) (Info, error) {
+	var info Info
+	err := retry(ctx, func() error {
+		described, err := s.c.temporal.DescribeWorkflowExecution(ctx, s.id, "")
+		if err != nil {
+			return err
+		}
+		if described.GetWorkflowExecutionInfo().GetType().GetName() != wire.WorkflowType {
+			return ErrNotFound
+		}
+		info = newInfo(described.GetWorkflowExecutionInfo())
+		return nil
+	})
+	return info, s.explain(err)
+}
+
+// List yields the namespace's sessions, newest first. filter is a Temporal list
+// filter, such as "ExecutionStatus = 'Failed'", or empty.
+func (c *Client) List(ctx context.Context, filter string) iter.Seq2[Info, error] {
+	req := &workflowservice.ListWorkflowExecutionsRequest{
+		Query: fmt.Sprintf("WorkflowType = '%s' AND ExecutionStatus != '%s'", wire.WorkflowType, enumspb.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW),
+	}
+	if filter != "" {
+		req.Query += " AND (" + filter + ")"
+	}
+	return func(yield func(Info, error) bool) {
+		for {
+			page, err := c.temporal.ListWorkflow(ctx, req)
+			if err != nil {
+				yield(Info{}, fmt.Errorf("list sessions: %w", err))
+				return
+			}
+			for _, run := range page.GetExecutions() {
+				if !yield(newInfo(run), nil) {
+					return
+				}
+			}
+			if req.NextPageToken = page.GetNextPageToken(); len(req.NextPageToken) == 0 {
+				return
+			}
+		}
+	}
+}
+
+func newInfo(run *workflowpb.WorkflowExecutionInfo) Info {
+	attribute := func(name string) (value string) {
+		if payload, ok := run.GetSearchAttributes().GetIndexedFields()[name]; ok {
+			_ = converter.GetDefaultDataConverter().FromPayload(payload, &value) // one of another type reads as empty
+		}
+		return value
+	}
+	return Info{
+		ID: run.GetExecution().GetWorkflowId(), RunID: run.GetExecution().GetRunId(), FirstRunID: run.GetFirstRunId(),
+		Status: Status(run.GetStatus().String()), Started: run.GetStartTime().AsTime(),
+		Playbook: attribute(wire.AttrPlaybook), Outcome: attribute(wire.AttrOutcome), FailedTool: attribute(wire.AttrFailedTool),
+	}
+}

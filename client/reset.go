@@ -1,0 +1,166 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/google/uuid"
+	commonpb "go.temporal.io/api/common/v1"
+	enumspb "go.temporal.io/api/enums/v1"
+	updatepb "go.temporal.io/api/update/v1"
+	"go.temporal.io/api/workflowservice/v1"
+
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/claim"
+)
+
+// ErrNothingToReset means that no input of the session failed.
+var ErrNothingToReset = errors.New("no input has failed, so there is nothing to go back to")
+
+// ResetOptions widens a Reset.
+type ResetOptions struct {
+	// Resend lifts the claims of these run_once tools, so that they are sent
+	// again. Make sure first that the backend did not act on them.
+	Resend []string
+	// FromStart goes back to before the session took its snapshot, and applies
+	// every input again. This is how a mended playbook reaches a session.
+	FromStart bool
+}
+
+// Reset takes the session back to just before the input that failed, applies
+// that input again with the verdict it had, and returns its new Turn. Later
+// inputs are dropped. A run_once call that was sent is not sent again.
+func (s *Session) Reset(ctx context.Context, o ResetOptions) (wire.Turn, error) {
+	info, err := s.Describe(ctx)
+	if err != nil {
+		return wire.Turn{}, err
+	}
+	point := wire.Point{Input: wire.OpeningID, RunID: info.FirstRunID}
+	if !o.FromStart {
+		if point, err = s.resetPoint(ctx, o.Resend); err != nil {
+			return wire.Turn{}, err
+		}
+	}
+	finished, updates, err := s.findTask(ctx, point)
+	if err == nil {
+		err = s.lift(ctx, info.FirstRunID, o.Resend)
+	}
+	if err != nil {
+		return wire.Turn{}, s.explain(err)
+	}
+
+	req := &workflowservice.ResetWorkflowExecutionRequest{
+		Namespace: s.c.options.Namespace, RequestId: uuid.NewString(), Reason: "offstage session reset",
+		WorkflowExecution:         &commonpb.WorkflowExecution{WorkflowId: s.id, RunId: point.RunID},
+		WorkflowTaskFinishEventId: finished,
+	}
+	if !o.FromStart {
+		req.ResetReapplyExcludeTypes = []enumspb.ResetReapplyExcludeType{
+			enumspb.RESET_REAPPLY_EXCLUDE_TYPE_SIGNAL, enumspb.RESET_REAPPLY_EXCLUDE_TYPE_UPDATE,
+		}
+	}
+	err = retry(ctx, func() error {
+		_, err := s.c.temporal.ResetWorkflowExecution(ctx, req)
+		return err
+	})
+	if err != nil {
+		return wire.Turn{}, s.explain(err)
+	}
+	if err := s.resend(ctx, updates); err != nil {
+		return wire.Turn{}, fmt.Errorf("the session was reset, but input %q must be sent again: %w", point.Input, s.explain(err))
+	}
+	if point.Input == "" { // an expiry failed, and fires again by itself
+		point.Input = wire.OpeningID
+	}
+	return s.Await(ctx, point.Input)
+}
+
+// resetPoint returns the earliest of the failures and the calls to be resent.
+func (s *Session) resetPoint(ctx context.Context, resend []string) (wire.Point, error) {
+	state, err := s.State(ctx)
+	if err != nil {
+		return wire.Point{}, err
+	}
+	var points []wire.Point
+	for _, f := range state.Failures {
+		points = append(points, f.Point)
+	}
+	for _, id := range resend {
+		points = append(points, state.RunOnce[id])
+	}
+	points = slices.DeleteFunc(points, func(p wire.Point) bool { return p.RunID == "" })
+	if len(points) == 0 {
+		return wire.Point{}, s.explain(ErrNothingToReset)
+	}
+	return slices.MinFunc(points, func(a, b wire.Point) int { return a.Version - b.Version }), nil
+}
+
+// findTask returns the event that completed the point's workflow task. A reset
+// discards the updates that this task accepted, so it also returns those, up to
+// the point's own.
+func (s *Session) findTask(ctx context.Context, point wire.Point) (finished int64, updates []*updatepb.Request, err error) {
+	history := s.c.temporal.GetWorkflowHistory(ctx, s.id, point.RunID, false, enumspb.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
+	for history.HasNext() {
+		event, err := history.Next()
+		if err != nil {
+			return 0, nil, err
+		}
+		if event.GetEventType() == enumspb.EVENT_TYPE_WORKFLOW_TASK_COMPLETED && event.GetEventId() > point.TaskStarted {
+			if finished != 0 {
+				break
+			}
+			finished = event.GetEventId()
+		}
+		if req := event.GetWorkflowExecutionUpdateAcceptedEventAttributes().GetAcceptedRequest(); req != nil && finished != 0 {
+			if updates = append(updates, req); req.GetMeta().GetUpdateId() == point.Update {
+				return finished, updates, nil
+			}
+		}
+	}
+	if finished == 0 {
+		return 0, nil, errors.New("no worker has finished the workflow task to go back to")
+	}
+	return finished, nil, nil
+}
+
+func (s *Session) lift(ctx context.Context, firstRun string, tools []string) error {
+	store := claim.Store{Service: s.c.temporal.WorkflowService(), Namespace: s.c.options.Namespace}
+	for _, id := range tools {
+		held, err := store.Read(ctx, claim.ID{FirstRun: firstRun, Name: id})
+		if err != nil {
+			return err
+		}
+		if held == nil {
+			return fmt.Errorf("%w: %q holds no claim: it is not a run_once tool that this session has called", ErrBadInput, id)
+		}
+	}
+	for _, id := range tools {
+		if err := errors.Join(store.Lift(ctx, firstRun, id), store.Lift(ctx, firstRun, claim.Undo(id))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// resend sends updates again exactly as history has them.
+func (s *Session) resend(ctx context.Context, updates []*updatepb.Request) error {
+	for _, update := range updates {
+		req := &workflowservice.UpdateWorkflowExecutionRequest{
+			Namespace: s.c.options.Namespace, WorkflowExecution: &commonpb.WorkflowExecution{WorkflowId: s.id}, Request: update,
+			WaitPolicy: &updatepb.WaitPolicy{LifecycleStage: enumspb.UPDATE_WORKFLOW_EXECUTION_LIFECYCLE_STAGE_ACCEPTED},
+		}
+		for accepted := false; !accepted; {
+			err := retry(ctx, func() error {
+				resp, err := s.c.temporal.WorkflowService().UpdateWorkflowExecution(ctx, req)
+				accepted = resp.GetStage() >= req.GetWaitPolicy().GetLifecycleStage()
+				return err
+			})
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,155 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/offstage/offstage/client/wire"
+)
+
+// Session is a handle on one call. It holds no state.
+type Session struct {
+	c  *Client
+	id string
+}
+
+// ID returns the session's id, which is its workflow's.
+func (s *Session) ID() string { return s.id }
+
+// Send gives the session an input, by update, and returns its Turn. If ctx ends
+// first the input may still be applied; send it again with the same ID to find out.
+func (s *Session) Send(ctx context.Context, in wire.Input) (wire.Turn, error) {
+	in, err := s.c.prepare(in)
+	if err != nil {
+		return wire.Turn{}, err
+	}
+	var turn wire.Turn
+	err = retry(ctx, func() error {
+		handle, err := s.c.temporal.UpdateWorkflow(ctx, client.UpdateWorkflowOptions{
+			WorkflowID: s.id, UpdateID: in.ID, UpdateName: wire.InputName, Args: []any{in},
+			WaitForStage: client.WorkflowUpdateStageCompleted,
+		})
+		if err != nil {
+			return err
+		}
+		return handle.Get(ctx, &turn)
+	})
+	if is[*serviceerror.NotFound](err) {
+		return s.closedTurn(ctx, in.ID)
+	}
+	return turn, s.explain(err)
+}
+
+// closedTurn returns the Turn of an input that a closed session has had.
+func (s *Session) closedTurn(ctx context.Context, id string) (wire.Turn, error) {
+	turn, err := s.Turn(ctx, id)
+	switch {
+	case err != nil:
+		return wire.Turn{}, err
+	case turn == nil:
+		return wire.Turn{}, s.explain(ErrEnded)
+	}
+	return *turn, nil
+}
+
+// Signal gives the session an input, and returns its id as soon as Temporal has
+// stored it. Await or Turn then gives its Turn.
+func (s *Session) Signal(ctx context.Context, in wire.Input) (id string, err error) {
+	if in, err = s.c.prepare(in); err != nil {
+		return "", err
+	}
+	err = retry(ctx, func() error { return s.c.temporal.SignalWorkflow(ctx, s.id, "", wire.InputName, in) })
+	if is[*serviceerror.NotFound](err) {
+		_, err = s.closedTurn(ctx, in.ID)
+		return in.ID, err
+	}
+	return in.ID, s.explain(err)
+}
+
+// Turn returns an input's Turn, or nil if it has not settled.
+func (s *Session) Turn(ctx context.Context, id string) (*wire.Turn, error) {
+	return query[*wire.Turn](ctx, s, "", wire.QueryTurn, wire.TurnQuery{ID: id})
+}
+
+// Await polls until an input has settled, and returns its Turn.
+func (s *Session) Await(ctx context.Context, id string) (wire.Turn, error) {
+	const longest = 100 * time.Millisecond
+	for wait := time.Millisecond; ; wait = min(wait*3/2, longest) {
+		turn, err := s.Turn(ctx, id)
+		if err != nil {
+			return wire.Turn{}, err
+		}
+		if turn != nil {
+			return *turn, nil
+		}
+		if wait == longest {
+			if info, err := s.Describe(ctx); err == nil && info.Status != Running {
+				return s.closedTurn(ctx, id)
+			}
+		}
+		if !pause(ctx, wait) {
+			return wire.Turn{}, s.explain(ctx.Err())
+		}
+	}
+}
+
+// State returns where the call is, with its slots and results.
+func (s *Session) State(ctx context.Context) (wire.State, error) {
+	return query[wire.State](ctx, s, "", wire.QueryState)
+}
+
+// Speech returns what the Talker needs. It does not wait for a running tool.
+func (s *Session) Speech(ctx context.Context) (wire.Speech, error) {
+	return query[wire.Speech](ctx, s, "", wire.QuerySpeech)
+}
+
+// Events returns one page of the events that follow version after, from
+// whichever run of the session has them. Ask again after the page's Version
+// while More is true.
+func (s *Session) Events(ctx context.Context, after int) (wire.Events, error) {
+	arg := wire.EventsQuery{After: after}
+	page, err := query[wire.Events](ctx, s, "", wire.QueryEvents, arg)
+	for err == nil && page.EarlierRun != "" {
+		earlier, err := query[wire.Events](ctx, s, page.EarlierRun, wire.QueryEvents, arg)
+		if errors.Is(err, ErrNotFound) {
+			break // retention has removed it, so this page is the oldest
+		}
+		if err != nil {
+			return wire.Events{}, err
+		}
+		page = earlier
+		page.More = true
+	}
+	return page, err
+}
+
+// Result waits for the session to close. A session that let its caller down
+// gives its Result with ErrFailed.
+func (s *Session) Result(ctx context.Context) (wire.Result, error) {
+	var result wire.Result
+	err := retry(ctx, func() error { return s.c.temporal.GetWorkflow(ctx, s.id, "").Get(ctx, &result) })
+	if app, ok := errors.AsType[*temporal.ApplicationError](err); ok && app.HasDetails() {
+		if err := app.Details(&result); err != nil {
+			return result, fmt.Errorf("session %s: read the failure's details: %w", s.id, err)
+		}
+	}
+	return result, s.explain(err)
+}
+
+func query[T any](ctx context.Context, s *Session, run, name string, args ...any) (T, error) {
+	var answer T
+	err := retry(ctx, func() error {
+		value, err := s.c.temporal.QueryWorkflow(ctx, s.id, run, name, args...)
+		if err != nil || !value.HasValue() {
+			return err
+		}
+		return value.Get(&answer)
+	})
+	return answer, s.explain(err)
+}

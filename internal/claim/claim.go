@@ -1,0 +1,195 @@
+// Package claim keeps the record that a run_once call has been sent. A reset
+// discards a session's history, so the record lives outside it: each claim is a
+// workflow of its own, and Temporal's refusal to start an id twice is the lock.
+//
+// A claim's workflow starts with a delay, so taking one and recording its
+// outcome are one write each and involve no worker. The rare reader looks at
+// its history. Everything in this package is stored, so its names are permanent.
+package claim
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	commonpb "go.temporal.io/api/common/v1"
+	enumspb "go.temporal.io/api/enums/v1"
+	historypb "go.temporal.io/api/history/v1"
+	"go.temporal.io/api/serviceerror"
+	taskqueuepb "go.temporal.io/api/taskqueue/v1"
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/converter"
+	"google.golang.org/protobuf/types/known/durationpb"
+)
+
+// WorkflowType is that of a claim. Its one job is to stay open for as long as
+// the session could be reset.
+const WorkflowType = "OffstageClaim"
+
+// Rest is how long a claim waits before it asks whether its session is gone.
+const Rest = 24 * time.Hour
+
+const (
+	signalOutcome   = "outcome"
+	signalAbandoned = "abandoned"
+	signalLifted    = "lifted"
+)
+
+// ID names one claim. A call's claims are numbered from 0, and it takes the
+// next only when the last was unsent, refused by the middleware, or lifted.
+type ID struct {
+	// FirstRun is the session's first run id, which resets and continue-as-new keep.
+	FirstRun string
+	Name     string
+	N        int
+}
+
+// String is the claim's workflow id. It has no "/", which Temporal's HTTP API cannot take.
+func (id ID) String() string {
+	return fmt.Sprintf("offstage-claim:%s:%s:%d", id.FirstRun, strings.ReplaceAll(url.PathEscape(id.Name), "%", "="), id.N)
+}
+
+// Holder describes the attempt that took a claim.
+type Holder struct {
+	Session string `json:"session"`
+	// Dispatch is the same for each attempt of one activity.
+	Dispatch string `json:"dispatch"`
+	// Deadline is when the call will have timed out, if its worker lives.
+	Deadline    time.Time `json:"deadline"`
+	Fingerprint string    `json:"fingerprint"`
+	Replay      bool      `json:"replay,omitempty"`
+}
+
+// Claim is what is known of a call that someone set out to send.
+type Claim struct {
+	Holder Holder
+	// Outcome is what the holder recorded, if it has.
+	Outcome json.RawMessage
+	// Abandoned means that someone has given up waiting for the Outcome.
+	Abandoned bool
+	// Lifted means that an operator has allowed the call to be sent again.
+	Lifted bool
+}
+
+// Store reads and writes claims. It uses no payload codec, since a worker
+// cannot know its client's; secrets in an Outcome must be sealed already.
+type Store struct {
+	Service   workflowservice.WorkflowServiceClient
+	Namespace string
+}
+
+// Take claims id, and reports whether it was free. Repeating it with the same
+// token, after an error that left the matter open, gives the same answer.
+func (s Store) Take(ctx context.Context, id ID, h Holder, taskQueue, token string) (bool, error) {
+	input, err := converter.GetDefaultDataConverter().ToPayloads(h)
+	if err != nil {
+		return false, fmt.Errorf("encode claim %s: %w", id, err)
+	}
+	_, err = s.Service.StartWorkflowExecution(ctx, &workflowservice.StartWorkflowExecutionRequest{
+		Namespace:                s.Namespace,
+		WorkflowId:               id.String(),
+		WorkflowType:             &commonpb.WorkflowType{Name: WorkflowType},
+		TaskQueue:                &taskqueuepb.TaskQueue{Name: taskQueue, Kind: enumspb.TASK_QUEUE_KIND_NORMAL},
+		Input:                    input,
+		RequestId:                token,
+		WorkflowIdReusePolicy:    enumspb.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
+		WorkflowIdConflictPolicy: enumspb.WORKFLOW_ID_CONFLICT_POLICY_FAIL,
+		WorkflowStartDelay:       durationpb.New(Rest),
+	})
+	if _, held := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); held {
+		return false, nil
+	}
+	if err != nil {
+		return false, fmt.Errorf("take claim %s: %w", id, err)
+	}
+	return true, nil
+}
+
+// Read returns the claim, or nil if no one has taken it.
+func (s Store) Read(ctx context.Context, id ID) (*Claim, error) {
+	var c Claim
+	req := &workflowservice.GetWorkflowExecutionHistoryRequest{
+		Namespace: s.Namespace, Execution: &commonpb.WorkflowExecution{WorkflowId: id.String()}, SkipArchival: true,
+	}
+	for {
+		page, err := s.Service.GetWorkflowExecutionHistory(ctx, req)
+		if _, free := errors.AsType[*serviceerror.NotFound](err); free {
+			return nil, nil
+		}
+		if err != nil {
+			return nil, fmt.Errorf("read claim %s: %w", id, err)
+		}
+		for _, event := range page.GetHistory().GetEvents() {
+			if err := c.apply(event); err != nil {
+				return nil, fmt.Errorf("read claim %s: %w", id, err)
+			}
+		}
+		if req.NextPageToken = page.GetNextPageToken(); len(req.NextPageToken) == 0 {
+			return &c, nil
+		}
+	}
+}
+
+func (c *Claim) apply(event *historypb.HistoryEvent) error {
+	decode := converter.GetDefaultDataConverter().FromPayloads
+	if started := event.GetWorkflowExecutionStartedEventAttributes(); started != nil {
+		return decode(started.GetInput(), &c.Holder)
+	}
+	switch signal := event.GetWorkflowExecutionSignaledEventAttributes(); signal.GetSignalName() {
+	case signalOutcome:
+		return decode(signal.GetInput(), &c.Outcome)
+	case signalAbandoned:
+		c.Abandoned = true
+	case signalLifted:
+		c.Lifted = true
+	}
+	return nil
+}
+
+// Record keeps the outcome of the call, for whoever finds the claim taken.
+func (s Store) Record(ctx context.Context, id ID, outcome json.RawMessage) error {
+	return s.signal(ctx, id, signalOutcome, outcome)
+}
+
+// Abandon spares later readers the wait for a holder that has died.
+func (s Store) Abandon(ctx context.Context, id ID) error {
+	return s.signal(ctx, id, signalAbandoned, nil)
+}
+
+// Lift lets a call be sent again.
+func (s Store) Lift(ctx context.Context, firstRun, name string) error {
+	for id := (ID{FirstRun: firstRun, Name: name}); ; id.N++ {
+		c, err := s.Read(ctx, id)
+		if err != nil || c == nil {
+			return err
+		}
+		if !c.Lifted {
+			if err := s.signal(ctx, id, signalLifted, nil); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (s Store) signal(ctx context.Context, id ID, name string, value json.RawMessage) error {
+	input, err := converter.GetDefaultDataConverter().ToPayloads(value)
+	if err == nil {
+		_, err = s.Service.SignalWorkflowExecution(ctx, &workflowservice.SignalWorkflowExecutionRequest{
+			Namespace:         s.Namespace,
+			WorkflowExecution: &commonpb.WorkflowExecution{WorkflowId: id.String()},
+			SignalName:        name,
+			Input:             input,
+		})
+	}
+	if err != nil {
+		return fmt.Errorf("mark claim %s with %q: %w", id, name, err)
+	}
+	return nil
+}
+
+// Undo names the claim on undoing the call that name claims.
+func Undo(name string) string { return name + ":undo" }

@@ -1,0 +1,141 @@
+// Package worker runs sessions: it wires playbooks, tools and models to a
+// Temporal client.
+package worker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"time"
+
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/worker"
+
+	"github.com/offstage/offstage/activities"
+	"github.com/offstage/offstage/client/model"
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/seal"
+	"github.com/offstage/offstage/internal/snapshot"
+	"github.com/offstage/offstage/playbook"
+	"github.com/offstage/offstage/workflows"
+)
+
+// Options configures a Worker. The zero value reads its key from OFFSTAGE_KEY.
+type Options struct {
+	// TaskQueue is "offstage" by default.
+	TaskQueue string
+	// Key is a comma-separated list of keys, the first of which seals. Empty
+	// means the value of OFFSTAGE_KEY.
+	Key string
+	// LookupEnv expands ${VAR} in playbooks. Nil means os.LookupEnv.
+	LookupEnv func(name string) (string, bool)
+	// Director judges the utterances that come without a verdict. Nil means the
+	// model that the playbook names.
+	Director model.Model
+	// StopTimeout is how long Stop lets running tools finish; a minute by default.
+	StopTimeout time.Duration
+	// Logger takes warnings about playbooks and the namespace. Nil means slog.Default.
+	Logger *slog.Logger
+}
+
+// Worker runs the sessions of one task queue.
+type Worker struct {
+	client   client.Client
+	options  Options
+	temporal worker.Worker
+	library  *activities.Library
+	http     *activities.HTTP
+}
+
+// NewKey returns a random key for Options.Key.
+func NewKey() string { return seal.NewKey() }
+
+// New returns a Worker with no playbooks. It does not poll until Start.
+func New(c client.Client, o Options) (*Worker, error) {
+	keys, err := seal.ParseKeys(cmp.Or(o.Key, os.Getenv(seal.EnvVar)))
+	if err != nil {
+		return nil, err
+	}
+	o.TaskQueue = cmp.Or(o.TaskQueue, wire.DefaultTaskQueue)
+	o.Logger = cmp.Or(o.Logger, slog.Default())
+	if o.LookupEnv == nil {
+		o.LookupEnv = os.LookupEnv
+	}
+	snapshots := snapshot.NewCache(keys)
+	w := &Worker{
+		client: c, options: o, http: activities.NewHTTP(nil),
+		library: &activities.Library{Snapshots: snapshots, LookupEnv: o.LookupEnv},
+	}
+	w.temporal = worker.New(c, o.TaskQueue, workflows.WorkerOptions(cmp.Or(o.StopTimeout, time.Minute)))
+	(&workflows.Workflows{Keys: keys, Snapshots: snapshots}).Register(w.temporal)
+	(&activities.Activities{
+		Keys: keys, Service: c.WorkflowService(), Library: w.library, Director: w.director,
+		Runner: &activities.Runner{
+			LookupEnv: o.LookupEnv,
+			Senders:   map[playbook.ToolType]activities.Sender{playbook.HTTP: w.http.Send},
+		},
+	}).Register(w.temporal)
+	return w, nil
+}
+
+// LoadFile loads a playbook or an agent file under the name that playbook.Name
+// gives it, and logs its warnings.
+func (w *Worker) LoadFile(path string) error {
+	p, diagnostics := playbook.Load(path)
+	if err := diagnostics.Err(); err != nil {
+		return err
+	}
+	for _, d := range diagnostics {
+		w.options.Logger.Warn(d.String())
+	}
+	return w.Load(playbook.Name(path), p)
+}
+
+// Load makes p the playbook that new sessions get for name. It may be called
+// while the worker runs; open sessions keep the playbook they began with.
+func (w *Worker) Load(name string, p *playbook.Playbook) error {
+	if err := w.library.Add(name, p); err != nil {
+		return fmt.Errorf("playbook %s: %w", name, err)
+	}
+	return nil
+}
+
+// Playbooks lists the names that sessions may be started with.
+func (w *Worker) Playbooks() []string { return w.library.Names() }
+
+// Start begins polling, and returns.
+func (w *Worker) Start() error {
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	w.library.SetAttributes(w.searchAttributes(ctx))
+	if err := w.temporal.Start(); err != nil {
+		return fmt.Errorf("start the worker: %w", err)
+	}
+	return nil
+}
+
+// Stop stops polling, and waits up to StopTimeout for running tools to finish.
+func (w *Worker) Stop() {
+	w.temporal.Stop()
+	w.http.Close()
+}
+
+// Run starts the worker, and stops it when ctx ends.
+func (w *Worker) Run(ctx context.Context) error {
+	if err := w.Start(); err != nil {
+		return err
+	}
+	<-ctx.Done()
+	w.Stop()
+	return nil
+}
+
+func (w *Worker) director(string) (model.Model, error) {
+	if w.options.Director != nil {
+		return w.options.Director, nil
+	}
+	return nil, errors.New("the utterance has no verdict and there is no Director: send one, or give the worker a model")
+}

@@ -1,0 +1,152 @@
+package workflows
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/dialog"
+	"github.com/offstage/offstage/internal/seal"
+	"github.com/offstage/offstage/internal/snapshot"
+)
+
+// A run is kept short, so that a worker that has never seen the session can
+// replay it between two words. Temporal allows 2,000 updates and 51,200 events.
+const (
+	runInputs = 200
+	runEvents = 3000
+	runBytes  = 8 << 20
+	// At overdueFactor times those, a run stops waiting for its inbox to empty.
+	overdueFactor = 4
+
+	carryFormat     = 1
+	maxCarryBytes   = 1500 << 10
+	maxContinueArgs = 1900 << 10
+	maxCarriedInbox = 256 << 10
+)
+
+// carry is what one run hands to the next. Its JSON names are permanent.
+type carry struct {
+	Format     int               `json:"format"`
+	Snapshot   snapshot.Snapshot `json:"snapshot"`
+	Dialog     *dialog.State     `json:"dialog,omitempty"`
+	Attributes attributes        `json:"attributes"`
+	LastInput  time.Time         `json:"last_input"`
+	EndedAt    time.Time         `json:"ended_at"`
+	Skipped    time.Duration     `json:"skipped,omitempty"`
+
+	Opening *wire.Turn       `json:"opening"`
+	Settled []carriedTurn    `json:"settled"`
+	Waiting []carriedWaiting `json:"waiting"`
+	Unnamed int              `json:"unnamed"`
+}
+
+type carriedTurn struct {
+	ID   string     `json:"id"`
+	Turn *wire.Turn `json:"turn,omitempty"`
+}
+
+type carriedWaiting struct {
+	Input     wire.Input `json:"input"`
+	Malformed string     `json:"malformed,omitempty"`
+	Received  time.Time  `json:"received"`
+}
+
+func (s *session) outgrown(factor int) bool {
+	info := workflow.GetInfo(s.ctx)
+	return s.handled >= cmp.Or(s.RunInputs, runInputs)*factor || info.GetCurrentHistoryLength() >= runEvents*factor || info.GetCurrentHistorySize() >= runBytes*min(factor, 2)
+}
+
+func (s *session) overdue() bool { return s.outgrown(overdueFactor) }
+
+// shouldContinue reports whether it is time for a new run. The inbox is drained
+// first, unless signals keep it from emptying; then they are carried over.
+func (s *session) shouldContinue() bool {
+	if s.handled == 0 || s.cancelled() || s.ended() && s.book.Playbook.Policies.Linger == 0 {
+		return false
+	}
+	if len(s.inbox.waiting) == 0 {
+		return s.outgrown(1) || workflow.GetInfo(s.ctx).GetContinueAsNewSuggested()
+	}
+	size := 0
+	return s.overdue() && !slices.ContainsFunc(s.inbox.waiting, func(t *ticket) bool {
+		data, _ := json.Marshal(t.input) // it came from JSON
+		size += len(data)
+		return t.awaited || size > maxCarriedInbox
+	})
+}
+
+func (s *session) continueAsNew() error {
+	book := s.book.Snapshot.Sealed
+	budget := min(maxCarryBytes, maxContinueArgs-len(book))
+	state := seal.Seal(s.Keys, s.carry(true))
+	for len(state) > budget && s.engine.Shed(len(state)-budget) {
+		state = seal.Seal(s.Keys, s.carry(true))
+	}
+	if len(state) > budget {
+		state = seal.Seal(s.Keys, s.carry(false))
+	}
+	// As bytes, these are stored without the cost of base64.
+	return workflow.NewContinueAsNewError(s.ctx, wire.WorkflowType, wire.Start{Playbook: s.name}, []byte(state), []byte(book))
+}
+
+func (s *session) carry(withTurns bool) carry {
+	c := carry{
+		Format: carryFormat, Snapshot: s.book.Snapshot, Attributes: s.attributes, LastInput: s.lastInput, EndedAt: s.endedAt,
+		Opening: s.inbox.opening.turn, Unnamed: s.inbox.unnamed, Skipped: s.alarm.skipped,
+	}
+	c.Snapshot.Sealed = nil
+	if e, ok := s.engine.(*dialog.Engine); ok {
+		c.Dialog = e.Carry()
+	}
+	for _, id := range s.inbox.settled {
+		switch t := s.inbox.byID[id]; {
+		case !s.inbox.repeats(id):
+		case t == nil || !withTurns:
+			c.Settled = append(c.Settled, carriedTurn{ID: id})
+		case t.turn != nil:
+			c.Settled = append(c.Settled, carriedTurn{ID: id, Turn: t.turn})
+		}
+	}
+	for _, t := range s.inbox.waiting {
+		w := carriedWaiting{Input: t.input, Received: t.received}
+		if t.malformed != nil {
+			w.Malformed = t.malformed.Error()
+		}
+		c.Waiting = append(c.Waiting, w)
+	}
+	return c
+}
+
+// resume picks up where the last run left off.
+func (s *session) resume(state, book []byte) {
+	c := mustOpen(s.Keys, seal.Box[carry](state))
+	if c.Format > carryFormat {
+		waitForAnotherWorker(fmt.Errorf("the session's state is in format %d, and this build reads up to %d; upgrade this worker", c.Format, carryFormat))
+	}
+	c.Snapshot.Sealed = book
+	s.openBook(c.Snapshot)
+	s.engine = dialog.Resume(s.book.Playbook, effects{s}, c.Dialog)
+	s.attributes, s.lastInput, s.endedAt, s.alarm.skipped = c.Attributes, c.LastInput, c.EndedAt, c.Skipped
+
+	s.inbox = &inbox{opening: &ticket{turn: c.Opening}, byID: map[string]*ticket{}, unnamed: c.Unnamed}
+	for _, old := range c.Settled {
+		s.inbox.settled = append(s.inbox.settled, old.ID)
+		if s.inbox.byID[old.ID] = nil; old.Turn != nil {
+			s.inbox.byID[old.ID] = &ticket{turn: old.Turn}
+		}
+	}
+	for _, w := range c.Waiting {
+		t := &ticket{input: w.Input, received: w.Received}
+		if w.Malformed != "" {
+			t.malformed = errors.New(w.Malformed)
+		}
+		s.inbox.add(t)
+	}
+}

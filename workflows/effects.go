@@ -1,0 +1,73 @@
+package workflows
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/offstage/offstage/activities"
+	"github.com/offstage/offstage/client/model"
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/seal"
+)
+
+// effects gives an engine the world, through activities and durable timers.
+type effects struct{ *session }
+
+func (fx effects) Now() time.Time { return fx.now() }
+
+func (fx effects) Sleep(d time.Duration) { _ = workflow.Sleep(fx.ctx, d) } // ctx is never cancelled
+
+func (fx effects) Point() wire.Point { return fx.point }
+
+func (fx effects) Revised(hold time.Duration) bool {
+	if left := fx.inbox.next().received.Add(hold).Sub(fx.Now()); left > 0 && !fx.inbox.revised() {
+		_, _ = workflow.AwaitWithTimeout(fx.ctx, left, fx.inbox.revised)
+	}
+	return fx.inbox.revised()
+}
+
+func (fx effects) Judge(named string, prompt model.Request) (*wire.Verdict, error) {
+	in := activities.DirectorInput{Model: named, Sealed: seal.Seal(fx.Keys, prompt)}
+	if len(in.Sealed) > maxPayloadBytes {
+		return nil, errors.New("the Director's prompt is too large to store")
+	}
+	var out activities.DirectorOutput
+	if err := fx.execute(activities.NameDirector, "", activities.DirectorTimeout, in, &out); err != nil {
+		return nil, fmt.Errorf("no verdict: %w", err)
+	}
+	if out.Error != "" {
+		return nil, errors.New(out.Error)
+	}
+	// A reset to here keeps this verdict, where asking again might get another.
+	fx.mark(fx.inbox.next())
+	return mustOpen(fx.Keys, out.Sealed), nil
+}
+
+const (
+	// maxPayloadBytes is what stays under Temporal's 2 MB once it is in base64.
+	maxPayloadBytes = 1400 << 10
+	// slack covers what an activity does besides its call, such as waiting on a claim.
+	slack = 3 * time.Minute
+)
+
+// execute runs an activity until some worker finishes it. Only Temporal's own
+// repeats, after a worker has died, raise its attempt number.
+func (s *session) execute(name, summary string, timeout time.Duration, in, out any) error {
+	ctx := workflow.WithActivityOptions(s.ctx, workflow.ActivityOptions{
+		Summary:             summary,
+		StartToCloseTimeout: timeout + slack,
+		HeartbeatTimeout:    activities.HeartbeatTimeout,
+		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: 50 * time.Millisecond, MaximumInterval: 5 * time.Second},
+	})
+	for wait := 100 * time.Millisecond; ; wait = min(2*wait, time.Minute) {
+		err := workflow.ExecuteActivity(ctx, name, in).Get(ctx, out)
+		if failure, ok := errors.AsType[*temporal.ApplicationError](err); !ok || failure.Type() != activities.ErrorNotStarted {
+			return err
+		}
+		_ = workflow.Sleep(ctx, wait)
+	}
+}

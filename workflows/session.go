@@ -1,0 +1,219 @@
+package workflows
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"go.temporal.io/sdk/converter"
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/offstage/offstage/activities"
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/dialog"
+	"github.com/offstage/offstage/internal/seal"
+	"github.com/offstage/offstage/internal/snapshot"
+)
+
+// session is one run of DialogSession. Handlers only enqueue; the loop in run
+// owns the engine.
+type session struct {
+	*Workflows
+	// ctx outlives a cancellation, so that a running turn always finishes.
+	ctx       workflow.Context
+	cancelled func() bool
+
+	name   string
+	book   *snapshot.Book
+	engine engine
+	// cannotStart is set in place of an engine.
+	cannotStart error
+
+	inbox      *inbox
+	signals    workflow.ReceiveChannel
+	attributes attributes
+	alarm      alarm
+	lane       lane
+	// lastInput is when the idle timeout began to run, and endedAt the linger.
+	lastInput, endedAt time.Time
+	// point is where work on the current input began.
+	point wire.Point
+	// expiring is true while an expiry, which is not in the inbox, is handled.
+	expiring bool
+	// handled counts this run's inputs.
+	handled int
+	// orphans are the run_once calls that the audit found another history made.
+	orphans []wire.Failure
+	audited bool
+}
+
+// dialogSession is the workflow. The last two arguments come from continue-as-new.
+func (w *Workflows) dialogSession(ctx workflow.Context, start converter.RawValue, carried, book []byte) (wire.Result, error) {
+	workflow.GetVersion(ctx, "engine", 1, engineVersion)
+	s := &session{Workflows: w, cancelled: func() bool { return ctx.Err() != nil }, lastInput: workflow.Now(ctx)}
+	s.ctx, _ = workflow.NewDisconnectedContext(ctx)
+	s.alarm.run = workflow.GetInfo(ctx).OriginalRunID
+
+	arg, err := parseStart(w.Keys, start)
+	s.name = arg.Playbook
+	if len(carried) > 0 && workflow.GetInfo(ctx).ContinuedExecutionRunID != "" {
+		s.resume(carried, book)
+		s.listen()
+		return s.run()
+	}
+	s.inbox = newInbox(workflow.Now(ctx))
+	s.listen()
+	if err == nil {
+		err = s.open(arg)
+	}
+	if err != nil {
+		return wire.Result{}, s.refuse(err)
+	}
+	return s.run()
+}
+
+func parseStart(keys *seal.Keys, raw converter.RawValue) (wire.Start, error) {
+	arg, err := wire.ParseStart(raw.Payload().GetData())
+	if err != nil {
+		return arg, fmt.Errorf(`start a session with {"playbook": NAME, "slots": {...}}: %w`, err)
+	}
+	if len(arg.Sealed) > 0 {
+		if arg.Slots, err = seal.Box[wire.Values](arg.Sealed).Open(keys); errors.Is(err, seal.ErrWrongKey) {
+			waitForAnotherWorker(err)
+		}
+	}
+	return arg, err
+}
+
+// open takes the playbook's snapshot and plays the opening turn.
+func (s *session) open(arg wire.Start) error {
+	s.mark(s.inbox.opening)
+	ctx := workflow.WithLocalActivityOptions(s.ctx, workflow.LocalActivityOptions{StartToCloseTimeout: time.Minute})
+	var loaded activities.Loaded
+	waitForAnotherWorker(workflow.ExecuteLocalActivity(ctx, activities.NameLoad, arg.Playbook).Get(ctx, &loaded))
+	if loaded.Error != "" {
+		return errors.New(loaded.Error)
+	}
+	s.openBook(loaded.Snapshot)
+	env := mustOpen(s.Keys, loaded.Env)
+	s.attributes.Available = loaded.Attributes
+	s.engine = dialog.New(s.book.Playbook, effects{s})
+	s.inbox.settle(s.turn(s.inbox.opening.input, func() wire.Turn { return s.engine.Start(env, arg.Slots) }))
+	return nil
+}
+
+func (s *session) openBook(snap snapshot.Snapshot) {
+	var err error
+	s.book, err = s.Snapshots.Open(snap)
+	waitForAnotherWorker(err)
+}
+
+// run handles inputs and timers until the session closes or continues as new.
+func (s *session) run() (wire.Result, error) {
+	for {
+		s.drainSignals()
+		next := s.inbox.next()
+		switch {
+		case s.expiryDue(next):
+			s.expiring = true
+			s.turn(wire.Input{}, s.engine.Expire)
+			s.expiring = false
+		case s.shouldContinue():
+			if s.readyToLeave() {
+				return wire.Result{}, s.continueAsNew()
+			}
+		case next != nil:
+			s.handle(next)
+		case !s.timeIsUp():
+			if !s.skip() {
+				s.sleep()
+			}
+		case !s.ended():
+			s.turn(wire.Input{}, s.giveUp)
+		default:
+			if result, closed, err := s.tryClose(); closed {
+				return result, err
+			}
+		}
+	}
+}
+
+func (s *session) handle(t *ticket) {
+	s.mark(t)
+	s.handled++
+	s.inbox.settle(s.turn(t.input, func() wire.Turn {
+		if t.malformed != nil {
+			return s.engine.Reject(t.input.ID, t.malformed)
+		}
+		return s.engine.Apply(t.input)
+	}))
+	s.lastInput = s.now()
+}
+
+// giveUp ends a call that was cancelled or has gone quiet.
+func (s *session) giveUp() wire.Turn {
+	outcome := wire.OutcomeIdle
+	if s.cancelled() {
+		outcome = wire.OutcomeHangup
+	} else {
+		s.endedAt = s.deadline()
+	}
+	s.engine.End(outcome)
+	return wire.Turn{Version: s.engine.Journal().Version, Ended: true, Outcome: outcome}
+}
+
+// turn lets the engine work, and then tells the world what has changed.
+func (s *session) turn(in wire.Input, work func() wire.Turn) wire.Turn {
+	if in.ID == "" {
+		s.mark(&ticket{})
+	}
+	before := len(s.engine.Journal().Events)
+	turn := work()
+	if s.ended() && s.endedAt.IsZero() {
+		s.endedAt = s.now()
+	}
+	s.publish(s.engine.Failures())
+	workflow.GetMetricsHandler(s.ctx).Counter("offstage_turns").Inc(1)
+	if s.OnTurn != nil {
+		s.OnTurn(Settled{
+			Info: workflow.GetInfo(s.ctx), Playbook: s.name, Input: in, Turn: turn,
+			Events: s.engine.Journal().Events[before:], Replaying: workflow.IsReplaying(s.ctx),
+		})
+	}
+	return turn
+}
+
+// mark notes the workflow task that a reset should go back to for this input.
+func (s *session) mark(t *ticket) {
+	s.point = wire.Point{Input: t.input.ID, Update: t.update, RunID: workflow.GetInfo(s.ctx).WorkflowExecution.RunID, TaskStarted: s.task()}
+	if s.engine != nil {
+		s.point.Version = s.engine.Journal().Version
+	}
+}
+
+// task identifies the current workflow task by its WorkflowTaskStarted event.
+func (s *session) task() int64 { return int64(workflow.GetInfo(s.ctx).GetCurrentHistoryLength()) }
+
+func (s *session) ended() bool {
+	if s.engine == nil {
+		return false
+	}
+	_, ended := s.engine.Outcome()
+	return ended
+}
+
+// await blocks until ready. It cannot fail, as s.ctx is never cancelled.
+func (s *session) await(ready func() bool) { _ = workflow.Await(s.ctx, ready) }
+
+// refuse closes a session that cannot start, once its updates have been told why.
+func (s *session) refuse(cause error) error {
+	s.cannotStart = cause
+	s.await(func() bool { return workflow.AllHandlersFinished(s.ctx) })
+	return s.startError()
+}
+
+func (s *session) startError() error {
+	result := wire.Result{Slots: map[string]any{}, Failures: s.state().Failures}
+	return temporal.NewNonRetryableApplicationError(s.cannotStart.Error(), wire.ErrorCannotStart, nil, result)
+}
