@@ -1,0 +1,173 @@
+package scenario
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/lang"
+)
+
+// expectations are the fields of "expect".
+var expectations = []string{"path", "say", "slots", "results", "ended", "outcome", "failed", "requests", "calls"}
+
+// Report is how a run compared with the scenario.
+type Report struct {
+	// Differences has a line for each; there are none if the scenario passed.
+	Differences []string
+	Events      []wire.Event
+	// Session is the id of a run through a server.
+	Session string
+}
+
+func (s *Scenario) check(w *world, state wire.State, events []wire.Event, say []string) (*Report, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	report := &Report{Events: events}
+	for _, address := range w.strays {
+		report.Differences = append(report.Differences, fmt.Sprintf("a tool tried to reach %s, which is not the mock; point it at ${%s}", address, backendURL))
+	}
+	got, err := observed(state, events)
+	if err != nil {
+		return nil, err
+	}
+	got.Set("say", list(say)).Set("requests", w.requests).Set("calls", w.calls)
+	for name, want := range s.file.Expect.All() {
+		have, _ := got.Get(name)
+		switch name {
+		case "results":
+			have = trimResults(have, want)
+		case "requests":
+			have, want = trimRequests(w.requests, want)
+		}
+		report.Differences = append(report.Differences, differences(name, want, have)...)
+	}
+	return report, nil
+}
+
+// observed gives what a session did in the shape of "expect".
+func observed(state wire.State, events []wire.Event) (*lang.Dict, error) {
+	path, slots := []string{}, map[string]any{}
+	for _, e := range events {
+		if e.Type == wire.EventAdvance {
+			path = append(path, e.ToCheckpoint)
+		}
+	}
+	for key, slot := range state.Slots {
+		slots[key] = slot.Value
+	}
+	delete(state.Results, "pipeline")
+	data, err := json.Marshal(map[string]any{
+		"path": path, "slots": slots, "results": state.Results,
+		"ended": state.Ended, "outcome": state.Outcome, "failed": len(state.Failures) > 0,
+	})
+	got := lang.NewDict()
+	if err == nil {
+		err = json.Unmarshal(data, got)
+	}
+	return got, err
+}
+
+// trimResults keeps of each result the fields that are expected of it.
+func trimResults(have, want lang.Value) lang.Value {
+	out := lang.NewDict()
+	for key, result := range dict(have).All() {
+		fields := lang.NewDict().Set("ok", nil).Set("status", nil)
+		if expected, ok := dict(want).Get(key); ok {
+			fields = dict(expected)
+		}
+		out.Set(key, only(dict(result), fields, func(name string) string { return name }))
+	}
+	return out
+}
+
+// trimRequests keeps of each request the headers that are expected of it, and
+// lets an expectation leave out its query and headers when it has none.
+func trimRequests(requests []lang.Value, want lang.Value) (have, filled lang.Value) {
+	wanted, ok := want.([]lang.Value)
+	if !ok {
+		return requests, want
+	}
+	fill := func(request lang.Value) *lang.Dict {
+		d := dict(request).Clone()
+		for _, name := range []string{"query", "headers"} {
+			if v, _ := d.Get(name); v == nil {
+				d.Set(name, lang.NewDict())
+			}
+		}
+		return d
+	}
+	var haves, wants []lang.Value
+	for _, request := range wanted {
+		wants = append(wants, fill(request))
+	}
+	for i, request := range requests {
+		headers, _ := dict(request).Get("headers")
+		expected, _ := lang.Lookup(wants, fmt.Sprintf("%d.headers", i))
+		haves = append(haves, fill(request).Set("headers", only(dict(headers), dict(expected), http.CanonicalHeaderKey)))
+	}
+	return haves, wants
+}
+
+// only returns the members of d that names has, looked up by key.
+func only(d, names *lang.Dict, key func(string) string) *lang.Dict {
+	out := lang.NewDict()
+	for name := range names.All() {
+		if value, ok := d.Get(key(name)); ok {
+			out.Set(name, value)
+		}
+	}
+	return out
+}
+
+func dict(v lang.Value) *lang.Dict {
+	d, _ := v.(*lang.Dict)
+	return d
+}
+
+// differences names each place where have departs from want.
+func differences(at string, want, have lang.Value) []string {
+	if lang.Equal(want, have) {
+		return nil
+	}
+	var out []string
+	member := func(at string, want, have lang.Value, wanted, had bool) {
+		switch {
+		case !had:
+			out = append(out, fmt.Sprintf("%s: missing; want %s", at, show(want)))
+		case !wanted:
+			out = append(out, fmt.Sprintf("%s: not expected; got %s", at, show(have)))
+		default:
+			out = append(out, differences(at, want, have)...)
+		}
+	}
+	wants, wantsList := want.([]lang.Value)
+	haves, hasList := have.([]lang.Value)
+	switch {
+	case dict(want) != nil && dict(have) != nil:
+		keys := dict(want).Clone()
+		for key := range dict(have).All() {
+			keys.Set(key, nil)
+		}
+		for key := range keys.All() {
+			w, wanted := dict(want).Get(key)
+			h, had := dict(have).Get(key)
+			member(at+"."+key, w, h, wanted, had)
+		}
+	case wantsList && hasList && at != "path":
+		for i := range max(len(wants), len(haves)) {
+			w, wanted := lang.Lookup(wants, fmt.Sprint(i))
+			h, had := lang.Lookup(haves, fmt.Sprint(i))
+			member(fmt.Sprintf("%s[%d]", at, i), w, h, wanted, had)
+		}
+	default:
+		out = append(out, fmt.Sprintf("%s:\n  want %s\n  got  %s", at, show(want), show(have)))
+	}
+	return out
+}
+
+func show(v lang.Value) string {
+	return strings.ReplaceAll(string(lang.AppendJSON(nil, v)), `","`, `", "`)
+}

@@ -1,0 +1,127 @@
+package scenario
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/offstage/offstage/activities"
+	"github.com/offstage/offstage/client/model"
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/dialog"
+	"github.com/offstage/offstage/internal/tool"
+)
+
+var errNoModel = errors.New("the utterance has no verdict, and a scenario has no Director")
+
+// Run plays the scenario in memory. An error means that it could not be played.
+func (s *Scenario) Run(ctx context.Context) (*Report, error) {
+	w := newWorld(s.file)
+	defer w.close()
+	env, err := activities.ExpandEnv(s.Playbook.Env, w.lookupEnv)
+	if err != nil {
+		return nil, fmt.Errorf(`%s: %w (or set it under "env")`, s.Path, err)
+	}
+	m := &memory{ctx: ctx, scenario: s, runner: w.runner(), now: time.Now()}
+	m.engine = dialog.New(s.Playbook, m)
+	m.took(m.engine.Start(env, s.file.Slots))
+
+	applied := map[string]bool{}
+	for _, step := range s.steps {
+		if m.pass(step.wait); step.wait > 0 || applied[step.input.ID] || m.closed() {
+			continue
+		}
+		if err := m.carry(); err != nil {
+			return nil, err
+		}
+		applied[step.input.ID] = true
+		m.took(m.engine.Apply(step.input))
+	}
+	m.pass(0)
+	return s.check(w, m.engine.State(), append(m.events, m.newEvents()...), m.say)
+}
+
+// memory is a session with no Temporal: a clock that jumps, and direct calls.
+type memory struct {
+	ctx      context.Context
+	scenario *Scenario
+	runner   *activities.Runner
+	engine   *dialog.Engine
+
+	now time.Time
+	// since is when the last input came or, once the call is over, when it ended.
+	since  time.Time
+	ended  bool
+	events []wire.Event
+	say    []string
+}
+
+func (m *memory) Now() time.Time             { return m.now }
+func (m *memory) Sleep(d time.Duration)      { m.now = m.now.Add(d) }
+func (m *memory) Revised(time.Duration) bool { return false }
+func (m *memory) Point() wire.Point          { return wire.Point{} }
+
+func (m *memory) Judge(string, model.Request) (*wire.Verdict, error) { return nil, errNoModel }
+
+func (m *memory) CallTool(call tool.Call) tool.Result {
+	return m.runner.Run(m.ctx, call, m.scenario.Path)
+}
+
+func (m *memory) took(turn wire.Turn) {
+	m.say = append(m.say, turn.Say...)
+	if !m.ended {
+		m.since, m.ended = m.now, turn.Ended
+	}
+}
+
+// pass lets time go by, through any expiry and the idle timeout.
+func (m *memory) pass(d time.Duration) {
+	until := m.now.Add(d)
+	for {
+		expiry, expiring := m.engine.NextExpiry()
+		idle := m.since.Add(m.scenario.Playbook.Policies.IdleTimeout.Duration())
+		switch {
+		case !m.ended && !idle.After(until) && (!expiring || expiry.After(idle)):
+			m.now = idle
+			m.engine.End(wire.OutcomeIdle)
+			m.took(wire.Turn{Ended: true})
+		case expiring && !expiry.After(until):
+			m.now = expiry
+			turn := m.engine.Expire()
+			if m.say = append(m.say, turn.Say...); turn.Ended && !m.ended {
+				m.since, m.ended = m.now, true
+			}
+		default:
+			m.now = until
+			return
+		}
+	}
+}
+
+// closed reports whether the workflow would have closed by now.
+func (m *memory) closed() bool {
+	_, expiring := m.engine.NextExpiry()
+	return m.ended && !expiring && !m.now.Before(m.since.Add(m.scenario.Playbook.Policies.Linger.Duration()))
+}
+
+// carry takes the state through its JSON, as continue-as-new may between any two inputs.
+func (m *memory) carry() error {
+	m.events = append(m.events, m.newEvents()...)
+	data, err := json.Marshal(m.engine.Carry())
+	state := new(dialog.State)
+	if err == nil {
+		err = json.Unmarshal(data, state)
+	}
+	if err != nil {
+		return fmt.Errorf("carry the session's state: %w", err)
+	}
+	m.engine = dialog.Resume(m.scenario.Playbook, m, state)
+	return nil
+}
+
+func (m *memory) newEvents() []wire.Event {
+	j := m.engine.Journal()
+	return j.Events[len(j.Events)-(j.Version-len(m.events)):]
+}

@@ -1,0 +1,116 @@
+package scenario_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/offstage/offstage/internal/scenario"
+	"github.com/offstage/offstage/internal/testserver"
+)
+
+func TestMain(m *testing.M) { testserver.Main(m) }
+
+// each runs test on every scenario in testdata.
+func each(t *testing.T, test func(t *testing.T, s *scenario.Scenario)) {
+	paths, err := scenario.Find("../../testdata/scenarios")
+	require.NoError(t, err)
+	require.GreaterOrEqual(t, len(paths), 50)
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			s, err := scenario.Load(path)
+			require.NoError(t, err)
+			test(t, s)
+		})
+	}
+}
+
+func passes(t *testing.T, report *scenario.Report, err error) {
+	t.Helper()
+	require.NoError(t, err)
+	require.Empty(t, strings.Join(report.Differences, "\n"))
+}
+
+func TestInMemory(t *testing.T) {
+	each(t, func(t *testing.T, s *scenario.Scenario) {
+		report, err := s.Run(t.Context())
+		passes(t, report, err)
+	})
+}
+
+func TestThroughTemporal(t *testing.T) {
+	each(t, func(t *testing.T, s *scenario.Scenario) {
+		t.Parallel()
+		report, err := s.RunOn(t.Context(), scenario.Server{Client: testserver.Client(t)})
+		passes(t, report, err)
+	})
+}
+
+func write(t *testing.T, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "case.yaml")
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
+const lookUp = `
+playbook: |
+  env: {BASE: "${BASE}"}
+  journeys:
+    j:
+      checkpoints:
+        - {id: a, pipeline: p, advance_when: [{when: pipeline.ok, judge: expr, to: j.b}]}
+        - {id: b, terminal: true, outcome: found}
+        - {id: c, terminal: true}
+  tools: [{id: find, url: "{{ env.BASE }}/x?q=1", store_response_as: x}]
+  pipelines: [{id: p, steps: [{tool: find, on: {http_404: j.c}}]}]
+backend: {GET /x: [{json: {}}]}
+`
+
+func TestDifferencesAreNamed(t *testing.T) {
+	s, err := scenario.Load(write(t, lookUp+`
+env: {BASE: "${BACKEND_URL}"}
+expect:
+  path: [j.a]
+  outcome: null
+  slots: {name: Ada}
+  results: {x: {status: 201}}
+  requests: [{method: GET, path: /x, query: {q: "2"}}]
+`))
+	require.NoError(t, err)
+	report, err := s.Run(t.Context())
+	require.NoError(t, err)
+	require.Equal(t, []string{
+		"path:\n  want [\"j.a\"]\n  got  [\"j.a\", \"j.b\"]",
+		"outcome:\n  want null\n  got  \"found\"",
+		`slots.name: missing; want "Ada"`,
+		"results.x.status:\n  want 201\n  got  200",
+		"requests[0].query.q:\n  want \"2\"\n  got  \"1\"",
+	}, report.Differences)
+	require.Equal(t, []string{"checkpoint j.c", "branch http_404 of find in pipeline p"}, scenario.Unreached(s.Playbook, report.Events))
+}
+
+func TestAnotherAddressFailsTheScenario(t *testing.T) {
+	s, err := scenario.Load(write(t, lookUp+"env: {BASE: 'http://127.0.0.1:9'}\nexpect: {}"))
+	require.NoError(t, err)
+	report, err := s.Run(t.Context())
+	require.NoError(t, err)
+	require.Len(t, report.Differences, 1)
+	require.Contains(t, report.Differences[0], "127.0.0.1:9, which is not the mock")
+}
+
+func TestMistakesInAScenario(t *testing.T) {
+	for text, want := range map[string]string{
+		lookUp + "expect: {outcom: found}":    `unknown field "outcom"`,
+		lookUp + "expects: {}":                `unknown field "expects"`,
+		lookUp + "inputs: [{kind: uttrance}]": `input 1: the input's kind is "uttrance"`,
+		lookUp + "inputs: [{kind: wait}]":     `needs "seconds"`,
+		"inputs: []":                          `give either "playbook"`,
+	} {
+		_, err := scenario.Load(write(t, text))
+		require.ErrorContains(t, err, want)
+	}
+}

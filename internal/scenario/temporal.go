@@ -1,0 +1,182 @@
+package scenario
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+	temporal "go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/worker"
+
+	"github.com/offstage/offstage/activities"
+	"github.com/offstage/offstage/client"
+	"github.com/offstage/offstage/client/model"
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/seal"
+	"github.com/offstage/offstage/internal/snapshot"
+	"github.com/offstage/offstage/workflows"
+)
+
+const playbookName = "scenario"
+
+// Server says how to run a scenario through Temporal. Each run has a worker and
+// a task queue of its own.
+type Server struct {
+	Client temporal.Client
+	// Key seals the session; a random one by default.
+	Key string
+	// Rough restarts the worker and continues as new between any two inputs.
+	Rough bool
+}
+
+// RunOn plays the scenario through a server, by signal and query.
+func (s *Scenario) RunOn(ctx context.Context, server Server) (*Report, error) {
+	w := newWorld(s.file)
+	defer w.close()
+	if server.Key == "" {
+		server.Key = seal.NewKey()
+	}
+	r := &remote{Server: server, scenario: s, world: w, id: "scenario-" + uuid.NewString(), said: map[int][]string{}}
+	report, err := r.run(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", s.Path, err)
+	}
+	report.Session = r.id
+	return report, nil
+}
+
+// remote is a scenario's session on a server.
+type remote struct {
+	Server
+	scenario *Scenario
+	world    *world
+	id       string
+	worker   worker.Worker
+	session  *client.Session
+
+	mu sync.Mutex
+	// said holds each turn's lines by its version. An expiry's turn has no id to ask by.
+	said map[int][]string
+}
+
+func (r *remote) run(ctx context.Context) (*Report, error) {
+	c, err := client.New(r.Client, client.Options{TaskQueue: r.id, Key: r.Key})
+	if err != nil {
+		return nil, err
+	}
+	if err := r.startWorker(); err != nil {
+		return nil, err
+	}
+	defer func() { r.worker.Stop() }()
+	r.session = c.Session(r.id)
+	if _, err := c.Start(ctx, r.id, playbookName, r.scenario.file.Slots); err != nil {
+		return nil, err
+	}
+	for _, step := range r.scenario.steps {
+		if err := r.play(ctx, step); err != nil {
+			return nil, err
+		}
+	}
+	report, err := r.report(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return report, r.finish(ctx)
+}
+
+func (r *remote) startWorker() error {
+	keys, err := seal.ParseKeys(r.Key)
+	if err != nil {
+		return err
+	}
+	library := &activities.Library{Snapshots: snapshot.NewCache(keys), LookupEnv: r.world.lookupEnv}
+	if err := library.Add(playbookName, r.scenario.Playbook); err != nil {
+		return fmt.Errorf(`%w (or set it under "env")`, err)
+	}
+	flows := &workflows.Workflows{Keys: keys, Snapshots: library.Snapshots, SkipTime: true, OnTurn: func(s workflows.Settled) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if len(s.Turn.Say) > 0 {
+			r.said[s.Turn.Version] = s.Turn.Say
+		}
+	}}
+	if r.Rough {
+		flows.RunInputs = 1
+	}
+	r.worker = worker.New(r.Client, r.id, workflows.WorkerOptions(time.Second))
+	flows.Register(r.worker)
+	(&activities.Activities{
+		Keys: keys, Service: r.Client.WorkflowService(), Library: library, Runner: r.world.runner(),
+		Director: func(string) (model.Model, error) { return nil, errNoModel },
+	}).Register(r.worker)
+	return r.worker.Start()
+}
+
+func (r *remote) play(ctx context.Context, step step) error {
+	if r.Rough {
+		r.worker.Stop()
+		worker.PurgeStickyWorkflowCache()
+		if err := r.startWorker(); err != nil {
+			return err
+		}
+	}
+	if step.wait > 0 {
+		return r.skip(ctx, step.wait)
+	}
+	_, err := r.session.Signal(ctx, step.input)
+	if err == nil {
+		_, err = r.session.Await(ctx, step.input.ID)
+	}
+	if errors.Is(err, client.ErrEnded) {
+		return nil
+	}
+	return err
+}
+
+// skip puts the session's clock forward, and waits for what falls due.
+func (r *remote) skip(ctx context.Context, d time.Duration) error {
+	err := r.Client.SignalWorkflow(ctx, r.id, "", workflows.SkipSignal, d)
+	if info, described := r.session.Describe(ctx); err != nil && (described != nil || info.Status == client.Running) {
+		return err
+	}
+	_, err = r.idleState(ctx)
+	return err
+}
+
+func (r *remote) idleState(ctx context.Context) (wire.State, error) {
+	for ; ; time.Sleep(2 * time.Millisecond) {
+		if state, err := r.session.State(ctx); err != nil || !state.Busy {
+			return state, err
+		}
+	}
+}
+
+func (r *remote) report(ctx context.Context) (*Report, error) {
+	state, err := r.idleState(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var events []wire.Event
+	for page := (wire.Events{More: true}); page.More; events = append(events, page.Events...) {
+		if page, err = r.session.Events(ctx, page.Version); err != nil {
+			return nil, err
+		}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var say []string
+	for version := range state.Version + 1 {
+		say = append(say, r.said[version]...)
+	}
+	return r.scenario.check(r.world, state, events, say)
+}
+
+// finish closes the session, so that none is left open on a task queue that no one polls.
+func (r *remote) finish(ctx context.Context) error {
+	_ = r.Client.CancelWorkflow(ctx, r.id, "") // it may have closed already
+	_, _ = r.session.Result(ctx)               // how it closed is not the scenario's concern
+	return ctx.Err()
+}
