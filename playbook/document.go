@@ -1,9 +1,9 @@
 package playbook
 
 import (
-	"bytes"
 	"encoding/json"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -50,12 +50,20 @@ type node struct {
 	text string
 	// children are a list's items or a mapping's values, in written order.
 	children []*node
+	// index is built when a large mapping is first searched.
+	index map[string]*node
 }
 
 // get returns the value under a key of a mapping, or nil. A nil node has no keys.
 func (n *node) get(key string) *node {
 	if n == nil || n.kind != mapNode {
 		return nil
+	}
+	if len(n.children) > 32 {
+		if n.index == nil {
+			n.index = byKey(n.children, func(child *node) string { return child.key })
+		}
+		return n.index[key]
 	}
 	for _, child := range n.children {
 		if child.key == key {
@@ -123,6 +131,9 @@ type document struct {
 	source source
 }
 
+// startsLikeJSON also matches a comment, so that one is explained as bad JSON rather than bad YAML.
+var startsLikeJSON = regexp.MustCompile(`^\s*[{/]`)
+
 // read parses a file. It returns nil if nothing can be made of it.
 func (d *document) read(data []byte) *node {
 	if len(data) > maxFileSize {
@@ -141,8 +152,7 @@ func (d *document) read(data []byte) *node {
 	}
 
 	var root *node
-	object := bytes.HasPrefix(bytes.TrimSpace(text), []byte("{"))
-	if object && (strings.EqualFold(filepath.Ext(d.file), ".json") || json.Valid(text)) {
+	if startsLikeJSON.Match(text) && (strings.EqualFold(filepath.Ext(d.file), ".json") || json.Valid(text)) {
 		root = d.readJSON(text)
 	} else {
 		root = d.readYAML(text)

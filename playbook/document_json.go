@@ -23,10 +23,15 @@ func (d *document) readJSON(text []byte) *node {
 	var syntax *json.SyntaxError
 	if errors.As(json.Unmarshal(text, new(json.RawMessage)), &syntax) {
 		at := fileStart.after(text[:max(syntax.Offset-1, 0)])
-		if strings.Contains(syntax.Error(), "exceeded max depth") {
+		switch problem := syntax.Error(); {
+		case strings.Contains(problem, "exceeded max depth"):
 			d.tooDeep(at)
-		} else {
-			d.errorf(at, "syntax", "invalid JSON: %v", syntax)
+		case strings.HasPrefix(problem, "invalid character '/'"):
+			d.errorf(at, "syntax", `invalid JSON: JSON has no comments; use a key that starts with "x-", or write the file as YAML`)
+		case strings.Contains(problem, "'}' looking for beginning of object key"), strings.Contains(problem, "']' looking for beginning"):
+			d.errorf(at, "syntax", "invalid JSON: remove the comma before this bracket")
+		default:
+			d.errorf(at, "syntax", "invalid JSON: %s", problem)
 		}
 		return nil
 	}

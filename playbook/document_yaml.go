@@ -208,6 +208,7 @@ func (r *yamlReader) merged(value *node) (entries []*node) {
 
 var (
 	yamlMessage      = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+	noBreakColon     = []byte(":\u00a0")
 	unquotedTemplate = regexp.MustCompile(`^[\s-]*(?:[^\s"']+:\s+)?(\{[{%])`)
 )
 
@@ -242,6 +243,12 @@ func (d *document) yamlError(text []byte, err error) {
 		problem = "this line is indented with a tab; use spaces"
 	case bytes.HasPrefix(line[start:], []byte("\u00a0")):
 		problem = "this line is indented with no-break spaces; use ordinary ones"
+	case bytes.HasPrefix(line, []byte("```")):
+		problem = "this is a Markdown code fence; remove it and the one that closes it"
+	case bytes.Contains(line, noBreakColon):
+		start, problem = bytes.Index(line, noBreakColon)+1, "a no-break space follows this colon; use an ordinary one"
+	case index > 0 && bytes.Contains(lines[index-1], noBreakColon):
+		problem = "a no-break space follows a colon on the line above; use an ordinary one"
 	case strings.HasPrefix(problem, "mapping values are not allowed"):
 		problem += `; check the indentation, and put quotes around text that holds ": "`
 	case strings.HasPrefix(problem, "did not find expected ','"):

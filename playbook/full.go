@@ -19,11 +19,6 @@ var (
 	pipelineID  = reference[string](pipelineNames)
 )
 
-// newPlaybook returns the defaults that every format starts from.
-func newPlaybook() *Playbook {
-	return &Playbook{Policies: defaultPolicies(), Guidelines: defaultGuidelines()}
-}
-
 var fullShape = object("the playbook", func(f *fields, p *Playbook) {
 	p.Policies, p.Guidelines = defaultPolicies(), defaultGuidelines()
 	var dispatch []*Rule

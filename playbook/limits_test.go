@@ -103,6 +103,7 @@ func BenchmarkParse(b *testing.B) {
 			line: "    - {id: c$i, gaol: x, gate: firm, guidance: '{{ 1 + }}', advance_when: [{when: x, to: j.d$i}]}\n"},
 		{name: "one-line-json", head: `{"journeys": {"j": {"checkpoints": [`, tail: `{"id": "z"}]}}}`, fails: true,
 			line: `{"id": "c$i", "guidance": "{{ 1 + }}"},`},
+		{name: "one-broken-say", head: "playbook:\n- id: a\n  say: |\n", line: strings.Repeat(" ", 24) + "{{ name$i }} and a stray {% in" + strings.Repeat(" some more words", 40) + "\n"},
 		{name: "wide-mapping", head: minimal + "env:\n", line: "  KEY_$i: value\n"},
 		{name: "graph", head: "system_prompt: x\ninitial_node: n0\nnodes:\n", tail: "- {id: n$i, name: n, is_final: true}\n",
 			line: "- {id: n$i, name: n, instruction: 'Hello {{name}}', edges: [{id: e, condition: c, target_node_id: n$j}]}\n"},

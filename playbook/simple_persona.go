@@ -66,7 +66,7 @@ func (b *briefing) text() string {
 	add("What this call is for: ", b.goal)
 	if b.facts != nil {
 		var facts strings.Builder
-		outline(&facts, b.facts, "\n")
+		outline(&facts, b.facts, 0)
 		add("Facts you may rely on. Do not go beyond them:", facts.String())
 	}
 	add("When the caller objects:", bullets(b.objections))
@@ -83,10 +83,11 @@ func bullets(lines []string) string {
 	return "\n- " + strings.Join(lines, "\n- ")
 }
 
-// outline writes a list or a mapping as indented lines, each started by newline.
-func outline(out *strings.Builder, n *node, newline string) {
+// outline writes a list or a mapping as indented lines.
+func outline(out *strings.Builder, n *node, depth int) {
+	const deepest = 12 // so that indenting cannot multiply the size of the file
 	for _, child := range n.children {
-		out.WriteString(newline)
+		out.WriteString("\n" + strings.Repeat("  ", min(depth, deepest)))
 		if n.kind == mapNode {
 			out.WriteString(child.key + ":")
 		} else {
@@ -95,7 +96,7 @@ func outline(out *strings.Builder, n *node, newline string) {
 		if value := strings.TrimSpace(child.text); value != "" {
 			out.WriteString(" " + value)
 		}
-		outline(out, child, newline+"  ")
+		outline(out, child, depth+1)
 	}
 }
 

@@ -44,8 +44,8 @@ type snippet struct {
 	*node
 	*scope
 	reads [][]string
-	// located counts the searches of its text, each of which takes linear time.
-	located int
+	// searches counts the times that its text has been searched, which is bounded.
+	searches int
 }
 
 func template(in *scope) shape[*lang.Template] {
@@ -140,13 +140,13 @@ func (l *loader) checkRoots(s *snippet) {
 		at, sees := l.locate(s, root), either(s.roots)
 		switch {
 		case root == "env":
-			l.warnf(at, "env-in-speech", `env is hidden from %s, so this is always empty; put the value in a slot, with "slot_updates" or from the host`, s.scope.noun)
+			l.warnf(at, "env-in-speech", `env is hidden from %s, so this is always empty; put the value in a slot, with "slot_updates" or from the host`, s.noun)
 		case s.strict && len(path) > 1:
-			l.errorf(at, "unknown-name", "unknown name%s, so the call could never be sent; %s reads %s", s.show(root), s.scope.noun, sees)
+			l.errorf(at, "unknown-name", "unknown name%s, so the call could never be sent; %s reads %s", s.show(root), s.noun, sees)
 		case len(path) == 1 && !s.secret:
 			l.warnf(at, "unknown-name", "unknown name %s is always empty; for a slot write %s", quote(root), quote("slots."+root))
 		default:
-			l.warnf(at, "unknown-name", "unknown name%s is always empty; %s reads %s", s.show(root), s.scope.noun, sees)
+			l.warnf(at, "unknown-name", "unknown name%s is always empty; %s reads %s", s.show(root), s.noun, sees)
 		}
 	}
 }
@@ -160,14 +160,15 @@ func (s *snippet) show(name string) string {
 }
 
 var (
-	tags  = regexp.MustCompile(`(?s)\{\{.*?\}\}|\{%.*?%\}`)
+	// An unclosed tag runs to the end, or each one would be searched to there again.
+	tags  = regexp.MustCompile(`(?s)\{\{.*?(?:\}\}|$)|\{%.*?(?:%\}|$)`)
 	words = regexp.MustCompile(`\.?[\pL_][\pL\pN_]*(?:\.[\pL\pN_]+)*`)
 )
 
 // locate finds where a snippet first reads one of the dotted names, or else the snippet itself.
 func (l *loader) locate(s *snippet, names ...string) position {
-	const most = 20
-	if s.located++; s.located > most {
+	const most, large = 20, 64 << 10
+	if s.searches++; s.searches > most || s.searches > 1 && len(s.text) > large {
 		return s.position
 	}
 	code := tags.FindAllStringIndex(s.text, -1)

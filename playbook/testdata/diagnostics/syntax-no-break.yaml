@@ -1,0 +1,2 @@
+persona: a
+initial: j.a
