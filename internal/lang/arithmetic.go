@@ -143,10 +143,9 @@ func floatModulo(x, y float64) float64 {
 }
 
 func power(m *machine, a, b Value) Value {
-	floats := func(x, y float64) float64 { return m.floatPower(x, y) }
 	return calculate("raise", a, b, func(x, y int64) Value {
 		if y < 0 {
-			return floats(float64(x), float64(y))
+			return m.floatPower(float64(x), float64(y))
 		}
 		result := int64(1)
 		for ; y > 0; y >>= 1 {
@@ -158,7 +157,7 @@ func power(m *machine, a, b Value) Value {
 			}
 		}
 		return result
-	}, floats)
+	}, m.floatPower)
 }
 
 // floatPower rounds a whole power correctly, as C's pow does for Python.

@@ -45,7 +45,7 @@ type targets struct {
 }
 
 var (
-	rawPattern    = regexp.MustCompile(`\{%(-|\+)?\s*endraw\s*(-|\+)?%\}`)
+	endRaw        = regexp.MustCompile(`\{%(-|\+)?\s*endraw\s*(-|\+)?%\}`)
 	closingTags   = []string{"elif", "else", "endif", "endfor", "endraw"}
 	supportedTags = []string{"elif", "else", "endfor", "endif", "for", "if", "raw", "set"}
 )
@@ -251,7 +251,7 @@ func (p *parser) targets() targets {
 func (p *parser) rawTag(opener token) *step {
 	p.expectEnd()
 	rest := p.src[p.pos:]
-	at := rawPattern.FindStringIndex(rest)
+	at := endRaw.FindStringIndex(rest)
 	if at == nil {
 		reject(opener.start, "this raw is never closed; add {%% endraw %%}")
 	}

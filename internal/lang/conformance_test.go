@@ -74,6 +74,13 @@ func TestTemplateConformance(t *testing.T) {
 	}
 }
 
+// These cases cover each filter's arguments, formatting and white space. Jinja2 3.1.6 gave the outputs.
+func TestTemplatesMatchJinja(t *testing.T) {
+	for _, c := range loadCases(t, "jinja2.jsonl") {
+		checkTemplate(t, c)
+	}
+}
+
 func checkTemplate(t *testing.T, c testCase) {
 	t.Helper()
 	for mode, render := range modes {

@@ -1,8 +1,6 @@
 package lang
 
-import (
-	"slices"
-)
+import "slices"
 
 // A parser reads both dialects. Operators are here, operands in operand.go
 // and a template's tags in blocks.go.
@@ -83,6 +81,9 @@ func (p *parser) unexpected(wanted string) {
 	}
 	if what, ok := templateOnly[t.text]; ok && !p.template {
 		reject(t.start, "%s is allowed in templates but not in expressions", what)
+	}
+	if t.text == ":" && p.next >= 2 && p.tokens[p.next-2].text == "|" {
+		reject(t.start, "write a filter's arguments in parentheses: %s(...)", p.tokens[p.next-1].text)
 	}
 	reject(t.start, "expected %s, found %s", wanted, t)
 }
@@ -236,11 +237,7 @@ func (p *parser) filtered(start int, n *node) *node {
 		switch {
 		case p.accept("|"):
 			name := p.expectName("the name of a filter")
-			fn := find("filter", filters, name.text, name.start)
-			if p.at(":") && p.peek().start == name.end() && len(fn.params) > 0 {
-				reject(p.peek().start, "write a filter's arguments in parentheses: %s(...)", name.text)
-			}
-			n = p.invocation(start, name, fn, n)
+			n = p.invocation(start, name, find("filter", filters, name.text, name.start), n)
 		case p.accept("is"):
 			n = p.test(start, n)
 		default:
