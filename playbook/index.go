@@ -10,6 +10,7 @@ type index struct {
 	tools       map[string]*Tool
 	pipelines   map[string]*Pipeline
 	servers     map[string]*MCPServer
+	nodes       map[string]*Node
 }
 
 func (p *Playbook) indexed() *index {
@@ -19,6 +20,9 @@ func (p *Playbook) indexed() *index {
 		x.tools = byKey(p.Tools, func(t *Tool) string { return t.ID })
 		x.pipelines = byKey(p.Pipelines, func(l *Pipeline) string { return l.ID })
 		x.servers = byKey(p.MCPs, func(s *MCPServer) string { return s.ID })
+		if p.Agents != nil {
+			x.nodes = byKey(p.Agents.Nodes, func(n *Node) string { return n.ID })
+		}
 		var slots []*Slot
 		for _, c := range p.Checkpoints {
 			slots = append(slots, c.Slots...)

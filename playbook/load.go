@@ -12,20 +12,24 @@ import (
 
 // Load reads a playbook in any format, as YAML or JSON, and reports every
 // mistake in it. The Playbook is nil if any diagnostic is an error.
-func Load(path string) (*Playbook, Diagnostics) {
+func Load(path string) (*Playbook, Diagnostics) { return loadFile(path, false) }
+
+func loadFile(path string, draft bool) (*Playbook, Diagnostics) {
 	data, err := readFile(path)
 	if err != nil {
 		r := report{file: path}
 		r.errorf(fileStart, "unreadable", "cannot read the file: %v", err)
 		return nil, r.sorted()
 	}
-	return Parse(path, data)
+	return parseFile(path, data, draft)
 }
 
 // Parse is Load for a file that has been read. The path appears in
 // diagnostics, and files that this one names are found relative to it.
-func Parse(path string, data []byte) (*Playbook, Diagnostics) {
-	l := &loader{spaces: map[namespace]*nameSet{}, origin: map[any]*node{}}
+func Parse(path string, data []byte) (*Playbook, Diagnostics) { return parseFile(path, data, false) }
+
+func parseFile(path string, data []byte, draft bool) (*Playbook, Diagnostics) {
+	l := &loader{spaces: map[namespace]*nameSet{}, origin: map[any]*node{}, draft: draft}
 	l.file = path
 	p := l.load(data)
 	if l.failed {
@@ -76,6 +80,8 @@ type loader struct {
 	snippets []*snippet
 	// bare is set while reading a flow graph, whose templates use bare names.
 	bare *bareNames
+	// draft lets an agent file's prompts be missing.
+	draft bool
 }
 
 func (l *loader) load(data []byte) *Playbook {
@@ -87,7 +93,7 @@ func (l *loader) load(data []byte) *Playbook {
 	l.catalog = f.catalog()
 	p, _ := f.read(l, root)
 	l.resolve()
-	if !l.failed { // a partial model would raise false alarms
+	if !l.failed && p.Agents == nil { // a partial model would raise false alarms
 		l.check(p)
 	}
 	return p
@@ -103,7 +109,7 @@ type format struct {
 }
 
 // formats are tried in order. A file that matches none is in the full format.
-var formats = []*format{&simpleFormat, &graphFormat}
+var formats = []*format{&agentsFormat, &simpleFormat, &graphFormat}
 
 func formatOf(root *node) *format {
 	for _, f := range formats {

@@ -27,6 +27,8 @@ type Playbook struct {
 	MultiEntity    bool            `json:"multi_entity,omitempty"`
 	Guidelines     Guidelines      `json:"guidelines"`
 	Pronunciations []Pronunciation `json:"pronunciations,omitempty"`
+	// Agents is set for an agent file, which has no checkpoints.
+	Agents *Agents `json:"agents,omitempty"`
 
 	index index
 }

@@ -10,14 +10,18 @@ import (
 
 const defaultTagHeader = "X-MCP-Tool-Tag"
 
-var serversShape = refine(
-	mapOf(serverShape, func(id string, s *MCPServer) *MCPServer { s.ID = id; return s }),
-	func(l *loader, _ *node, servers []*MCPServer) ([]*MCPServer, bool) {
-		for _, s := range servers {
-			l.declare(serverNames, s.ID, l.origin[s].keyAt, SeverityError)
-		}
-		return servers, true
-	})
+var serversShape = serversOf(serverShape)
+
+func serversOf(server shape[*MCPServer]) shape[[]*MCPServer] {
+	return refine(
+		mapOf(server, func(id string, s *MCPServer) *MCPServer { s.ID = id; return s }),
+		func(l *loader, _ *node, servers []*MCPServer) ([]*MCPServer, bool) {
+			for _, s := range servers {
+				l.declare(serverNames, s.ID, l.origin[s].keyAt, SeverityError)
+			}
+			return servers, true
+		})
+}
 
 var serverShape = object("an MCP server", func(f *fields, s *MCPServer) {
 	optional(f, "url", &s.URL, serverURL, "The server's address. It may hold ${VAR}.")

@@ -16,6 +16,8 @@ type Summary struct {
 	Servers  []ServerSummary `json:"servers"`
 	// Variables are the ${VAR} names that a worker looks up in its environment.
 	Variables []string `json:"variables"`
+	// Agents is set for an agent file.
+	Agents *AgentsSummary `json:"agents,omitempty"`
 }
 
 // ToolSummary describes one tool.
@@ -41,7 +43,7 @@ func (p *Playbook) Summary() Summary {
 	s := Summary{
 		Initial: p.Initial, Checkpoints: len(p.Checkpoints), Interrupts: len(p.Interrupts),
 		Tools: len(p.Tools), Pipelines: len(p.Pipelines), Handlers: len(p.Handlers),
-		ToolList: []ToolSummary{}, Servers: []ServerSummary{}, Variables: []string{},
+		ToolList: []ToolSummary{}, Servers: []ServerSummary{}, Variables: []string{}, Agents: p.agentsSummary(),
 	}
 	for _, c := range p.Checkpoints {
 		s.Rules += len(c.Rules)

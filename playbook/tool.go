@@ -106,7 +106,7 @@ type Update struct {
 // MCPServer is a source of tools, reached by URL or by running Command.
 type MCPServer struct {
 	ID string `json:"id"`
-	// URL and Command may hold ${VAR} in a playbook, though not in an agent file.
+	// URL and Command may hold ${VAR}.
 	URL     string   `json:"url,omitempty"`
 	Command []string `json:"command,omitempty"`
 	Headers []Header `json:"headers,omitempty"`

@@ -28,6 +28,10 @@ func Graph(p *playbook.Playbook, path []playbook.Ref) string {
 	g := &graph{p: p, ids: map[playbook.Ref]string{}, pipelines: map[string]int{}}
 	g.line("flowchart TD")
 	g.line(`  %s(("start"))`, start)
+	if p.Agents != nil {
+		g.drawAgents(path)
+		return g.out.String()
+	}
 	g.declareCheckpoints()
 	g.declarePipelines()
 

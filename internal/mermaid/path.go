@@ -49,7 +49,10 @@ func (g *graph) mark(path []playbook.Ref) {
 		}
 		nodes, last = append(nodes, to), c
 	}
+	g.highlight(nodes, links)
+}
 
+func (g *graph) highlight(nodes, links []string) {
 	if nodes != nil {
 		g.line("  classDef taken fill:#ffe8cc,color:#000,%s", highlight)
 		g.line("  class %s taken", list(nodes))

@@ -1,0 +1,114 @@
+package playbook
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var placesShape = shape[*node]{
+	read: mapping.read,
+	describe: fixed(schema{
+		"type": "object", "minProperties": 1, "maxProperties": 1,
+		"additionalProperties": schema{"type": []string{"object", "null"}},
+	}),
+}
+
+// lowerGraph reads the graph, and drops the nodes, tools and servers that it
+// does not use, so that no worker has to supply them.
+func (l *loader) lowerGraph(p *Playbook, graph *node) {
+	if graph == nil {
+		return
+	}
+	a := p.Agents
+	g := graphReader{loader: l, nodes: byKey(a.Nodes, func(n *Node) string { return n.ID }), used: map[string]bool{}}
+	roots := g.places(graph, nil)
+	if len(roots) > 1 {
+		l.errorf(graph.children[1].keyAt, "value", "the graph has one root, which is %s; indent %s beneath an orchestrator", quote(roots[0].Node), quote(roots[1].Node))
+	}
+	if len(roots) != 1 {
+		return
+	}
+	a.Graph = roots[0]
+
+	tools, servers := map[string]bool{}, map[string]bool{}
+	a.Nodes = keepUsed(l, a.Nodes, g.used, func(n *Node) string { return n.ID }, "node %s is not in the graph, so it never runs")
+	for _, n := range a.Nodes {
+		for _, id := range n.Tools {
+			tools[id] = true
+		}
+		for _, id := range n.MCPs {
+			servers[id] = true
+		}
+	}
+	p.Tools = keepUsed(l, p.Tools, tools, func(t *Tool) string { return t.ID }, "no agent in the graph lists the tool %s")
+	p.MCPs = keepUsed(l, p.MCPs, servers, func(s *MCPServer) string { return s.ID }, "no agent in the graph lists the MCP server %s")
+}
+
+func keepUsed[T any](l *loader, items []*T, used map[string]bool, id func(*T) string, warning string) []*T {
+	var kept []*T
+	for _, item := range items {
+		if used[id(item)] {
+			kept = append(kept, item)
+		} else {
+			l.warnf(l.origin[item].keyAt, "unused", warning, quote(id(item)))
+		}
+	}
+	return kept
+}
+
+type graphReader struct {
+	*loader
+	nodes map[string]*Node
+	used  map[string]bool
+}
+
+// places reads a mapping of nodes that sit beneath those named in above.
+func (g graphReader) places(n *node, above []string) (places []*Place) {
+	if len(n.children) == 0 {
+		g.errorf(n.position, "value", "%s is an empty mapping; name a node in it or, for a leaf, write nothing after the colon", n.label())
+	}
+	for _, child := range n.children {
+		place, declared := &Place{Node: child.key}, g.nodes[child.key]
+		places, g.used[child.key] = append(places, place), true
+		g.mention(agentNames, child.key, child.keyAt)
+		switch {
+		case strings.Contains(child.key, "/"):
+			g.errorf(child.keyAt, "value", `a node's id cannot hold "/", which joins the ids of a path`)
+		case slices.Contains(above, child.key):
+			g.errorf(child.keyAt, "cycle", "%s cannot be beneath itself", quote(child.key))
+		case child.kind == nullNode && declared != nil && declared.Orchestrator:
+			g.warnf(child.keyAt, "dead-end", "orchestrator %s has no children here, so it can only decline", quote(child.key))
+		case child.kind == mapNode && child.filled() && declared != nil && !declared.Orchestrator:
+			g.errorf(child.keyAt, "value", `%s is an agent, so its children would never run; declare it under "orchestrators"`, quote(child.key))
+		}
+		if child.kind != nullNode && g.expect(child.kind == mapNode, child, "a mapping of its children, or empty") {
+			place.Children = g.places(child, append(above, child.key))
+		}
+	}
+	return places
+}
+
+var (
+	secretSetting = regexp.MustCompile(`(?i)(?:api[_-]?key|secret|token|password|private[_-]key)\s*([=:])\s*(\S{6,})`)
+	secretLiteral = regexp.MustCompile(`\b(?:sk-[\w-]{16,}|AKIA[0-9A-Z]{16}|ghp_\w{20,}|xox[a-z]-[\w-]{10,})|-----BEGIN [A-Z ]*PRIVATE KEY-----|://[^/?#\s:@]+:[^/?#\s@$]+@`)
+	plainWord     = regexp.MustCompile(`^[\pL'-]+[.,;!?)]*$`)
+)
+
+// refuseSecrets reports each value that looks like a credential. Names are
+// never judged: a tool may be called reset_password.
+func (l *loader) refuseSecrets(n *node) {
+	if n.kind == textNode && holdsSecret(n.text) {
+		l.errorf(n.position, "secret", "%s seems to hold a secret; keep it in the worker's environment, and give it to a server from a before_mcp_request hook", n.label())
+	}
+	for _, child := range n.children {
+		l.refuseSecrets(child)
+	}
+}
+
+func holdsSecret(text string) bool {
+	return secretLiteral.MatchString(text) || slices.ContainsFunc(secretSetting.FindAllStringSubmatch(text, -1), func(m []string) bool {
+		prose := m[1] == ":" && plainWord.MatchString(m[2]) // "Resets a password: requires the email"
+		return !prose && !strings.HasPrefix(m[2], "${")
+	})
+}
