@@ -1,0 +1,74 @@
+package provider
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strconv"
+	"time"
+)
+
+// errCutOff keeps half a tool call or half a JSON object from being acted on.
+var errCutOff = errors.New("the answer was cut off at the token limit")
+
+// Error is a provider's refusal.
+type Error struct {
+	// Status is the HTTP status. It is 200 for an error inside a stream.
+	Status int
+	// Code is the provider's name for the error, and Param the field at fault.
+	Code, Param string
+	// Detail is the provider's own message. It can quote the key or the request,
+	// so the Error method leaves it out.
+	Detail string
+
+	retryAfter time.Duration
+}
+
+// identifier matches the codes and field paths that are safe to print.
+var identifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_.\[\]]{0,47}$`)
+
+// Error implements error.
+func (e *Error) Error() string {
+	text := fmt.Sprintf("the provider answered with status %d", e.Status)
+	if e.Status == http.StatusOK {
+		text = "the provider broke off its answer"
+	}
+	for _, name := range []string{e.Code, e.Param} {
+		if identifier.MatchString(name) {
+			text += " (" + name + ")"
+		}
+	}
+	switch {
+	case e.aboutKey():
+		text += "; check the API key"
+	case e.Status == http.StatusNotFound:
+		text += "; check the model's name and the base URL"
+	}
+	return text
+}
+
+func (e *Error) aboutKey() bool {
+	return e.Status == http.StatusUnauthorized || e.Status == http.StatusForbidden
+}
+
+// passing reports whether the same request might succeed in a moment.
+func (e *Error) passing() bool {
+	return e.Status == http.StatusOK || e.Status == http.StatusRequestTimeout ||
+		e.Status == http.StatusTooManyRequests || e.Status >= http.StatusInternalServerError
+}
+
+// retryAfter reads the wait that a response asks for, if any.
+func retryAfter(resp *http.Response) time.Duration {
+	if resp == nil {
+		return 0
+	}
+	value := resp.Header.Get("Retry-After")
+	if seconds, err := strconv.ParseFloat(value, 64); err == nil {
+		return time.Duration(min(seconds, maxCall.Seconds()) * float64(time.Second))
+	}
+	if when, err := http.ParseTime(value); err == nil {
+		return time.Until(when)
+	}
+	return 0
+}

@@ -1,0 +1,258 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/option"
+	"github.com/openai/openai-go/v3/packages/respjson"
+	"github.com/openai/openai-go/v3/packages/ssestream"
+	"github.com/openai/openai-go/v3/shared"
+
+	"github.com/offstage/offstage/client/model"
+)
+
+const (
+	openAIURL = "https://api.openai.com/v1/"
+	geminiURL = "https://generativelanguage.googleapis.com/v1beta/openai/"
+	// unsigned is what Gemini takes in place of a thought signature, on a call
+	// that another model made.
+	unsigned = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
+)
+
+// chatAPI speaks OpenAI's chat completions.
+type chatAPI struct {
+	spec    model.Spec
+	service openai.ChatCompletionService
+	// compatible servers mostly know max_tokens, which OpenAI's own has retired.
+	compatible bool
+}
+
+func newOpenAI(spec model.Spec, at Endpoint) (api, error) {
+	if at == (Endpoint{}) {
+		return nil, errors.New("set OPENAI_API_KEY, or OPENAI_BASE_URL for a compatible server")
+	}
+	at.BaseURL = cmp.Or(at.BaseURL, openAIURL)
+	return newChatAPI(spec, at, openai.DefaultClientOptions()), nil
+}
+
+func newGemini(spec model.Spec, at Endpoint) (api, error) {
+	if at == (Endpoint{}) {
+		return nil, errors.New("set GEMINI_API_KEY")
+	}
+	at.BaseURL = cmp.Or(at.BaseURL, geminiURL)
+	return newChatAPI(spec, at, nil), nil
+}
+
+func newChatAPI(spec model.Spec, at Endpoint, options []option.RequestOption) *chatAPI {
+	options = append(options, option.WithBaseURL(at.BaseURL), option.WithAPIKey(at.APIKey),
+		option.WithHTTPClient(pool), option.WithMaxRetries(0), option.WithMiddleware(catchRefusal))
+	return &chatAPI{spec: spec, service: openai.NewChatCompletionService(options...), compatible: at.BaseURL != openAIURL}
+}
+
+// catchRefusal reads error answers before the SDK does, which loses the status
+// when a compatible server's body is not shaped like OpenAI's.
+func catchRefusal(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
+	resp, err := next(req)
+	if err != nil || resp.StatusCode < http.StatusBadRequest {
+		return resp, err
+	}
+	defer resp.Body.Close()
+	body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10))
+	refusal := chatRefusal(resp.StatusCode, body)
+	refusal.retryAfter = retryAfter(resp)
+	return nil, refusal
+}
+
+func chatRefusal(status int, body []byte) *Error {
+	var parsed struct {
+		Error struct{ Code, Type, Param string }
+	}
+	_ = json.Unmarshal(body, &parsed) // whatever fits is enough
+	return &Error{Status: status, Code: cmp.Or(parsed.Error.Code, parsed.Error.Type), Param: parsed.Error.Param, Detail: string(body)}
+}
+
+func (a *chatAPI) generate(ctx context.Context, req model.Request, refused features, onText func(string)) (model.Response, error) {
+	params, err := a.params(req, refused)
+	if err != nil {
+		return model.Response{}, err
+	}
+	var answer chatAnswer
+	if onText == nil {
+		err = a.complete(ctx, params, &answer)
+	} else {
+		if refused&streamUsage == 0 {
+			params.StreamOptions.IncludeUsage = openai.Bool(true)
+		}
+		err = a.stream(ctx, params, &answer, onText)
+	}
+	if err != nil {
+		return model.Response{}, err
+	}
+	if answer.finish == "length" && (len(answer.calls) > 0 || len(req.Schema) > 0) {
+		return model.Response{}, errCutOff
+	}
+	resp := model.Response{
+		Text:        answer.text.String(),
+		InputTokens: int(answer.usage.PromptTokens), OutputTokens: int(answer.usage.CompletionTokens),
+	}
+	for _, call := range answer.calls {
+		resp.Calls = append(resp.Calls, newCall(call.id, call.name, call.arguments.String(), opaque{ExtraContent: call.extra}))
+	}
+	return resp, nil
+}
+
+func (a *chatAPI) complete(ctx context.Context, params openai.ChatCompletionNewParams, answer *chatAnswer) error {
+	completion, err := a.service.New(ctx, params)
+	if err != nil {
+		return err
+	}
+	if len(completion.Choices) == 0 {
+		return chatRefusal(http.StatusOK, []byte(completion.RawJSON()))
+	}
+	choice := completion.Choices[0]
+	answer.text.WriteString(choice.Message.Content)
+	answer.finish, answer.usage = choice.FinishReason, completion.Usage
+	for i, call := range choice.Message.ToolCalls {
+		answer.addCall(int64(i), call.ID, call.Function.Name, call.Function.Arguments, call.AsFunction().JSON.ExtraFields)
+	}
+	return nil
+}
+
+func (a *chatAPI) stream(ctx context.Context, params openai.ChatCompletionNewParams, answer *chatAnswer, onText func(string)) error {
+	stream := a.service.NewStreaming(ctx, params)
+	defer stream.Close()
+	for stream.Next() {
+		chunk := stream.Current()
+		if chunk.JSON.Usage.Valid() {
+			answer.usage = chunk.Usage
+		}
+		for _, choice := range chunk.Choices {
+			answer.text.WriteString(choice.Delta.Content)
+			onText(choice.Delta.Content)
+			answer.finish = cmp.Or(choice.FinishReason, answer.finish)
+			for _, call := range choice.Delta.ToolCalls {
+				answer.addCall(call.Index, call.ID, call.Function.Name, call.Function.Arguments, call.JSON.ExtraFields)
+			}
+		}
+	}
+	if broken, ok := errors.AsType[*ssestream.StreamError](stream.Err()); ok {
+		return chatRefusal(http.StatusOK, broken.Event.Data)
+	}
+	return stream.Err()
+}
+
+// chatAnswer gathers an answer. The SDK's accumulator would drop thought
+// signatures, and merge Gemini's calls, which come with no index.
+type chatAnswer struct {
+	text   strings.Builder
+	calls  []*chatCall
+	finish string
+	usage  openai.CompletionUsage
+}
+
+type chatCall struct {
+	index     int64
+	id, name  string
+	arguments strings.Builder
+	extra     json.RawMessage
+}
+
+// addCall starts a call, or continues the latest one with that index.
+func (a *chatAnswer) addCall(index int64, id, name, arguments string, extra map[string]respjson.Field) {
+	var call *chatCall
+	for _, earlier := range a.calls {
+		if earlier.index == index {
+			call = earlier
+		}
+	}
+	if call == nil || (name != "" && (id == "" || id != call.id)) {
+		call = &chatCall{index: index, id: id, name: name}
+		a.calls = append(a.calls, call)
+	}
+	call.arguments.WriteString(arguments)
+	if raw := extra["extra_content"].Raw(); strings.HasPrefix(raw, "{") {
+		call.extra = json.RawMessage(raw)
+	}
+}
+
+func (a *chatAPI) params(req model.Request, refused features) (openai.ChatCompletionNewParams, error) {
+	params := openai.ChatCompletionNewParams{Model: a.spec.Name, Messages: a.messages(req)}
+	if req.Temperature != nil {
+		params.Temperature = openai.Float(*req.Temperature)
+	}
+	if req.TopP != nil {
+		params.TopP = openai.Float(*req.TopP)
+	}
+	if limit := openai.Int(int64(req.MaxTokens)); req.MaxTokens > 0 {
+		if a.compatible == (refused&tokenField == 0) {
+			params.MaxTokens = limit
+		} else {
+			params.MaxCompletionTokens = limit
+		}
+	}
+	for _, tool := range req.Tools {
+		schema, err := objectSchema(tool.Schema)
+		if err != nil {
+			return params, err
+		}
+		params.Tools = append(params.Tools, openai.ChatCompletionFunctionTool(shared.FunctionDefinitionParam{
+			Name: tool.Name, Description: openai.String(tool.Description), Parameters: schema,
+		}))
+	}
+	if len(req.Schema) > 0 {
+		schema, err := objectSchema(req.Schema)
+		if err != nil {
+			return params, err
+		}
+		// Strict mode allows neither optional properties nor open objects.
+		params.ResponseFormat.OfJSONSchema = &shared.ResponseFormatJSONSchemaParam{
+			JSONSchema: shared.ResponseFormatJSONSchemaJSONSchemaParam{Name: answerName, Schema: schema, Strict: openai.Bool(false)},
+		}
+	}
+	return params, nil
+}
+
+func (a *chatAPI) messages(req model.Request) []openai.ChatCompletionMessageParamUnion {
+	var out []openai.ChatCompletionMessageParamUnion
+	if system := systemPrompt(req); system != "" {
+		out = append(out, openai.SystemMessage(system))
+	}
+	for _, m := range normalize(req.Messages) {
+		switch m.Role {
+		case model.RoleTool:
+			out = append(out, openai.ToolMessage(m.Content, m.CallID))
+		case model.RoleAssistant:
+			out = append(out, openai.ChatCompletionMessageParamUnion{OfAssistant: a.assistantMessage(m)})
+		default:
+			out = append(out, openai.UserMessage(m.Content))
+		}
+	}
+	return out
+}
+
+func (a *chatAPI) assistantMessage(m model.Message) *openai.ChatCompletionAssistantMessageParam {
+	message := &openai.ChatCompletionAssistantMessageParam{}
+	if m.Content != "" {
+		message.Content.OfString = openai.String(m.Content)
+	}
+	for i, call := range m.Calls {
+		param := &openai.ChatCompletionMessageFunctionToolCallParam{ID: call.ID}
+		param.Function.Name, param.Function.Arguments = call.Name, string(argumentsOf(call))
+		extra := opaqueOf(call).ExtraContent
+		if extra == nil && i == 0 && a.spec.Provider == model.Gemini {
+			extra = json.RawMessage(unsigned)
+		}
+		if extra != nil && a.compatible {
+			param.SetExtraFields(map[string]any{"extra_content": extra})
+		}
+		message.ToolCalls = append(message.ToolCalls, openai.ChatCompletionMessageToolCallUnionParam{OfFunction: param})
+	}
+	return message
+}

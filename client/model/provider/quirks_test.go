@@ -1,0 +1,119 @@
+package provider_test
+
+import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/offstage/offstage/client/model"
+	"github.com/offstage/offstage/client/model/provider"
+	"github.com/offstage/offstage/internal/fakemodel"
+)
+
+// canned returns a model whose server always gives the same bytes.
+func canned(t *testing.T, name string, status int, body string) model.Model {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		if strings.HasPrefix(body, "data:") {
+			w.Header().Set("Content-Type", "text/event-stream")
+		}
+		w.WriteHeader(status)
+		_, _ = io.WriteString(w, body)
+	}))
+	t.Cleanup(server.Close)
+	m, err := provider.New(model.Spec{Provider: name, Name: "canned"}, provider.Endpoint{BaseURL: server.URL, APIKey: "k"})
+	require.NoError(t, err)
+	return m
+}
+
+// sendBack answers resp's calls, and returns the body that the named provider gets.
+func sendBack(t *testing.T, name string, resp model.Response) string {
+	messages := []model.Message{hello.Messages[0], {Role: model.RoleAssistant, Content: resp.Text, Calls: resp.Calls}}
+	for _, call := range resp.Calls {
+		messages = append(messages, model.Message{Role: model.RoleTool, CallID: call.ID})
+	}
+	fake := fakemodel.New(t, always(fakemodel.Reply{Text: "ok"}))
+	_, err := fake.Model(name).Generate(t.Context(), model.Request{Messages: messages}, nil)
+	require.NoError(t, err)
+	return string(fake.Requests()[0].Body)
+}
+
+func TestGeminiCallsKeepTheirSignatures(t *testing.T) {
+	const (
+		extra  = `"extra_content":{"google":{"thought_signature":"c2ln"}}`
+		first  = `{"id":"f:1","type":"function","function":{"name":"find","arguments":"{\"n\":1}"},` + extra + `}`
+		second = `{"id":"","type":"function","function":{"name":"now","arguments":""}}`
+	)
+	whole, err := canned(t, model.Gemini, 200, `{"choices":[{"message":{"tool_calls":[`+first+`,`+second+`]}}]}`).Generate(t.Context(), hello, nil)
+	require.NoError(t, err)
+	streamed, err := canned(t, model.Gemini, 200,
+		`data: {"choices":[{"delta":{"tool_calls":[`+first+`]}}]}`+"\n\n"+
+			`data: {"choices":[{"delta":{"tool_calls":[`+second+`]},"finish_reason":"stop"}]}`+"\n\n",
+	).Generate(t.Context(), hello, func(string) {})
+	require.NoError(t, err)
+
+	for _, resp := range []model.Response{whole, streamed} {
+		require.Len(t, resp.Calls, 2)
+		require.NotEmpty(t, resp.Calls[1].ID)
+		require.JSONEq(t, "{}", string(resp.Calls[1].Arguments))
+		require.Contains(t, sendBack(t, model.Gemini, resp), extra)
+
+		fallback := sendBack(t, model.Anthropic, resp)
+		require.NotContains(t, fallback, "c2ln")
+		require.Contains(t, fallback, `"f_1"`)
+	}
+}
+
+func TestClaudeGetsItsThinkingBack(t *testing.T) {
+	resp, err := canned(t, model.Anthropic, 200, `{"stop_reason":"tool_use","content":[
+		{"type":"thinking","thinking":"hm","signature":"c2ln"},{"type":"redacted_thinking","data":"ZGF0YQ"},
+		{"type":"tool_use","id":"t1","name":"find","input":{}}]}`).Generate(t.Context(), hello, nil)
+	require.NoError(t, err)
+	require.Empty(t, resp.Text)
+	require.Regexp(t, `"c2ln".*"ZGF0YQ".*"tool_use"`, sendBack(t, model.Anthropic, resp))
+	require.Contains(t, sendBack(t, model.Gemini, resp), "skip_thought_signature_validator")
+}
+
+func TestMalformedArgumentsStayValidJSON(t *testing.T) {
+	resp, err := canned(t, model.OpenAI, 200, `{"choices":[{"message":{"tool_calls":[
+		{"id":"a","type":"function","function":{"name":"find","arguments":"{city"}}]}}]}`).Generate(t.Context(), hello, nil)
+	require.NoError(t, err)
+	require.JSONEq(t, `"{city"`, string(resp.Calls[0].Arguments))
+	require.Contains(t, sendBack(t, model.OpenAI, resp), `"arguments":"{}"`)
+}
+
+func TestACallCutOffIsAnError(t *testing.T) {
+	_, err := canned(t, model.Anthropic, 200, `{"stop_reason":"max_tokens","content":[{"type":"tool_use","id":"t","name":"pay","input":{}}]}`).Generate(t.Context(), hello, nil)
+	require.ErrorContains(t, err, "cut off")
+	_, err = canned(t, model.OpenAI, 200, `{"choices":[{"finish_reason":"length","message":{"tool_calls":[{"id":"a","function":{"name":"pay"}}]}}]}`).Generate(t.Context(), hello, nil)
+	require.ErrorContains(t, err, "cut off")
+}
+
+func TestOddErrorBodiesKeepTheirStatus(t *testing.T) {
+	for _, name := range []string{model.OpenAI, model.Anthropic} {
+		for _, body := range []string{`<html>hello</html>`, `[{"error":{"code":404}}]`, `{"error":"hello"}`, ``} {
+			_, err := canned(t, name, 404, body).Generate(t.Context(), hello, nil)
+			require.ErrorContains(t, err, "status 404; check the model's name")
+		}
+	}
+}
+
+func TestTheOtherTokenFieldIsTried(t *testing.T) {
+	fake := fakemodel.New(t, func(req fakemodel.Request) fakemodel.Reply {
+		for _, field := range []string{"max_tokens", "stream_options"} {
+			if strings.Contains(string(req.Body), field) {
+				return fakemodel.Reply{Status: http.StatusBadRequest, Text: "unsupported parameter: " + field}
+			}
+		}
+		return fakemodel.Reply{Text: "ok"}
+	})
+	req := hello
+	req.MaxTokens = 50
+	_, err := fake.Model(model.OpenAI).Generate(t.Context(), req, func(string) {})
+	require.NoError(t, err)
+	require.Contains(t, string(fake.Requests()[2].Body), `"max_completion_tokens":50`)
+}
