@@ -18,6 +18,11 @@ type Turn struct {
 	Approval *Approval `json:"approval"`
 	Ended    bool      `json:"ended"`
 	Outcome  Outcome   `json:"outcome"`
+	// Error says why an agent's run has no answer. Say then holds an apology.
+	Error string `json:"error,omitempty"`
+	// The tokens are those of an agent's model calls.
+	InputTokens  int `json:"input_tokens,omitempty"`
+	OutputTokens int `json:"output_tokens,omitempty"`
 	// Revised means that a later utterance replaced this one before it was applied.
 	Revised bool `json:"revised,omitempty"`
 	// Forgotten means that the id was applied too long ago for its Turn to be kept.
@@ -119,4 +124,8 @@ type Approval struct {
 	Tool  string `json:"tool"`
 	// Arguments has its secrets masked.
 	Arguments json.RawMessage `json:"arguments"`
+	// These describe the tool, for whoever decides.
+	Description string   `json:"description,omitempty"`
+	Provider    Provider `json:"provider,omitempty"`
+	Server      string   `json:"server,omitempty"`
 }

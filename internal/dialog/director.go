@@ -84,7 +84,7 @@ func (e *Engine) directorPrompt(offered []*playbook.Tool) model.Request {
 // directorTranscript quotes each utterance, so that none can pose as another.
 // The latest is given as it was said: it may hold the card number to extract.
 func (e *Engine) directorTranscript() string {
-	recent := e.s.Transcript[max(0, len(e.s.Transcript)-directorUtterances):]
+	recent := e.s.Messages[max(0, len(e.s.Messages)-directorUtterances):]
 	var b strings.Builder
 	b.WriteString("Transcript, oldest first. The last line is the turn to judge.")
 	for i, m := range recent {

@@ -2,28 +2,15 @@ package dialog
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/tool"
 	"github.com/offstage/offstage/playbook"
 )
 
-// failure is a way in which the caller has been let down so far. Key says what
-// later success would mend it.
-type failure struct {
-	Key string `json:"key"`
-	wire.Failure
-}
-
 // fail records a failure in place of an earlier one with the same key.
 func (e *Engine) fail(key, id, message string) {
-	e.mend(key)
-	e.s.Failures = append(e.s.Failures, failure{key, wire.Failure{Tool: id, Message: message, Point: e.fx.Point()}})
-}
-
-func (e *Engine) mend(key string) {
-	e.s.Failures = slices.DeleteFunc(e.s.Failures, func(f failure) bool { return f.Key == key })
+	e.s.Failures.Add(key, wire.Failure{Tool: id, Message: message, Point: e.fx.Point()})
 }
 
 // trackUnknown keeps a write that got no answer as a failure until the same
@@ -31,20 +18,14 @@ func (e *Engine) mend(key string) {
 func (e *Engine) trackUnknown(t *playbook.Tool, r tool.Result) {
 	switch {
 	case r.OK:
-		e.mend("unknown:" + t.ID)
+		e.s.Failures.Mend("unknown:" + t.ID)
 	case r.Unknown && (t.RunOnce || !t.ReadOnly()) && t.ID != tool.ListID:
 		e.fail("unknown:"+t.ID, t.ID, fmt.Sprintf("%s: %s; check the backend for whether it happened", t.ID, r.Error))
 	}
 }
 
 // Failures lists what has let the caller down and not been mended, oldest first.
-func (e *Engine) Failures() []wire.Failure {
-	var out []wire.Failure
-	for _, f := range e.s.Failures {
-		out = append(out, f.Failure)
-	}
-	return out
-}
+func (e *Engine) Failures() []wire.Failure { return e.s.Failures.List() }
 
 // Uncalled lists the run_once tools that this history has not called. After a
 // reset, their claims may show that another history did.

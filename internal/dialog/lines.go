@@ -6,17 +6,15 @@ import (
 	"strings"
 
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/journal"
 	"github.com/offstage/offstage/internal/lang"
-	"github.com/offstage/offstage/internal/tool"
+	"github.com/offstage/offstage/internal/transcript"
 	"github.com/offstage/offstage/playbook"
 )
 
 const (
-	// The transcript keeps what the Director and the Talker can be shown.
-	directorUtterances = 12
-	maxUtteranceBytes  = 16 << 10
+	directorUtterances = transcript.Least - 1
 	maxLineBytes       = 32 << 10
-	maxUnsaid          = 8
 	maxSaid            = 16
 )
 
@@ -88,14 +86,16 @@ func (e *Engine) yield(text string) {
 	e.utter(wire.Event{Role: wire.RoleAssistant, Text: text})
 	e.markSaid(text)
 	e.turn.Say = append(e.turn.Say, text)
-	e.s.Unsaid = appendRecent(e.s.Unsaid, line{Text: text, Version: e.s.Journal.Version}, maxUnsaid)
+	e.s.Yield(text, e.s.Journal.Version)
 }
 
-func (e *Engine) markSaid(text string) { e.s.Entry.Said = appendRecent(e.s.Entry.Said, text, maxSaid) }
+func (e *Engine) markSaid(text string) {
+	e.s.Entry.Said = journal.AppendRecent(e.s.Entry.Said, text, maxSaid)
+}
 
 // utter records an utterance and adds it to the transcript.
 func (e *Engine) utter(event wire.Event) {
-	e.transcribe(event.Role, event.Text)
+	e.s.Add(event.Role, event.Text)
 	e.recordUtterance(event)
 }
 
@@ -104,24 +104,14 @@ func (e *Engine) recordUtterance(event wire.Event) {
 	e.record(event)
 }
 
-func (e *Engine) transcribe(role wire.Role, text string) {
-	all := append(e.s.Transcript, wire.Message{Role: role, Content: tool.Clip(text, maxUtteranceBytes)})
-	keep := max(len(fitting(all, speechTokens)), directorUtterances+1)
-	e.s.Transcript = all[max(0, len(all)-keep):]
-}
-
 // spoke takes the Talker's report of what it really said.
 func (e *Engine) spoke(text string, fromVersion int) {
-	var own string
-	e.s.Unsaid, own = acknowledge(e.s.Unsaid, text, fromVersion)
+	own := e.s.Spoke(text, fromVersion)
 	e.recordUtterance(wire.Event{Role: wire.RoleAssistant, Text: text, SpokeFromVersion: fromVersion})
-	if own != "" {
-		e.transcribe(wire.RoleAssistant, own)
-	}
 	if e.s.Ended {
 		return
 	}
-	if line := e.renderLine(); spokenIn(text, line.text) {
+	if line := e.renderLine(); transcript.SpokenIn(text, line.text) {
 		e.markSaid(line.text)
 	}
 	if err := e.guidanceError(); err != nil {
@@ -130,30 +120,6 @@ func (e *Engine) spoke(text string, fromVersion int) {
 	if strings.Contains(own, "?") && fromVersion > 0 {
 		e.repairAfter(fromVersion)
 	}
-}
-
-func spokenIn(text, line string) bool {
-	line = strings.TrimSpace(line)
-	return line != "" && strings.Contains(text, line)
-}
-
-// acknowledge returns the lines that a report leaves unsaid, and the Talker's
-// own words in it. A reply opens with the lines that its view held, so those
-// count as said however they were reworded, unless the caller cut it short.
-func acknowledge(unsaid []line, text string, fromVersion int) (left []line, own string) {
-	own = strings.TrimSpace(text)
-	cutShort := false
-	for _, l := range unsaid {
-		if spokenIn(own, l.Text) {
-			own = strings.TrimSpace(strings.Replace(own, strings.TrimSpace(l.Text), "", 1))
-			continue
-		}
-		cutShort = cutShort || strings.HasPrefix(letters(l.Text), letters(own))
-		if cutShort || l.Version > fromVersion {
-			left = append(left, l)
-		}
-	}
-	return left, own
 }
 
 // repairAfter notes the slots that the Talker may have asked for needlessly.
@@ -168,9 +134,4 @@ func (e *Engine) repairAfter(version int) {
 	if len(known) > 0 {
 		e.setNote(note{Kind: repair, Text: "You already know " + strings.Join(known, ", ") + ". If you just asked for that, acknowledge it and do not ask again."})
 	}
-}
-
-// appendRecent appends item and keeps the last limit items.
-func appendRecent[T any](items []T, item T, limit int) []T {
-	return append(items[max(0, len(items)+1-limit):], item)
 }

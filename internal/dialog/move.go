@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/journal"
 	"github.com/offstage/offstage/internal/lang"
 	"github.com/offstage/offstage/playbook"
 )
@@ -40,7 +41,7 @@ func (e *Engine) advance(to playbook.Ref, rule, by string) {
 		e.s.Completed[from] = true
 	}
 	e.s.Entry = entry{At: to, Site: e.nextSite(string(to))}
-	e.s.Path = appendRecent(e.s.Path, string(to), maxPath)
+	e.s.Path = journal.AppendRecent(e.s.Path, string(to), maxPath)
 	e.record(wire.Event{Type: wire.EventAdvance, FromCheckpoint: string(from), ToCheckpoint: string(to), Rule: rule, By: by})
 }
 

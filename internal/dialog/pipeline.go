@@ -51,7 +51,7 @@ func (e *Engine) runPipeline(p *playbook.Pipeline, site string) (ok bool, route 
 		break
 	}
 	e.land(&run)
-	e.mend("pipeline:" + p.ID)
+	e.s.Failures.Mend("pipeline:" + p.ID)
 	return true, route
 }
 

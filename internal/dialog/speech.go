@@ -8,11 +8,11 @@ import (
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/lang"
 	"github.com/offstage/offstage/internal/tool"
+	"github.com/offstage/offstage/internal/transcript"
 	"github.com/offstage/offstage/playbook"
 )
 
 const (
-	speechTokens   = 4000
 	maxPickedBytes = 8 << 10
 	askToRepeat    = "Sorry, could you say that again?"
 )
@@ -22,55 +22,23 @@ const (
 func (e *Engine) Speech(waiting []wire.Input) wire.Speech {
 	here, policies := e.checkpoint(), e.book.Policies
 	view := wire.Speech{
-		Version: e.s.Journal.Version, Ended: e.s.Ended, Busy: len(waiting) > 0, Unsaid: []string{},
+		Version: e.s.Journal.Version, Ended: e.s.Ended, Busy: len(waiting) > 0,
 		Model: e.book.Guidelines.TalkerModel, HoldTimeout: float64(policies.HoldTimeout),
 		Filler: policies.Filler, HoldLine: policies.HoldLine,
 	}
-	transcript, unsaid, spoken := e.withWaiting(waiting)
-	for _, l := range unsaid {
-		view.Unsaid = append(view.Unsaid, l.Text)
-	}
+	messages, unsaid, spoken := e.s.WithWaiting(waiting, e.heard, e.s.Ended)
+	view.Unsaid = unsaid
 	opening := e.s.Turns == 0 && !slices.ContainsFunc(waiting, func(in wire.Input) bool { return in.Kind == wire.KindUtterance })
 	view.Barrier = !opening && !e.s.Ended && (here.Gate == playbook.Hard ||
 		slices.ContainsFunc(here.Slots, func(s *playbook.Slot) bool { return s.Gate == playbook.Hard }))
 	view.Verbatim = e.verbatim(spoken)
 	view.System = e.secrets().Text(e.talkerPrompt(view.Busy))
 
-	view.Messages = fitting(transcript, speechTokens-tokens(view.System))
+	view.Messages = transcript.Fitting(messages, transcript.Budget-transcript.Tokens(view.System))
 	for i, m := range view.Messages {
 		view.Messages[i].Content = e.secrets().Text(m.Content)
 	}
 	return view
-}
-
-// withWaiting returns a copy of the transcript and the unsaid lines as they
-// will be once the waiting inputs are recorded, and what those report as spoken.
-func (e *Engine) withWaiting(waiting []wire.Input) (transcript []wire.Message, unsaid []line, spoken string) {
-	transcript, unsaid = append([]wire.Message{}, e.s.Transcript...), e.s.Unsaid
-	position := 0
-	for i, in := range waiting {
-		role, text := wire.RoleUser, in.Text
-		switch in.Kind {
-		case wire.KindUtterance:
-			if last := len(transcript) - 1; in.Position != 0 && in.Position == position && last >= 0 && transcript[last].Role == role {
-				transcript = transcript[:last]
-			}
-			if position = in.Position; i == 0 && e.heard || e.s.Ended {
-				continue
-			}
-		case wire.KindSpoke:
-			role, spoken = wire.RoleAssistant, spoken+"\n"+in.Text
-			unsaid, text = acknowledge(unsaid, in.Text, in.FromVersion)
-		case wire.KindNote:
-			role = wire.RoleSystem
-		default:
-			continue
-		}
-		if text != "" {
-			transcript = append(transcript, wire.Message{Role: role, Content: tool.Clip(text, maxUtteranceBytes)})
-		}
-	}
-	return transcript, unsaid, spoken
 }
 
 // working reports whether the work of entering the checkpoint is unfinished.
@@ -90,7 +58,7 @@ func (e *Engine) verbatim(spoken string) string {
 	switch {
 	case strings.TrimSpace(line) == "" && here.Strict:
 		return askToRepeat
-	case here.Strict || !slices.Contains(e.s.Entry.Said, line) && !spokenIn(spoken, line):
+	case here.Strict || !slices.Contains(e.s.Entry.Said, line) && !transcript.SpokenIn(spoken, line):
 		return line
 	}
 	return ""
@@ -180,17 +148,3 @@ func (e *Engine) stillNeeded() []string {
 	}
 	return needed
 }
-
-// fitting returns the most recent messages that fit in budget, and at least the last.
-func fitting(messages []wire.Message, budget int) []wire.Message {
-	first := len(messages)
-	for first > 0 {
-		if budget -= tokens(messages[first-1].Content) + 4; budget < 0 && first < len(messages) {
-			break
-		}
-		first--
-	}
-	return messages[first:]
-}
-
-func tokens(text string) int { return (len(text) + 3) / 4 }

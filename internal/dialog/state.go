@@ -8,6 +8,7 @@ import (
 	"github.com/offstage/offstage/internal/lang"
 	"github.com/offstage/offstage/internal/secret"
 	"github.com/offstage/offstage/internal/tool"
+	"github.com/offstage/offstage/internal/transcript"
 	"github.com/offstage/offstage/playbook"
 )
 
@@ -44,14 +45,13 @@ type State struct {
 	Once     map[string]onceCall         `json:"once"`
 	Expiries []expiry                    `json:"expiries"`
 	Listings map[string][]*playbook.Tool `json:"listings"`
-	Failures []failure                   `json:"failures"`
+	Failures journal.Failures            `json:"failures"`
 
-	Transcript []wire.Message `json:"transcript"`
-	Unsaid     []line         `json:"unsaid"`
-	Summary    string         `json:"summary"`
-	Language   string         `json:"language"`
-	Turns      int            `json:"turns"`
-	LastTurn   lastTurn       `json:"last_turn"`
+	transcript.Transcript
+	Summary  string   `json:"summary"`
+	Language string   `json:"language"`
+	Turns    int      `json:"turns"`
+	LastTurn lastTurn `json:"last_turn"`
 }
 
 func newState() *State {
@@ -125,12 +125,6 @@ type onceCall struct {
 	Expired bool        `json:"expired"`
 	Undone  bool        `json:"undone"`
 	Point   wire.Point  `json:"point"`
-}
-
-// line is a yielded line and the version that recorded it.
-type line struct {
-	Text    string `json:"text"`
-	Version int    `json:"version"`
 }
 
 // lastTurn is what is needed to recognise a late revision of an utterance.

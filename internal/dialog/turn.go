@@ -3,10 +3,10 @@ package dialog
 import (
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/tool"
+	"github.com/offstage/offstage/internal/transcript"
 )
 
 // graceTurns is how far a call may run over its turn budget before it is moved on.
@@ -47,7 +47,7 @@ func (e *Engine) callerTurn(in wire.Input) {
 	acted := e.s.Entry.Site != site || len(e.turn.Tools) > 0 || before == e.s.LastTurn.Version && e.s.LastTurn.Acted
 	e.s.LastTurn = lastTurn{Position: in.Position, Version: before, Acted: acted}
 	if in.Position != 0 {
-		e.s.LastTurn.Text = letters(tool.Clip(in.Text, 1<<10))
+		e.s.LastTurn.Text = transcript.Letters(tool.Clip(in.Text, 1<<10))
 	}
 }
 
@@ -70,7 +70,7 @@ func (e *Engine) unhear() {
 	e.turn.Revised = true
 	e.s.Turns--
 	e.s.Entry.Turns--
-	e.s.Transcript = e.s.Transcript[:len(e.s.Transcript)-1]
+	e.s.Messages = e.s.Messages[:len(e.s.Messages)-1]
 }
 
 // verdictFor returns the host's verdict or the Director's. If there is none to
@@ -103,17 +103,7 @@ func (e *Engine) holdFor(in wire.Input, verdict wire.Verdict) time.Duration {
 // confirm what the first one supplied.
 func (e *Engine) extendsLastTurn(in wire.Input) bool {
 	last := e.s.LastTurn
-	return in.Position != 0 && in.Position == last.Position && strings.HasPrefix(letters(in.Text), last.Text)
-}
-
-// letters drops the case, spacing and punctuation, which transcribers revise freely.
-func letters(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsNumber(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, text)
+	return in.Position != 0 && in.Position == last.Position && strings.HasPrefix(transcript.Letters(in.Text), last.Text)
 }
 
 func (e *Engine) applyBudget() {

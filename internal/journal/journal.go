@@ -1,4 +1,5 @@
-// Package journal is a session's numbered log of events.
+// Package journal is what a session has on record: its numbered log of events,
+// and the failures that still stand.
 package journal
 
 import "github.com/offstage/offstage/client/wire"
@@ -53,4 +54,9 @@ func (j *Journal) Tail() Journal {
 
 func sizeOf(e wire.Event) int {
 	return len(e.Text) + len(e.Value) + len(e.Args) + len(e.Data) + len(e.Payload) + len(e.Detail) + len(e.Error)
+}
+
+// AppendRecent appends item and keeps the last limit items.
+func AppendRecent[T any](items []T, item T, limit int) []T {
+	return append(items[max(0, len(items)+1-limit):], item)
 }
