@@ -82,6 +82,8 @@ linters:
             - "${config-path}/internal/agent/**"
             - "${config-path}/internal/dialog/**"
             - "${config-path}/internal/journal/**"
+            - "${config-path}/internal/plugin/**"
+            - "${config-path}/internal/transcript/**"
             - "${config-path}/internal/seal/**"
             - "${config-path}/internal/secret/**"
             - "${config-path}/internal/tool/**"
@@ -92,6 +94,8 @@ linters:
             - github.com/offstage/offstage/internal/dialog
             - github.com/offstage/offstage/internal/journal
             - github.com/offstage/offstage/internal/lang
+            - github.com/offstage/offstage/internal/transcript
+            - github.com/offstage/offstage/internal/plugin
             - github.com/offstage/offstage/internal/seal
             - github.com/offstage/offstage/internal/secret
             - github.com/offstage/offstage/internal/tool
@@ -103,6 +107,8 @@ linters:
             - "${config-path}/internal/agent/**"
             - "${config-path}/internal/dialog/**"
             - "${config-path}/internal/journal/**"
+            - "${config-path}/internal/plugin/**"
+            - "${config-path}/internal/transcript/**"
             - "${config-path}/internal/lang/**"
             - "${config-path}/internal/secret/**"
             - "${config-path}/internal/tool/**"
@@ -122,6 +128,7 @@ linters:
             - github.com/offstage/offstage/internal/claim
             - github.com/offstage/offstage/internal/dialog
             - github.com/offstage/offstage/internal/journal
+            - github.com/offstage/offstage/internal/plugin
             - github.com/offstage/offstage/internal/seal
             - github.com/offstage/offstage/internal/secret
             - github.com/offstage/offstage/internal/tool
@@ -140,6 +147,7 @@ linters:
             - github.com/offstage/offstage/client/wire
             - github.com/offstage/offstage/internal/claim
             - github.com/offstage/offstage/internal/lang
+            - github.com/offstage/offstage/internal/plugin
             - github.com/offstage/offstage/internal/seal
             - github.com/offstage/offstage/internal/secret
             - github.com/offstage/offstage/internal/tool
