@@ -82,7 +82,7 @@ func dispatch(run func(*machine, []Value) Value) func(...ref.Val) ref.Val {
 		}()
 		m, _ := args[0].Value().(*machine)
 		m.site, _ = args[1].Value().(*node)
-		m.charge(callCost + len(args) - 2)
+		m.charge(callCost)
 		values := make([]Value, len(args)-2)
 		for i, arg := range args[2:] {
 			values[i] = arg.Value()
@@ -96,6 +96,8 @@ func (m *machine) eval(n *node) Value {
 	if n.kind == literalNode {
 		return n.value
 	}
+	m.site = n
+	m.charge(n.weight)
 	n.planOnce.Do(n.plan)
 	out, _, err := n.program.Eval(m)
 	if err != nil {

@@ -56,6 +56,7 @@ func TestExprMistakes(t *testing.T) {
 		{"pluck(slots.a)", "pluck", `"key" is missing`},
 		{"slots.a._b", "_b", "underscore"},
 		{"slots.zip == 01234", "01234", "in quotes"},
+		{"slots.a == '\xff'", "'", "not valid UTF-8"},
 		{"slots.a and", "", "expected a value, found the end"},
 		{"", "", "expected a value"},
 		{"'" + strings.Repeat("é", 4095) + "'", "'", "longer than 4096 characters"},

@@ -161,6 +161,9 @@ func (l *lexer) quoted() token {
 		case '\\':
 			end++
 		case quote:
+			if !utf8.ValidString(l.src[l.pos:end]) {
+				reject(l.pos, "this string is not valid UTF-8")
+			}
 			value := unescape(unixLines(l.src[l.pos+1:end]), l.pos)
 			return token{kind: stringToken, start: l.pos, text: l.src[l.pos : end+1], value: value}
 		}

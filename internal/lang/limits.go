@@ -19,6 +19,7 @@ const (
 
 	bytesPerStep = 8
 	callCost     = 6  // an operator, filter or lookup, with cel-go's dispatch
+	branchCost   = 4  // for each operand of and, or, if and a comparison
 	blockCost    = 20 // a call from pongo2
 	faultCost    = 60 // a failure that a speech template survives
 )

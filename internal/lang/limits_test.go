@@ -23,6 +23,8 @@ var runaways = []struct{ name, src string }{
 	{"empty loops", forever("")},
 	{"loops that print", forever("{{ k }} and some text")},
 	{"loops that fail", forever("{{ 'a' * 10**9 }}")},
+	{"long list that fails", forever("{{ [" + strings.Repeat("1, ", 20000) + "'a' * 10**9] }}")},
+	{"long condition", forever("{% if " + strings.Repeat("1 and ", 150) + "1 %}{% endif %}")},
 	{"loop filter", forever("{% for x in r if x < 0 %}{% endfor %}")},
 	{"searching", forever("{{ -1 in r }}")},
 	{"sorting", forever("{% set x = r|map('string')|sort %}")},

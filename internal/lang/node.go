@@ -24,6 +24,7 @@ type node struct {
 	start  int
 	source string
 	depth  int
+	weight int // steps for cel-go's walk of the tree, which no function of ours can charge for
 
 	value    Value
 	name     *reference

@@ -91,7 +91,12 @@ func (p *parser) unexpected(wanted string) {
 // finish completes a node that began at start and ends with the last token taken.
 func (p *parser) finish(start int, n *node) *node {
 	n.start, n.source = start, p.src[start:p.tokens[p.next-1].end()]
+	n.weight = len(n.args)
+	if n.kind != callNode {
+		n.weight *= branchCost
+	}
 	for _, arg := range n.args {
+		n.weight += arg.weight
 		n.depth = max(n.depth, arg.depth+1+len(n.links))
 	}
 	checkNesting(n.depth, start)
