@@ -146,7 +146,7 @@ func cause(ctx context.Context, err error) error {
 func httpResult(resp *http.Response, body []byte, fromGraph bool) tool.Result {
 	r := tool.Result{Status: resp.StatusCode, OK: resp.StatusCode/100 == 2}
 	if !r.OK {
-		r.Error = strings.TrimSpace(fmt.Sprintf("HTTP %d %s", r.Status, http.StatusText(r.Status)))
+		r.Error = statusText(r.Status)
 		r.RetryAfter = retryAfter(resp.Header.Get("Retry-After"))
 	}
 	if len(body) > tool.MaxResponseBytes {

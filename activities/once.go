@@ -40,6 +40,9 @@ func (a *Activities) sendOnce(ctx context.Context, call tool.Call, firstRun, dis
 	for ; ; id.N++ {
 		if refusal == nil || once.Replay {
 			won, err := a.take(ctx, id, call, dispatch)
+			if err == nil && !won && rejoins(call) {
+				won, err = a.holds(ctx, id, dispatch)
+			}
 			if err != nil {
 				return tool.Result{}, err
 			}
@@ -83,6 +86,12 @@ func (a *Activities) take(ctx context.Context, id claim.ID, call tool.Call, disp
 		return err
 	})
 	return won, err
+}
+
+// holds reports whether an earlier attempt of this dispatch took the claim and left it open.
+func (a *Activities) holds(ctx context.Context, id claim.ID, dispatch string) (bool, error) {
+	held, err := a.claims(ctx).Read(ctx, id)
+	return held != nil && held.Holder.Dispatch == dispatch && held.Outcome == nil && !held.Abandoned && !held.Lifted, err
 }
 
 func (a *Activities) sendClaimed(ctx context.Context, id claim.ID, call tool.Call, keyed string) tool.Result {

@@ -52,7 +52,10 @@ func (r *Runner) send(ctx context.Context, a Attempt) (result tool.Result) {
 	if !ok {
 		return tool.Unsent(fmt.Errorf("this worker cannot run %s tools", a.Tool.Type))
 	}
-	var err error
+	err := checkArguments(a.Call)
+	if err != nil {
+		return tool.Unsent(err)
+	}
 	if a.Request, err = a.Build(r.LookupEnv, a.Secrets); err != nil {
 		return tool.Unsent(err)
 	}

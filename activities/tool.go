@@ -28,6 +28,7 @@ func (a *Activities) callTool(ctx context.Context, args converter.EncodedValues)
 	info := activity.GetInfo(ctx)
 	// Sealing draws a nonce, so these bytes belong to one dispatch of one call.
 	dispatch := tool.Digest(string(in.Sealed))
+	call.Shown, call.Session, call.Dispatch = in.Request, info.WorkflowExecution.ID, dispatch
 
 	// Once a request may have left, nothing but its own timeout stops it: hanging
 	// up would only lose the answer.
@@ -38,7 +39,7 @@ func (a *Activities) callTool(ctx context.Context, args converter.EncodedValues)
 		switch {
 		case call.Once != nil:
 			r, err = a.sendOnce(detached, call, in.FirstRun, dispatch)
-		case info.Attempt > 1 && !call.Repeatable():
+		case info.Attempt > 1 && !call.Repeatable() && !rejoins(call):
 			r = tool.Unknown(errWorkerLost)
 		default:
 			r = a.Runner.Run(detached, call, in.FirstRun)
@@ -53,9 +54,17 @@ func (a *Activities) callTool(ctx context.Context, args converter.EncodedValues)
 		return a.waitBriefly(f, in, call), nil
 	}
 
-	stop := heartbeat(ctx)
-	<-f.done
-	stop()
+	// A task needs a running worker to finish, so a stopping one hands it over.
+	var stopping <-chan struct{}
+	if rejoins(call) {
+		stopping = activity.GetWorkerStopChannel(ctx)
+	}
+	defer heartbeat(ctx)()
+	select {
+	case <-f.done:
+	case <-stopping:
+		return ToolOutput{}, errWorkerLost
+	}
 	// If Temporal has given up on this attempt, the next can still collect the answer.
 	if ctx.Err() == nil || f.err != nil {
 		a.flights.drop(f)

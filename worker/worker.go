@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"sync"
 	"time"
 
 	"go.temporal.io/sdk/client"
@@ -43,11 +44,19 @@ type Options struct {
 
 // Worker runs the sessions of one task queue.
 type Worker struct {
-	client   client.Client
-	options  Options
-	temporal worker.Worker
-	library  *activities.Library
-	http     *activities.HTTP
+	client    client.Client
+	options   Options
+	temporal  worker.Worker
+	library   *activities.Library
+	http      *activities.HTTP
+	functions *activities.Functions
+
+	mu sync.Mutex
+	// loaded holds the playbooks as they were given, to be completed again when a
+	// function is registered.
+	loaded     map[string]*playbook.Playbook
+	signatures map[string]signature
+	started    bool
 }
 
 // NewKey returns a random key for Options.Key.
@@ -67,7 +76,9 @@ func New(c client.Client, o Options) (*Worker, error) {
 	snapshots := snapshot.NewCache(keys)
 	w := &Worker{
 		client: c, options: o, http: activities.NewHTTP(nil),
-		library: &activities.Library{Snapshots: snapshots, LookupEnv: o.LookupEnv},
+		library:   &activities.Library{Snapshots: snapshots, LookupEnv: o.LookupEnv},
+		functions: &activities.Functions{Logger: o.Logger},
+		loaded:    map[string]*playbook.Playbook{}, signatures: map[string]signature{},
 	}
 	w.temporal = worker.New(c, o.TaskQueue, workflows.WorkerOptions(cmp.Or(o.StopTimeout, time.Minute)))
 	(&workflows.Workflows{Keys: keys, Snapshots: snapshots}).Register(w.temporal)
@@ -75,7 +86,7 @@ func New(c client.Client, o Options) (*Worker, error) {
 		Keys: keys, Service: c.WorkflowService(), Library: w.library, Director: w.director,
 		Runner: &activities.Runner{
 			LookupEnv: o.LookupEnv,
-			Senders:   map[playbook.ToolType]activities.Sender{playbook.HTTP: w.http.Send},
+			Senders:   map[playbook.ToolType]activities.Sender{playbook.HTTP: w.http.Send, playbook.Function: w.sendFunction},
 		},
 	}).Register(w.temporal)
 	return w, nil
@@ -97,10 +108,9 @@ func (w *Worker) LoadFile(path string) error {
 // Load makes p the playbook that new sessions get for name. It may be called
 // while the worker runs; open sessions keep the playbook they began with.
 func (w *Worker) Load(name string, p *playbook.Playbook) error {
-	if err := w.library.Add(name, p); err != nil {
-		return fmt.Errorf("playbook %s: %w", name, err)
-	}
-	return nil
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.shelve(name, p)
 }
 
 // Playbooks lists the names that sessions may be started with.
@@ -108,6 +118,9 @@ func (w *Worker) Playbooks() []string { return w.library.Names() }
 
 // Start begins polling, and returns.
 func (w *Worker) Start() error {
+	if err := w.shelveAll(); err != nil {
+		return err
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
 	w.library.SetAttributes(w.searchAttributes(ctx))

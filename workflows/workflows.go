@@ -51,6 +51,7 @@ type Settled struct {
 func (w *Workflows) Register(r worker.WorkflowRegistry) {
 	r.RegisterWorkflowWithOptions(w.dialogSession, workflow.RegisterOptions{Name: wire.WorkflowType})
 	r.RegisterWorkflowWithOptions(keepClaim, workflow.RegisterOptions{Name: claim.WorkflowType})
+	r.RegisterWorkflowWithOptions(runTask, workflow.RegisterOptions{Name: activities.TaskWorkflow})
 }
 
 // WorkerOptions are the settings that sessions rely on.

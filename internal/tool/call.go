@@ -46,6 +46,10 @@ type Call struct {
 	Once *Once `json:"once,omitempty"`
 
 	Shown Request `json:"-"`
+	// Session and Dispatch are set by the activity. Dispatch is the same for each
+	// of Temporal's attempts at one activity, and differs for any other.
+	Session  string `json:"-"`
+	Dispatch string `json:"-"`
 }
 
 // View is what a function may see of its session.

@@ -1,0 +1,97 @@
+package activities
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"runtime/debug"
+	"strings"
+	"sync"
+
+	"github.com/offstage/offstage/internal/lang"
+	"github.com/offstage/offstage/internal/secret"
+	"github.com/offstage/offstage/internal/tool"
+)
+
+// The errors by which a function says more than that it failed.
+var (
+	ErrUnsent  = errors.New("not sent")
+	ErrUnknown = errors.New("outcome unknown")
+)
+
+// StatusError is a failure with an HTTP status, which middleware and http_NNN
+// branches act on.
+type StatusError struct {
+	Status int
+	// Message is the status's usual text by default.
+	Message string
+}
+
+func (e *StatusError) Error() string { return cmp.Or(e.Message, statusText(e.Status)) }
+
+func statusText(status int) string {
+	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", status, http.StatusText(status)))
+}
+
+// Function is a Go function as a tool. Its arguments are a.Request.Body.
+type Function func(ctx context.Context, a Attempt) (lang.Value, error)
+
+// Functions runs the tools that are Go functions. It is safe for concurrent use.
+type Functions struct {
+	// Logger takes the stack of a function that panics.
+	Logger *slog.Logger
+	byName sync.Map
+}
+
+// Add registers f for the tools with that name.
+func (fs *Functions) Add(name string, f Function) { fs.byName.Store(name, f) }
+
+// Send is a Sender. Go cannot stop a function, so one that outlasts ctx is left
+// running and its outcome is unknown.
+func (fs *Functions) Send(ctx context.Context, a Attempt) tool.Result {
+	f, ok := fs.byName.Load(a.Tool.Name)
+	if !ok {
+		return tool.Unsent(fmt.Errorf("this worker has no function named %s", a.Tool.Name))
+	}
+	// The function may outlive this call, so it gets a Set of its own.
+	a.Secrets = secret.NewSet(a.Secrets.Values()...)
+	done := make(chan tool.Result, 1)
+	go func() {
+		r := tool.Result{Error: "the function exited its goroutine"}
+		defer func() {
+			if p := recover(); p != nil {
+				r.Error = fmt.Sprintf("panic: %v", p)
+				fs.Logger.Error("A function panicked", "function", a.Tool.Name, "error", a.Secrets.Text(r.Error), "stack", string(debug.Stack()))
+			}
+			done <- r
+		}()
+		data, err := f.(Function)(ctx, a)
+		switch {
+		case err == nil:
+			r = tool.Result{OK: true, Data: lang.JSON{Value: data}}
+		case ctx.Err() != nil && !errors.Is(err, ErrUnsent):
+			r = tool.Unknown(context.Cause(ctx))
+		default:
+			r = failure(err)
+		}
+	}()
+	select {
+	case r := <-done:
+		return r
+	case <-ctx.Done():
+		return tool.Unknown(context.Cause(ctx))
+	}
+}
+
+// failure is the result that an error from a user's code stands for.
+func failure(err error) tool.Result {
+	r := tool.Result{Error: cmp.Or(err.Error(), "failed"), Unknown: errors.Is(err, ErrUnknown)}
+	r.Unsent = !r.Unknown && errors.Is(err, ErrUnsent)
+	if status, ok := errors.AsType[*StatusError](err); ok {
+		r.Status = status.Status
+	}
+	return r
+}

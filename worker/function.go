@@ -1,0 +1,195 @@
+package worker
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/offstage/offstage/activities"
+	"github.com/offstage/offstage/internal/lang"
+	"github.com/offstage/offstage/internal/tool"
+	"github.com/offstage/offstage/playbook"
+)
+
+// Call tells a function which call it serves. Its maps are the function's own
+// copies, with real values, in which whole numbers are int64.
+type Call struct {
+	Session string
+	// Tool is the tool's id, which may differ from the function's name.
+	Tool string
+	// Key is the same for every attempt at one step, across crashes and resets.
+	// Pass it on as the idempotency key of whatever the function changes.
+	Key     string
+	Slots   map[string]any
+	Results map[string]Result
+}
+
+// Result is what an earlier tool stored.
+type Result struct {
+	OK     bool
+	Status int
+	Data   any
+	Error  string
+}
+
+// StatusError is a failure with an HTTP status. Return or wrap one, and
+// middleware and http_NNN branches treat the function as they would a request.
+type StatusError = activities.StatusError
+
+var (
+	// ErrUnsent marks a failure before which nothing was done, so that even a
+	// run_once tool may be tried again. Return it or wrap it.
+	ErrUnsent = activities.ErrUnsent
+	// ErrUnknown marks a failure after which the work may have been done, such as
+	// a timeout of the function's own request. Return it or wrap it.
+	ErrUnknown = activities.ErrUnknown
+)
+
+// Func registers fn for the tools of type function that have this name. It may
+// come before or after the playbooks are loaded, or the worker is started.
+//
+// Args is a struct, or a map with string keys, and gives the tool's arguments
+// unless the file declares them. A field is required unless it is omitempty or
+// omitzero, and its jsonschema tag describes it to the model. What fn returns is
+// the result's data. An error or a panic is a failed result. ctx ends at the
+// tool's timeout.
+//
+// Func panics if the name is taken or Args cannot be a JSON object.
+func Func[Args, Out any](w *Worker, name string, fn func(ctx context.Context, call Call, args Args) (Out, error)) {
+	schema, err := jsonschema.For[Args](nil)
+	if err == nil {
+		err = w.addFunction(name, schema, func(ctx context.Context, a activities.Attempt) (lang.Value, error) {
+			var args Args
+			if err := json.Unmarshal(lang.AppendJSON(nil, a.Request.Body.Value), &args); err != nil {
+				return nil, misfit(err)
+			}
+			out, err := fn(ctx, newCall(a), args)
+			if err != nil {
+				return nil, err
+			}
+			return encodeAnswer(out)
+		})
+	}
+	if err != nil {
+		panic(fmt.Sprintf("worker.Func %s: %v", name, err))
+	}
+}
+
+// misfit words a decoding error without the value, which may be a secret.
+func misfit(err error) error {
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("%w: the argument %s does not fit the Go type %s", ErrUnsent, wrong.Field, wrong.Type)
+	}
+	return fmt.Errorf("%w: an argument does not fit its Go type (%T)", ErrUnsent, err)
+}
+
+func encodeAnswer(out any) (value lang.Value, err error) {
+	data, err := json.Marshal(out)
+	if err == nil {
+		value, err = lang.ParseJSON(data)
+	}
+	if err != nil {
+		// The work was done, so this must not pass for a refusal.
+		return nil, fmt.Errorf("%w: the function's answer is not JSON: %w", ErrUnknown, err)
+	}
+	return value, nil
+}
+
+func newCall(a activities.Attempt) Call {
+	call := Call{Session: a.Session, Tool: a.Tool.ID, Key: a.Key, Results: map[string]Result{}}
+	var view tool.View
+	if a.View != nil {
+		view = *a.View
+	}
+	call.Slots = plainObject(view.Slots)
+	for key, value := range plainObject(view.Results) {
+		fields, _ := value.(map[string]any)
+		r := Result{OK: fields["ok"] == true, Data: fields["data"]}
+		r.Error, _ = fields["error"].(string)
+		if status, ok := fields["status"].(int64); ok {
+			r.Status = int(status)
+		}
+		call.Results[key] = r
+	}
+	return call
+}
+
+// plain copies v into the standard library's types.
+func plain(v lang.Value) any {
+	switch v := v.(type) {
+	case *lang.Dict:
+		return plainObject(v)
+	case []lang.Value:
+		list := make([]any, len(v))
+		for i, item := range v {
+			list[i] = plain(item)
+		}
+		return list
+	case lang.BigInt:
+		return json.Number(v)
+	}
+	return v
+}
+
+func plainObject(d *lang.Dict) map[string]any {
+	object := make(map[string]any, d.Len())
+	for key, value := range d.All() {
+		object[key] = plain(value)
+	}
+	return object
+}
+
+// signature is a function's arguments, as a model and as a pipeline need them.
+type signature struct {
+	schema json.RawMessage
+	args   []*playbook.Slot
+}
+
+var slotTypes = map[string]playbook.SlotType{
+	"string": playbook.Str, "integer": playbook.Int, "number": playbook.Float, "boolean": playbook.Bool, "array": playbook.Array,
+}
+
+func newSignature(schema *jsonschema.Schema) (s signature, err error) {
+	if schema.Type != "object" {
+		return s, errors.New("its arguments must be a struct or a map; use struct{} for none")
+	}
+	for _, name := range schema.PropertyOrder {
+		field := schema.Properties[name]
+		arg := &playbook.Slot{Name: name, Type: playbook.Object, Description: field.Description, Required: slices.Contains(schema.Required, name)}
+		for _, kind := range append([]string{field.Type}, field.Types...) {
+			if t, ok := slotTypes[kind]; ok {
+				arg.Type = t
+			}
+		}
+		s.args = append(s.args, arg)
+	}
+	s.schema, err = json.Marshal(schema)
+	return s, err
+}
+
+func (w *Worker) addFunction(name string, schema *jsonschema.Schema, f activities.Function) error {
+	s, err := newSignature(schema)
+	if err != nil {
+		return err
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if _, taken := w.signatures[name]; taken {
+		return errors.New("a function with that name is registered already")
+	}
+	w.signatures[name] = s
+	w.functions.Add(name, f)
+	w.reshelve(name)
+	return nil
+}
+
+func (w *Worker) sendFunction(ctx context.Context, a activities.Attempt) tool.Result {
+	if a.Tool.TaskQueue != "" {
+		return activities.Tasks{Client: w.client, TaskQueue: w.options.TaskQueue}.Send(ctx, a)
+	}
+	return w.functions.Send(ctx, a)
+}
