@@ -21,6 +21,9 @@ type Activities struct {
 	Runner  *Runner
 	// Director returns the model that judges turns, given the playbook's choice.
 	Director ModelChooser
+	// Models and Plugins serve agent files.
+	Models  Models
+	Plugins *Plugins
 
 	flights flights
 	pace    pace
@@ -32,6 +35,7 @@ func (a *Activities) Register(r worker.ActivityRegistry) {
 	r.RegisterActivityWithOptions(a.judge, activity.RegisterOptions{Name: NameDirector})
 	r.RegisterActivityWithOptions(a.audit, activity.RegisterOptions{Name: NameAudit})
 	r.RegisterActivityWithOptions(a.sessionExists, activity.RegisterOptions{Name: NameSessionExists})
+	a.registerAgents(r)
 	// A session brings its own playbook, so any other name is a tool's.
 	r.RegisterDynamicActivity(a.callTool, activity.DynamicRegisterOptions{})
 }

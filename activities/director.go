@@ -9,7 +9,6 @@ import (
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/seal"
 	"github.com/offstage/offstage/internal/secret"
-	"github.com/offstage/offstage/internal/tool"
 )
 
 // DirectorTimeout bounds one verdict, retries included. A caller is waiting.
@@ -31,30 +30,16 @@ func (a *Activities) judge(ctx context.Context, in DirectorInput) (DirectorOutpu
 		return DirectorOutput{}, ctx.Err() // the worker is stopping; another will ask
 	}
 	if err != nil {
-		return DirectorOutput{Error: tool.Clip(new(secret.Set).Text(err.Error()), 1<<10)}, nil
+		return DirectorOutput{Error: errorText(err, new(secret.Set))}, nil
 	}
 	shown, _, err := secret.MaskJSON(verdict)
 	return DirectorOutput{Verdict: shown, Sealed: seal.Seal(a.Keys, verdict)}, err
 }
 
-func (a *Activities) ask(ctx context.Context, named string, prompt model.Request) (verdict *wire.Verdict, err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("the Director panicked: %v", p)
-		}
-	}()
-	director, err := a.Director(named)
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, DirectorTimeout)
-	defer cancel()
-	answer, err := director.Generate(ctx, prompt, nil)
+func (a *Activities) ask(ctx context.Context, named string, prompt model.Request) (*wire.Verdict, error) {
+	answer, err := generate(ctx, DirectorTimeout, func() (model.Model, error) { return a.Director(named) }, prompt)
 	if err != nil {
 		return nil, fmt.Errorf("no verdict: %w", err)
-	}
-	if len(answer.Text) > wire.MaxInputBytes {
-		return nil, fmt.Errorf("the verdict is over %d KiB", wire.MaxInputBytes>>10)
 	}
 	return wire.ParseVerdict(answer.Text)
 }

@@ -11,6 +11,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/agent"
 	"github.com/offstage/offstage/internal/dialog"
 	"github.com/offstage/offstage/internal/seal"
 	"github.com/offstage/offstage/internal/snapshot"
@@ -36,6 +37,7 @@ type carry struct {
 	Format     int               `json:"format"`
 	Snapshot   snapshot.Snapshot `json:"snapshot"`
 	Dialog     *dialog.State     `json:"dialog,omitempty"`
+	Agents     *agent.State      `json:"agents,omitempty"`
 	Attributes attributes        `json:"attributes"`
 	LastInput  time.Time         `json:"last_input"`
 	EndedAt    time.Time         `json:"ended_at"`
@@ -102,8 +104,11 @@ func (s *session) carry(withTurns bool) carry {
 		Opening: s.inbox.opening.turn, Unnamed: s.inbox.unnamed, Skipped: s.alarm.skipped,
 	}
 	c.Snapshot.Sealed = nil
-	if e, ok := s.engine.(*dialog.Engine); ok {
+	switch e := s.engine.(type) {
+	case *dialog.Engine:
 		c.Dialog = e.Carry()
+	case *agent.Engine:
+		c.Agents = e.Carry()
 	}
 	for _, id := range s.inbox.settled {
 		switch t := s.inbox.byID[id]; {
@@ -132,7 +137,11 @@ func (s *session) resume(state, book []byte) {
 	}
 	c.Snapshot.Sealed = book
 	s.openBook(c.Snapshot)
-	s.engine = dialog.Resume(s.book.Playbook, effects{s}, c.Dialog)
+	if c.Agents != nil {
+		s.engine = agent.Resume(s.book.Playbook, effects{s}, c.Agents)
+	} else {
+		s.engine = dialog.Resume(s.book.Playbook, effects{s}, c.Dialog)
+	}
 	s.attributes, s.lastInput, s.endedAt, s.alarm.skipped = c.Attributes, c.LastInput, c.EndedAt, c.Skipped
 
 	s.inbox = &inbox{opening: &ticket{turn: c.Opening}, byID: map[string]*ticket{}, unnamed: c.Unnamed}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/offstage/offstage/activities"
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/agent"
 	"github.com/offstage/offstage/internal/dialog"
 	"github.com/offstage/offstage/internal/seal"
 	"github.com/offstage/offstage/internal/snapshot"
@@ -26,7 +27,7 @@ type session struct {
 
 	name   string
 	book   *snapshot.Book
-	engine engine
+	engine Engine
 	// cannotStart is set in place of an engine.
 	cannotStart error
 
@@ -98,7 +99,11 @@ func (s *session) open(arg wire.Start) error {
 	s.openBook(loaded.Snapshot)
 	env := mustOpen(s.Keys, loaded.Env)
 	s.attributes.Available = loaded.Attributes
-	s.engine = dialog.New(s.book.Playbook, effects{s})
+	if p := s.book.Playbook; p.Agents != nil {
+		s.engine = agent.New(p, effects{s})
+	} else {
+		s.engine = dialog.New(p, effects{s})
+	}
 	s.inbox.settle(s.turn(s.inbox.opening.input, func() wire.Turn { return s.engine.Start(env, arg.Slots) }))
 	return nil
 }

@@ -52,11 +52,10 @@ func (s *session) expiryDue(next *ticket) bool {
 
 // patience returns how long the session waits for an input, and since when.
 func (s *session) patience() (time.Duration, time.Time) {
-	policies := s.book.Playbook.Policies
 	if s.ended() {
-		return policies.Linger.Duration(), s.endedAt
+		return s.book.Playbook.Policies.Linger.Duration(), s.endedAt
 	}
-	return policies.IdleTimeout.Duration(), s.lastInput
+	return s.engine.IdleTimeout(), s.lastInput
 }
 
 // deadline is when the session ends if it has not, and closes if it has.

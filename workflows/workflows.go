@@ -68,13 +68,14 @@ func WorkerOptions(stopTimeout time.Duration) worker.Options {
 	}
 }
 
-// engine is the state machine behind a session. Its methods that return a Turn
+// Engine is the state machine behind a session. Its methods that return a Turn
 // may block on effects; the rest do not.
-type engine interface {
+type Engine interface {
 	Start(env []playbook.EnvVar, slots wire.Values) wire.Turn
 	Apply(wire.Input) wire.Turn
 	Reject(id string, cause error) wire.Turn
 	End(wire.Outcome)
+	IdleTimeout() time.Duration
 	NextExpiry() (time.Time, bool)
 	Expire() wire.Turn
 	Shed(bytes int) bool

@@ -13,6 +13,9 @@ const (
 	Deny            Decision = "deny"
 )
 
+// ApprovalWaiting is the Kind of the approval event that asks for a Decision.
+const ApprovalWaiting = "waiting"
+
 // ParseDecision reads a decision or one of its other spellings, in any letter
 // case. Any other text is not known, and denies.
 func ParseDecision(text string) (d Decision, known bool) {

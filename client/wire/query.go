@@ -127,7 +127,7 @@ const (
 	EventExternal     EventType = "external"      // Kind, Name, Payload
 	EventSummary      EventType = "summary"       // Text
 	EventDegraded     EventType = "degraded"      // Component, Detail
-	EventApproval     EventType = "approval"      // Name is its id, Kind "waiting" or a Decision; Agent, Tool, Args
+	EventApproval     EventType = "approval"      // Name is its id, Kind ApprovalWaiting or a Decision; Agent, Tool, Args
 	EventSessionEnd   EventType = "session_end"   // Outcome
 )
 

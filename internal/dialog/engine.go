@@ -127,6 +127,9 @@ func (e *Engine) End(outcome wire.Outcome) { e.end(outcome) }
 // Outcome reports whether the call is over, and how it ended.
 func (e *Engine) Outcome() (outcome wire.Outcome, ended bool) { return e.s.Outcome, e.s.Ended }
 
+// IdleTimeout is how long the session waits for its next input.
+func (e *Engine) IdleTimeout() time.Duration { return e.book.Policies.IdleTimeout.Duration() }
+
 // Journal returns the session's events.
 func (e *Engine) Journal() *journal.Journal { return &e.s.Journal }
 

@@ -11,7 +11,7 @@ import (
 )
 
 // expectations are the fields of "expect".
-var expectations = []string{"path", "say", "slots", "results", "ended", "outcome", "failed", "requests", "calls"}
+var expectations = []string{"path", "say", "slots", "results", "ended", "outcome", "failed", "requests", "calls", "approvals"}
 
 // Report is how a run compared with the scenario.
 type Report struct {
@@ -29,11 +29,12 @@ func (s *Scenario) check(w *world, state wire.State, events []wire.Event, say []
 	for _, address := range w.strays {
 		report.Differences = append(report.Differences, fmt.Sprintf("a tool tried to reach %s, which is not the mock; point it at ${%s}", address, backendURL))
 	}
+	report.Differences = append(report.Differences, w.offScript()...)
 	got, err := observed(state, events)
 	if err != nil {
 		return nil, err
 	}
-	got.Set("say", list(say)).Set("requests", w.requests).Set("calls", w.calls)
+	got.Set("say", list(say)).Set("requests", w.requests).Set("calls", w.calls).Set("approvals", approvals(events))
 	for name, want := range s.file.Expect.All() {
 		have, _ := got.Get(name)
 		switch name {

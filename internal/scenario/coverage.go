@@ -10,7 +10,7 @@ import (
 )
 
 // Unreached lists the checkpoints, rules, interrupts and pipeline branches of p
-// that none of the events went through.
+// (or its nodes, for an agent file) that none of the events went through.
 func Unreached(p *playbook.Playbook, events []wire.Event) []string {
 	reached := map[string]bool{}
 	for _, e := range events {
@@ -18,6 +18,13 @@ func Unreached(p *playbook.Playbook, events []wire.Event) []string {
 		reached[e.FromCheckpoint+" "+e.Rule], reached[e.Rule] = true, true
 	}
 	var missed []string
+	if agents := p.Summary().Agents; agents != nil {
+		for _, place := range agents.Places {
+			if !reached[place.Path] {
+				missed = append(missed, "node "+place.Path)
+			}
+		}
+	}
 	for _, c := range p.Checkpoints {
 		if !reached[string(c.Ref)] {
 			missed = append(missed, "checkpoint "+string(c.Ref))

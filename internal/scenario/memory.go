@@ -10,8 +10,10 @@ import (
 	"github.com/offstage/offstage/activities"
 	"github.com/offstage/offstage/client/model"
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/agent"
 	"github.com/offstage/offstage/internal/dialog"
 	"github.com/offstage/offstage/internal/tool"
+	"github.com/offstage/offstage/workflows"
 )
 
 var errNoModel = errors.New("the utterance has no verdict, and a scenario has no Director")
@@ -24,8 +26,12 @@ func (s *Scenario) Run(ctx context.Context) (*Report, error) {
 	if err != nil {
 		return nil, fmt.Errorf(`%s: %w (or set it under "env")`, s.Path, err)
 	}
-	m := &memory{ctx: ctx, scenario: s, runner: w.runner(), now: time.Now()}
-	m.engine = dialog.New(s.Playbook, m)
+	m := &memory{ctx: ctx, scenario: s, runner: w.runner(), models: w.models, plugins: w.plugins(s.Playbook.Agents), now: time.Now()}
+	if s.Playbook.Agents != nil {
+		m.engine = agent.New(s.Playbook, m)
+	} else {
+		m.engine = dialog.New(s.Playbook, m)
+	}
 	m.took(m.engine.Start(env, s.file.Slots))
 
 	applied := map[string]bool{}
@@ -37,7 +43,7 @@ func (s *Scenario) Run(ctx context.Context) (*Report, error) {
 			return nil, err
 		}
 		applied[step.input.ID] = true
-		m.took(m.engine.Apply(step.input))
+		m.took(m.engine.Apply(addressed(step.input, m.engine.State())))
 	}
 	m.pass(0)
 	return s.check(w, m.engine.State(), append(m.events, m.newEvents()...), m.say)
@@ -48,7 +54,9 @@ type memory struct {
 	ctx      context.Context
 	scenario *Scenario
 	runner   *activities.Runner
-	engine   *dialog.Engine
+	models   activities.Models
+	plugins  *activities.Plugins
+	engine   workflows.Engine
 
 	now time.Time
 	// since is when the last input came or, once the call is over, when it ended.
@@ -81,7 +89,7 @@ func (m *memory) pass(d time.Duration) {
 	until := m.now.Add(d)
 	for {
 		expiry, expiring := m.engine.NextExpiry()
-		idle := m.since.Add(m.scenario.Playbook.Policies.IdleTimeout.Duration())
+		idle := m.since.Add(m.engine.IdleTimeout())
 		switch {
 		case !m.ended && !idle.After(until) && (!expiring || expiry.After(idle)):
 			m.now = idle
@@ -109,15 +117,28 @@ func (m *memory) closed() bool {
 // carry takes the state through its JSON, as continue-as-new may between any two inputs.
 func (m *memory) carry() error {
 	m.events = append(m.events, m.newEvents()...)
-	data, err := json.Marshal(m.engine.Carry())
-	state := new(dialog.State)
+	var err error
+	switch e := m.engine.(type) {
+	case *dialog.Engine:
+		var state dialog.State
+		err = throughJSON(e.Carry(), &state)
+		m.engine = dialog.Resume(m.scenario.Playbook, m, &state)
+	case *agent.Engine:
+		var state agent.State
+		err = throughJSON(e.Carry(), &state)
+		m.engine = agent.Resume(m.scenario.Playbook, m, &state)
+	}
+	return err
+}
+
+func throughJSON[T any](from, to *T) error {
+	data, err := json.Marshal(from)
 	if err == nil {
-		err = json.Unmarshal(data, state)
+		err = json.Unmarshal(data, to)
 	}
 	if err != nil {
 		return fmt.Errorf("carry the session's state: %w", err)
 	}
-	m.engine = dialog.Resume(m.scenario.Playbook, m, state)
 	return nil
 }
 

@@ -43,7 +43,8 @@ type file struct {
 	Slots   wire.Values
 	Backend map[string][]answer
 	// Tools answers function and MCP tools, by id or as "SERVER/TOOL".
-	Tools  map[string][]answer
+	Tools map[string][]answer
+	script
 	Inputs []json.RawMessage
 	Expect *lang.Dict
 }
@@ -86,7 +87,7 @@ func (s *Scenario) decode(data lang.Value) error {
 		return fmt.Errorf("%q cannot be of type %s", strings.ToLower(wrong.Field), wrong.Value)
 	}
 	if err != nil {
-		return fmt.Errorf("%s; a scenario has playbook or file, and env, slots, backend, tools, inputs and expect", strings.TrimPrefix(err.Error(), "json: "))
+		return fmt.Errorf("%s; a scenario has playbook or file, and env, slots, backend, tools, model, resolvers, access, inputs and expect", strings.TrimPrefix(err.Error(), "json: "))
 	}
 	if (s.file.Playbook == "") == (s.file.File == "") {
 		return errors.New(`give either "playbook", the playbook's text, or "file", its path`)
@@ -119,6 +120,12 @@ func parseStep(raw json.RawMessage) (step, error) {
 			return step{}, errors.New(`a wait needs "seconds", above 0`)
 		}
 		return step{wait: wait.Seconds.Duration()}, nil
+	}
+	var fields *lang.Dict
+	if wait.Kind == string(wire.KindApproval) && json.Unmarshal(raw, &fields) == nil {
+		if _, named := fields.Get("name"); !named {
+			raw = lang.AppendJSON(nil, fields.Set("name", waitingApproval))
+		}
 	}
 	in, err := wire.ParseInput(raw)
 	return step{input: in}, err

@@ -111,6 +111,7 @@ func (r *remote) startWorker() error {
 	(&activities.Activities{
 		Keys: keys, Service: r.Client.WorkflowService(), Library: library, Runner: r.world.runner(),
 		Director: func(string) (model.Model, error) { return nil, errNoModel },
+		Models:   r.world.models, Plugins: r.world.plugins(r.scenario.Playbook.Agents),
 	}).Register(r.worker)
 	return r.worker.Start()
 }
@@ -125,6 +126,13 @@ func (r *remote) play(ctx context.Context, step step) error {
 	}
 	if step.wait > 0 {
 		return r.skip(ctx, step.wait)
+	}
+	if step.input.Name == waitingApproval {
+		state, err := r.session.State(ctx)
+		if err != nil {
+			return err
+		}
+		step.input = addressed(step.input, state)
 	}
 	_, err := r.session.Signal(ctx, step.input)
 	if err == nil {

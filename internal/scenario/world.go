@@ -43,13 +43,14 @@ type world struct {
 
 	mu       sync.Mutex
 	served   map[string]int
+	asked    map[string]int
 	requests []lang.Value
 	calls    []lang.Value
 	strays   []string
 }
 
 func newWorld(f file) *world {
-	w := &world{file: f, served: map[string]int{}}
+	w := &world{file: f, served: map[string]int{}, asked: map[string]int{}}
 	w.server = httptest.NewServer(w)
 	w.http = activities.NewHTTP(w.dial)
 	return w

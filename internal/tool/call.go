@@ -12,6 +12,7 @@ import (
 
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/lang"
+	"github.com/offstage/offstage/internal/plugin"
 	"github.com/offstage/offstage/playbook"
 )
 
@@ -26,6 +27,8 @@ type Call struct {
 	Args *lang.Dict `json:"args,omitempty"`
 	// View is set for a function.
 	View *View `json:"view,omitempty"`
+	// Caller is set for an agent's call.
+	Caller *plugin.Caller `json:"caller,omitempty"`
 	// Declared lists the env values in Scope that no result has replaced. They
 	// are expanded afresh for each request, so a rotated ${VAR} applies.
 	Declared []playbook.EnvVar `json:"declared,omitempty"`
@@ -75,17 +78,21 @@ type Once struct {
 // what became of the first attempt.
 func (c Call) Repeatable() bool { return c.Tool.Safe() && c.Once == nil }
 
+// Provider says what kind of tool t is, in the wire's words.
+func Provider(t *playbook.Tool) wire.Provider {
+	switch t.Type {
+	case playbook.Function:
+		return wire.ProviderLocal
+	case playbook.MCP:
+		return wire.ProviderMCP
+	}
+	return wire.ProviderHTTP
+}
+
 // Use describes an attempt for a Turn.
 func (c Call) Use(r Result) wire.ToolUse {
-	provider := wire.ProviderHTTP
-	switch c.Tool.Type {
-	case playbook.Function:
-		provider = wire.ProviderLocal
-	case playbook.MCP:
-		provider = wire.ProviderMCP
-	}
 	return wire.ToolUse{
-		Name: c.Tool.ID, Provider: provider, Server: c.Tool.Server,
+		Name: c.Tool.ID, Provider: Provider(c.Tool), Server: c.Tool.Server,
 		OK: r.OK, Status: wire.Status(r.Status), Error: r.Error, MS: r.MS,
 		Unknown: r.Unknown, Recorded: r.Recorded,
 	}

@@ -1,0 +1,88 @@
+package activities
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/offstage/offstage/client/model"
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/playbook"
+)
+
+// ModelTimeout bounds one answer of an agent's model, retries included. Its
+// fallback then has as long again.
+const ModelTimeout = 2 * time.Minute
+
+// Models returns the model for a node, given the one that its file names. The
+// spec is zero if the file names none.
+type Models func(node string, spec model.Spec) (model.Model, error)
+
+// Question is a request for a node's model.
+type Question struct {
+	Node    string          `json:"node"`
+	Model   *playbook.Model `json:"model,omitempty"`
+	Request model.Request   `json:"request"`
+}
+
+// Answer is a model's response, and which model gave it.
+type Answer struct {
+	Model    string         `json:"model,omitempty"`
+	Response model.Response `json:"response"`
+}
+
+// Ask asks the node's model and, after any error, its fallback.
+func (choose Models) Ask(ctx context.Context, q Question) (Answer, error) {
+	choice := q.Model
+	if choice == nil {
+		choice = &playbook.Model{}
+	}
+	var errs []error
+	for ; choice != nil && ctx.Err() == nil; choice = choice.Fallback {
+		spec, req := model.Spec{Provider: choice.Provider, Name: choice.Name, Region: choice.Region}, q.Request
+		req.Temperature, req.TopP, req.MaxTokens = choice.Temperature, choice.TopP, choice.MaxTokens
+		response, err := generate(ctx, ModelTimeout, func() (model.Model, error) { return choose(q.Node, spec) }, req)
+		if err == nil {
+			answer := Answer{Response: response}
+			if q.Model != nil {
+				answer.Model = spec.String()
+			}
+			return answer, nil
+		}
+		errs = append(errs, err)
+	}
+	return Answer{}, fmt.Errorf("the model of %s gave no answer: %w", q.Node, errors.Join(append(errs, ctx.Err())...))
+}
+
+// generate asks a model, which may be a user's own, for an answer that is fit to store.
+func generate(ctx context.Context, timeout time.Duration, open func() (model.Model, error), req model.Request) (answer model.Response, err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			answer, err = model.Response{}, fmt.Errorf("the model panicked: %v", p)
+		}
+	}()
+	m, err := open()
+	if err != nil {
+		return answer, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	if answer, err = m.Generate(ctx, req, nil); err != nil {
+		return model.Response{}, err
+	}
+	for i, call := range answer.Calls {
+		if len(call.Arguments) == 0 {
+			answer.Calls[i].Arguments = json.RawMessage("{}")
+		}
+	}
+	data, err := json.Marshal(answer)
+	switch {
+	case err != nil:
+		return model.Response{}, errors.New("the model's answer has a call whose arguments are not JSON")
+	case len(data) > wire.MaxInputBytes:
+		return model.Response{}, fmt.Errorf("the model's answer is over %d KiB", wire.MaxInputBytes>>10)
+	}
+	return answer, nil
+}

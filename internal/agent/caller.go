@@ -1,0 +1,136 @@
+package agent
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/lang"
+	"github.com/offstage/offstage/internal/plugin"
+	"github.com/offstage/offstage/internal/secret"
+)
+
+// writeSlots takes what the host knows of the caller. It applies from the next run.
+func (e *Engine) writeSlots(values wire.Values) {
+	var written *lang.Dict
+	data, err := json.Marshal(values) // in order of name
+	if err == nil {
+		written, err = parseObject(data)
+	}
+	if err != nil {
+		e.degrade("input", "the slots were dropped: %v", err)
+		return
+	}
+	slots := e.s.Slots.Clone()
+	for name, value := range written.All() {
+		slots.Set(name, value)
+	}
+	if len(lang.AppendJSON(nil, slots)) > wire.MaxInputBytes {
+		e.degrade("input", "the slots were dropped: a session's may hold %d KiB in all", wire.MaxInputBytes>>10)
+		return
+	}
+	e.s.Slots, e.known = slots, nil
+	e.rememberIn(written)
+	status, _ := json.Marshal(wire.Confirmed) // text
+	for name, value := range written.All() {
+		e.record(wire.Event{Type: wire.EventSlotWrite, Key: name, Value: lang.AppendJSON(nil, e.secrets().Named(name, value)), Status: status, By: "host"})
+	}
+}
+
+// parseObject reads a JSON object. Null is an empty one.
+func parseObject(data []byte) (*lang.Dict, error) {
+	value, err := lang.ParseJSON(data)
+	object, ok := value.(*lang.Dict)
+	if err == nil && !ok && value != nil {
+		err = errors.New("it is not a JSON object")
+	}
+	return object.Clone(), err
+}
+
+// context says who a new run is for.
+func (e *Engine) context() plugin.Run {
+	session := e.fx.Session()
+	who := plugin.Run{ID: fmt.Sprintf("%s:%d", session, e.s.Runs), System: e.agents.System, Conversation: session, Metadata: map[string]string{}}
+	for name, value := range e.s.Slots.All() {
+		switch {
+		case value == nil:
+		case name == "user_id":
+			who.User = text(value)
+		case name == "organization_id":
+			who.Organization = text(value)
+		case name == "auth_token":
+			who.Token = text(value)
+		case name == "scopes":
+			who.Scopes = texts(value)
+		case name == "roles":
+			who.Roles = texts(value)
+		default:
+			who.Metadata[name] = text(value)
+		}
+	}
+	return who
+}
+
+// text gives text as it is, and any other value as JSON.
+func text(v lang.Value) string {
+	if s, ok := v.(string); ok {
+		return s
+	}
+	return string(lang.AppendJSON(nil, v))
+}
+
+// texts reads a list, or words separated by spaces.
+func texts(v lang.Value) (out []string) {
+	list, ok := v.([]lang.Value)
+	if !ok {
+		return strings.Fields(text(v))
+	}
+	for _, item := range list {
+		out = append(out, text(item))
+	}
+	return out
+}
+
+// runFor takes what on_run_start has made of the run's context.
+func (e *Engine) runFor(who plugin.Run) {
+	e.s.Run.Context = who
+	e.rememberNamed(who.Metadata)
+	e.remember(secret.NewSet(who.Token).Values())
+}
+
+// secrets returns those that the slots hold now, and those met recently.
+func (e *Engine) secrets() *secret.Set {
+	if e.known == nil {
+		e.known = secret.NewSet(e.s.Secrets...)
+		e.known.Learn(e.s.Slots)
+	}
+	return e.known
+}
+
+func (e *Engine) remember(secrets []string) {
+	if len(secrets) > 0 {
+		e.s.Secrets, e.known = e.s.Secrets.With(secrets), nil
+	}
+}
+
+// rememberIn remembers the values of v's secret-shaped keys.
+func (e *Engine) rememberIn(v lang.Value) {
+	var found secret.Set
+	found.Learn(v)
+	e.remember(found.Values())
+}
+
+func (e *Engine) rememberNamed(values map[string]string) {
+	named := lang.NewDict()
+	for _, name := range slices.Sorted(maps.Keys(values)) { //workflowcheck:ignore sorted
+		named.Set(name, values[name])
+	}
+	e.rememberIn(named)
+}
+
+// Mask masks the secrets that the session knows now.
+func (e *Engine) Mask(text string) string { return e.secrets().Text(text) }

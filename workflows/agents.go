@@ -1,0 +1,59 @@
+package workflows
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/offstage/offstage/activities"
+	"github.com/offstage/offstage/client/model"
+	"github.com/offstage/offstage/internal/plugin"
+	"github.com/offstage/offstage/internal/seal"
+	"github.com/offstage/offstage/internal/tool"
+	"github.com/offstage/offstage/playbook"
+)
+
+func (fx effects) Session() string { return workflow.GetInfo(fx.ctx).WorkflowExecution.ID }
+
+func (fx effects) Ask(node *playbook.Node, req model.Request, secrets []string) (model.Response, error) {
+	q := activities.Question{Node: node.ID, Model: node.Model, Request: req}
+	answer, err := step[activities.Answer](fx.session, activities.NameModel, node.ID, 2*activities.ModelTimeout, q, secrets)
+	if err == nil {
+		// A reset to here keeps this answer, where asking again might get another.
+		fx.mark(fx.inbox.next())
+	}
+	return answer.Response, err
+}
+
+func (fx effects) Resolve(r plugin.Resolving, secrets []string) (map[string]string, error) {
+	return step[map[string]string](fx.session, activities.NameResolvers, r.Entry.Node, pluginTime(len(r.Resolvers)), r, secrets)
+}
+
+func (fx effects) Allow(a plugin.Access) ([]string, error) {
+	return step[[]string](fx.session, activities.NameAccess, strings.Join(a.Nodes, ", "), pluginTime(len(a.Nodes)), a, nil)
+}
+
+func (fx effects) Fire(f plugin.Firing) (plugin.Changes, error) {
+	return step[plugin.Changes](fx.session, activities.NameHooks, string(f.Event.Point), pluginTime(len(f.Hooks)), f, nil)
+}
+
+func pluginTime(calls int) time.Duration { return time.Duration(calls) * activities.PluginTimeout }
+
+// step runs one of an agent's activities. An answer may come with an error.
+func step[Out, In any](s *session, name, about string, timeout time.Duration, asked In, secrets []string) (answer Out, err error) {
+	in := activities.StepInput[In]{About: about, Sealed: seal.Seal(s.Keys, activities.Step[In]{Asked: asked, Secrets: secrets})}
+	if len(in.Sealed) > maxPayloadBytes {
+		return answer, fmt.Errorf("%s for %s: its input is over %d KiB compressed", name, about, maxPayloadBytes>>10)
+	}
+	var out activities.StepOutput[Out]
+	if err := s.execute(name, tool.Clip(about, 150), timeout, in, &out); err != nil {
+		return answer, fmt.Errorf("%s for %s: %w", name, about, err)
+	}
+	if out.Error != "" {
+		err = errors.New(out.Error)
+	}
+	return mustOpen(s.Keys, out.Sealed), err
+}
