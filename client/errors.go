@@ -18,6 +18,8 @@ var (
 	ErrNotFound = errors.New("no such session")
 	ErrEnded    = errors.New("the session has ended")
 	ErrBadInput = errors.New("bad input")
+	// ErrOtherWorkflow is the ErrNotFound for an id that is taken, but not by a session.
+	ErrOtherWorkflow = fmt.Errorf("%w: the id belongs to another kind of workflow", ErrNotFound)
 	// ErrInboxFull means that the input was not accepted, and may be sent again later.
 	ErrInboxFull = errors.New("the session's inbox is full")
 	// ErrCannotStart means that the workers have no playbook of that name.

@@ -38,7 +38,7 @@ type Info struct {
 }
 
 // Describe returns the Info of the session's latest run. A workflow of another
-// type gives ErrNotFound.
+// type gives ErrOtherWorkflow.
 func (s *Session) Describe(ctx context.Context) (Info, error) {
 	var info Info
 	err := retry(ctx, func() error {
@@ -47,7 +47,7 @@ func (s *Session) Describe(ctx context.Context) (Info, error) {
 			return err
 		}
 		if described.GetWorkflowExecutionInfo().GetType().GetName() != wire.WorkflowType {
-			return ErrNotFound
+			return ErrOtherWorkflow
 		}
 		info = newInfo(described.GetWorkflowExecutionInfo())
 		return nil

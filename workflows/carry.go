@@ -47,6 +47,7 @@ type carry struct {
 	Settled []carriedTurn    `json:"settled"`
 	Waiting []carriedWaiting `json:"waiting"`
 	Unnamed int              `json:"unnamed"`
+	Recent  []wire.Received  `json:"recent,omitempty"`
 }
 
 type carriedTurn struct {
@@ -101,7 +102,7 @@ func (s *session) continueAsNew() error {
 func (s *session) carry(withTurns bool) carry {
 	c := carry{
 		Format: carryFormat, Snapshot: s.book.Snapshot, Attributes: s.attributes, LastInput: s.lastInput, EndedAt: s.endedAt,
-		Opening: s.inbox.opening.turn, Unnamed: s.inbox.unnamed, Skipped: s.alarm.skipped,
+		Opening: s.inbox.opening.turn, Unnamed: s.inbox.unnamed, Recent: s.inbox.recent, Skipped: s.alarm.skipped,
 	}
 	c.Snapshot.Sealed = nil
 	switch e := s.engine.(type) {
@@ -158,4 +159,5 @@ func (s *session) resume(state, book []byte) {
 		}
 		s.inbox.add(t)
 	}
+	s.inbox.recent = c.Recent
 }

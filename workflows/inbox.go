@@ -11,6 +11,7 @@ import (
 const (
 	rememberedIDs   = 1000
 	rememberedTurns = 100
+	recentSpeech    = 24
 )
 
 // ticket is an input's place in the inbox.
@@ -39,6 +40,8 @@ type inbox struct {
 	settled []string
 	// unnamed counts the signals that came without an id.
 	unnamed int
+	// recent lists the latest inputs that a speech loop sends.
+	recent []wire.Received
 }
 
 func newInbox(now time.Time) *inbox {
@@ -66,6 +69,9 @@ func (b *inbox) repeats(id string) bool {
 // an earlier one for a repeat, and nil if its Turn has been forgotten.
 func (b *inbox) add(t *ticket) *ticket {
 	id := t.input.ID
+	if !b.repeats(id) {
+		b.noteSpeech(t.input)
+	}
 	switch {
 	case b.repeats(id):
 		t, _ = b.find(id)
@@ -78,6 +84,23 @@ func (b *inbox) add(t *ticket) *ticket {
 		b.waiting = append(b.waiting, t)
 	}
 	return t
+}
+
+func (b *inbox) noteSpeech(in wire.Input) {
+	switch in.Kind {
+	case wire.KindUtterance, wire.KindApproval, wire.KindNote, wire.KindSpoke:
+		b.recent = append(b.recent[max(0, len(b.recent)+1-recentSpeech):], wire.Received{ID: in.ID, Kind: in.Kind, Position: in.Position})
+	}
+}
+
+// received returns the recent inputs, marking those that have not settled.
+func (b *inbox) received() []wire.Received {
+	recent := slices.Clone(b.recent)
+	for i, r := range recent {
+		t := b.byID[r.ID]
+		recent[i].Waiting = t != nil && t.turn == nil
+	}
+	return recent
 }
 
 // next returns the input to handle, or nil.

@@ -45,7 +45,8 @@ func (s *session) speech() (wire.Speech, error) {
 		return wire.Speech{}, errors.Join(errors.New("the session has not started"), s.cannotStart)
 	}
 	view := s.engine.Speech(s.inbox.inputs())
-	view.Busy = s.busy()
+	view.Busy, view.Recent = s.busy(), s.inbox.received()
+	view.Outcome, _ = s.engine.Outcome()
 	return view, nil
 }
 

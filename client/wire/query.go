@@ -67,7 +67,16 @@ type Speech struct {
 	Barrier bool `json:"barrier"`
 	Busy    bool `json:"busy"`
 
-	Ended bool `json:"ended"`
+	// Hard is what Barrier will be once the caller has spoken.
+	Hard bool `json:"hard,omitempty"`
+	// Working is true while the checkpoint's own tools run.
+	Working bool `json:"working,omitempty"`
+	// Recent lists the latest utterance, approval, note and spoke inputs, oldest
+	// first. With it a speech loop that keeps no state tells a retry from a new turn.
+	Recent []Received `json:"recent,omitempty"`
+
+	Ended   bool    `json:"ended"`
+	Outcome Outcome `json:"outcome,omitempty"`
 	// Agents is true for an agent file, whose answers are Turn.Say: it has no Talker.
 	Agents bool `json:"agents,omitempty"`
 	// Approval is the decision that an agent is waiting for.
@@ -77,6 +86,15 @@ type Speech struct {
 	HoldTimeout float64 `json:"hold_timeout,omitempty"`
 	Filler      string  `json:"filler,omitempty"`
 	HoldLine    string  `json:"hold_line,omitempty"`
+}
+
+// Received is an input that a session has accepted.
+type Received struct {
+	ID       string `json:"id"`
+	Kind     Kind   `json:"kind"`
+	Position int    `json:"position,omitempty"`
+	// Waiting is true until the input has settled.
+	Waiting bool `json:"waiting,omitempty"`
 }
 
 // Role says who spoke.

@@ -29,8 +29,9 @@ func (e *Engine) Speech(waiting []wire.Input) wire.Speech {
 	messages, unsaid, spoken := e.s.WithWaiting(waiting, e.heard, e.s.Ended)
 	view.Unsaid = unsaid
 	opening := e.s.Turns == 0 && !slices.ContainsFunc(waiting, func(in wire.Input) bool { return in.Kind == wire.KindUtterance })
-	view.Barrier = !opening && !e.s.Ended && (here.Gate == playbook.Hard ||
+	view.Hard = !e.s.Ended && (here.Gate == playbook.Hard ||
 		slices.ContainsFunc(here.Slots, func(s *playbook.Slot) bool { return s.Gate == playbook.Hard }))
+	view.Barrier, view.Working = view.Hard && !opening, e.working()
 	view.Verbatim = e.verbatim(spoken)
 	view.System = e.secrets().Text(e.talkerPrompt(view.Busy))
 
