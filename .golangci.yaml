@@ -89,6 +89,7 @@ linters:
             - "${config-path}/internal/tool/**"
           list-mode: lax
           allow:
+            - github.com/offstage/offstage/client/model$
             - github.com/offstage/offstage/client/wire
             - github.com/offstage/offstage/internal/agent
             - github.com/offstage/offstage/internal/dialog
@@ -123,6 +124,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/offstage/offstage/activities
+            - github.com/offstage/offstage/client/model$
             - github.com/offstage/offstage/client/wire
             - github.com/offstage/offstage/internal/agent
             - github.com/offstage/offstage/internal/claim
@@ -131,6 +133,7 @@ linters:
             - github.com/offstage/offstage/internal/plugin
             - github.com/offstage/offstage/internal/seal
             - github.com/offstage/offstage/internal/secret
+            - github.com/offstage/offstage/internal/snapshot
             - github.com/offstage/offstage/internal/tool
             - github.com/offstage/offstage/playbook
             - github.com/offstage/offstage/workflows
@@ -150,6 +153,7 @@ linters:
             - github.com/offstage/offstage/internal/plugin
             - github.com/offstage/offstage/internal/seal
             - github.com/offstage/offstage/internal/secret
+            - github.com/offstage/offstage/internal/snapshot
             - github.com/offstage/offstage/internal/tool
             - github.com/offstage/offstage/playbook
           deny: [*other-layers]

@@ -146,7 +146,7 @@ func query[T any](ctx context.Context, s *Session, run, name string, args ...any
 	var answer T
 	err := retry(ctx, func() error {
 		value, err := s.c.temporal.QueryWorkflow(ctx, s.id, run, name, args...)
-		if err != nil || !value.HasValue() {
+		if err != nil {
 			return err
 		}
 		return value.Get(&answer)

@@ -22,7 +22,7 @@ func (s *session) listen() {
 	})
 	// These fail only for a handler of the wrong shape.
 	waitForAnotherWorker(errors.Join(
-		workflow.SetQueryHandler(s.ctx, wire.QueryTurn, func(q wire.TurnQuery) (*wire.Turn, error) { return s.turnOf(q.ID), nil }),
+		workflow.SetQueryHandler(s.ctx, wire.QueryTurn, s.turnQuery),
 		workflow.SetQueryHandler(s.ctx, wire.QueryState, func() (wire.State, error) { return s.state(), nil }),
 		workflow.SetQueryHandler(s.ctx, wire.QuerySpeech, s.speech),
 		workflow.SetQueryHandler(s.ctx, wire.QueryEvents, func(q wire.EventsQuery) (wire.Events, error) { return s.events(q.After), nil }),

@@ -1,12 +1,18 @@
 package workflows
 
 import (
+	"encoding/json"
 	"errors"
 
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/offstage/offstage/client/wire"
 )
+
+// turnQuery encodes its own answer, as the SDK would not send a nil Turn as JSON.
+func (s *session) turnQuery(q wire.TurnQuery) (json.RawMessage, error) {
+	return json.Marshal(s.turnOf(q.ID))
+}
 
 // turnOf returns an input's Turn once it has settled.
 func (s *session) turnOf(id string) *wire.Turn {
