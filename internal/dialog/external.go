@@ -19,7 +19,7 @@ func (e *Engine) silence(name string) {
 	switch {
 	case policy == nil:
 	case n <= policy.MaxPrompts:
-		if n <= len(policy.Prompts) {
+		if n <= len(policy.Prompts) && policy.Prompts[n-1] != "" {
 			e.yield(policy.Prompts[n-1])
 		}
 	case policy.Then != "":

@@ -49,6 +49,13 @@ func TestThroughTemporal(t *testing.T) {
 	})
 }
 
+func TestThroughRestartsAndContinueAsNew(t *testing.T) {
+	each(t, func(t *testing.T, s *scenario.Scenario) {
+		report, err := s.RunOn(t.Context(), scenario.Server{Client: testserver.Client(t), Rough: true})
+		passes(t, report, err)
+	})
+}
+
 func write(t *testing.T, text string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "case.yaml")

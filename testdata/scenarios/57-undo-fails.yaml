@@ -1,0 +1,38 @@
+about: An idempotent undo is tried three times and any other once. What was not undone stays stored, and a later success does not mend it.
+playbook: |
+  env: {BASE: "${BACKEND_URL}"}
+  journeys:
+    j:
+      checkpoints:
+        - {id: ask, advance_when: [{when: the caller agrees, to: j.book}]}
+        - {id: book, pipeline: trip, on_failure: j.ask, advance_when: [{when: pipeline.ok, judge: expr, to: j.done}]}
+        - {id: done, terminal: true, outcome: booked}
+  tools:
+    - {id: room, method: POST, url: "{{ env.BASE }}/rooms", store_response_as: room, compensate: free_room}
+    - {id: pay, method: POST, url: "{{ env.BASE }}/charges", store_response_as: charge, run_once: true, compensate: refund}
+    - {id: ticket, method: POST, url: "{{ env.BASE }}/tickets", store_response_as: ticket}
+    - {id: free_room, method: DELETE, url: "{{ env.BASE }}/rooms/{{ results.room.data.id }}", idempotent: true}
+    - {id: refund, method: POST, url: "{{ env.BASE }}/refunds/{{ results.charge.data.id }}"}
+  pipelines: [{id: trip, steps: [{tool: room}, {tool: pay}, {tool: ticket}]}]
+backend:
+  POST /rooms: [{json: {id: 1}}]
+  POST /charges: [{json: {id: 2}}]
+  POST /tickets: [{status: 500}, {status: 201}]
+  POST /refunds/2: [{status: 500}]
+  DELETE /rooms/1: [{status: 503}]
+inputs:
+  - {kind: utterance, text: Go ahead., verdict: {advance: j.book}}
+  - {kind: utterance, text: Go ahead., verdict: {advance: j.book}}
+expect:
+  outcome: booked
+  failed: true
+  requests:
+    - {method: POST, path: /rooms}
+    - {method: POST, path: /charges}
+    - {method: POST, path: /tickets}
+    - {method: POST, path: /refunds/2}
+    - {method: DELETE, path: /rooms/1}
+    - {method: DELETE, path: /rooms/1}
+    - {method: DELETE, path: /rooms/1}
+    - {method: POST, path: /rooms}
+    - {method: POST, path: /tickets}
