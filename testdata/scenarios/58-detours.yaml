@@ -21,12 +21,12 @@ playbook: |
     - {id: prices, when: asks for prices, to: j.prices, resume: true}
 backend: {GET /greeting: [{json: {}}], GET /stock: [{json: {}}]}
 inputs:
-  - {kind: utterance, text: When are you open?, verdict: {interrupt: hours}}
+  - {kind: utterance, text: "When are you open?", verdict: {interrupt: hours}}
   - {kind: utterance, text: Thanks., verdict: {}}
-  - {kind: utterance, text: And on Sunday?, verdict: {interrupt: hours}}
-  - {kind: utterance, text: How much?, verdict: {interrupt: prices}}
+  - {kind: utterance, text: "And on Sunday?", verdict: {interrupt: hours}}
+  - {kind: utterance, text: "How much?", verdict: {interrupt: prices}}
   - {kind: utterance, text: Fine., verdict: {advance: j.hours}}
-  - {kind: utterance, text: How much again?, verdict: {interrupt: prices}}
+  - {kind: utterance, text: "How much again?", verdict: {interrupt: prices}}
   - {kind: utterance, text: Too dear., verdict: {advance: j.bye}}
 expect:
   path: [j.main, j.hours, j.main, j.hours, j.prices, j.main, j.prices, j.bye]

@@ -20,8 +20,8 @@ tools:
   stock/find_part: [{json: {left: 2}}]
   bank/transfer: [{json: {}}]
 inputs:
-  - {kind: utterance, text: Open on Monday?, verdict: {call: {tool: hours, args: {day: Monday}}}}
-  - {kind: utterance, text: Any chains?, verdict: {call: {tool: find_part, args: {name: chain}}}}
+  - {kind: utterance, text: "Open on Monday?", verdict: {call: {tool: hours, args: {day: Monday}}}}
+  - {kind: utterance, text: "Any chains?", verdict: {call: {tool: find_part, args: {name: chain}}}}
   - {kind: utterance, text: Pay me., verdict: {call: {tool: transfer}}}
   - {kind: utterance, text: Just order., verdict: {call: {tool: order}}}
   - {kind: utterance, text: Size 54., verdict: {slots: {size: "54"}, advance: j.order}}
