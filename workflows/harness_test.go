@@ -18,7 +18,6 @@ import (
 	historypb "go.temporal.io/api/history/v1"
 	"go.temporal.io/api/workflowservice/v1"
 	temporal "go.temporal.io/sdk/client"
-	sdkworker "go.temporal.io/sdk/worker"
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
@@ -142,7 +141,6 @@ func (r *rig) startWorker() {
 func (r *rig) restartWorker() {
 	r.Helper()
 	r.worker.Stop()
-	sdkworker.PurgeStickyWorkflowCache()
 	r.startWorker()
 }
 

@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"time"
 
 	"go.temporal.io/server/common/authorization"
 	"go.temporal.io/server/common/cluster"
@@ -35,6 +36,8 @@ func loadSettings() (dynamicconfig.StaticClient, error) {
 
 		// The default of 10 lists a second protects a shared search index.
 		dynamicconfig.FrontendMaxNamespaceVisibilityRPSPerInstance.Key(): 1000,
+		// Scenarios and benchmarks fill a run in less than the second that the next would wait for.
+		dynamicconfig.WorkflowIdReuseMinimalInterval.Key(): time.Duration(0),
 	}
 	for key, values := range file.Map {
 		settings[key] = values

@@ -34,6 +34,15 @@ history.maxInFlightUpdates:
 history.MaxBufferedQueryCount:
   - value: 100
 
+# A stopping worker otherwise just drops its polls, and a task handed to one of
+# them is lost until it times out. For a POST that means an unknown outcome.
+frontend.enableCancelWorkerPollsOnShutdown:
+  - value: true
+
+# How long a killed worker keeps a session whose starter set no task timeout.
+history.defaultWorkflowTaskTimeout:
+  - value: 5s
+
 # Do not ask Temporal's own servers about new versions.
 frontend.enableServerVersionCheck:
   - value: false

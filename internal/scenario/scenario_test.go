@@ -49,6 +49,7 @@ func TestThroughTemporal(t *testing.T) {
 	})
 }
 
+// Not parallel: the SDK forgets its sessions only when a process's last worker stops.
 func TestThroughRestartsAndContinueAsNew(t *testing.T) {
 	each(t, func(t *testing.T, s *scenario.Scenario) {
 		report, err := s.RunOn(t.Context(), scenario.Server{Client: testserver.Client(t), Rough: true})

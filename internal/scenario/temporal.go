@@ -119,7 +119,6 @@ func (r *remote) startWorker() error {
 func (r *remote) play(ctx context.Context, step step) error {
 	if r.Rough {
 		r.worker.Stop()
-		worker.PurgeStickyWorkflowCache()
 		if err := r.startWorker(); err != nil {
 			return err
 		}
