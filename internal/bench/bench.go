@@ -1,0 +1,189 @@
+// Package bench measures offstage against a hand-written Temporal workflow, on
+// one server in one run.
+package bench
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/google/uuid"
+	temporal "go.temporal.io/sdk/client"
+
+	"github.com/offstage/offstage/client"
+	"github.com/offstage/offstage/playbook"
+	"github.com/offstage/offstage/worker"
+)
+
+// Options sizes a run.
+type Options struct {
+	// Dial connects to the server. Each worker has a connection of its own.
+	Dial func() (temporal.Client, error)
+	// Workers is how many each design gets.
+	Workers int
+	// Turns is how many are timed for each figure.
+	Turns int
+	// Sessions is how many run at once for throughput.
+	Sessions int
+	// LongTurns is the length of the long session; Open is how many sessions are
+	// held open to weigh them.
+	LongTurns, Open int
+	// Only picks from Names; empty means all.
+	Only []string
+}
+
+// Row is one comparison.
+type Row struct {
+	Name string `json:"name"`
+	Work string `json:"work"`
+	Unit string `json:"unit"`
+	// Offstage is compared with Reference, which is what Against names.
+	Offstage  float64 `json:"offstage"`
+	Reference float64 `json:"reference"`
+	Against   string  `json:"against"`
+}
+
+// design is a way to run sessions.
+type design interface {
+	start(ctx context.Context, id string) error
+	turn(ctx context.Context, id, input string, w work) error
+	end(ctx context.Context, id string) error
+}
+
+// run is one benchmark's workers, clients and mock.
+type run struct {
+	Options
+	prefix, key, backend string
+	playbook             *playbook.Playbook
+	ours                 offstage
+	baseline             *baseline
+	sessions             atomic.Int64
+	connections          []temporal.Client
+	stops                []func()
+}
+
+type measure struct {
+	name string
+	take func(*run, context.Context) ([]Row, error)
+}
+
+var measures = []measure{
+	{"turn", (*run).turnLatency},
+	{"throughput", (*run).throughput},
+	{"kinds", (*run).otherTurns},
+	{"slow", (*run).slowTools},
+	{"speech", (*run).speech},
+	{"engine", (*run).engineAlone},
+	{"long", (*run).longSession},
+	{"memory", (*run).memory},
+}
+
+// Names lists the measurements in the order they are taken.
+func Names() []string {
+	var names []string
+	for _, m := range measures {
+		names = append(names, m.name)
+	}
+	return names
+}
+
+// Run yields each Row as it is measured, and stops at the first error.
+func Run(ctx context.Context, o Options) iter.Seq2[Row, error] {
+	return func(yield func(Row, error) bool) {
+		backend := httptest.NewServer(http.HandlerFunc(mock))
+		defer backend.Close()
+		r := &run{Options: o, prefix: "bench-" + uuid.NewString()[:8], key: worker.NewKey(), backend: backend.URL}
+		defer r.close()
+		if err := r.open(); err != nil {
+			yield(Row{}, err)
+			return
+		}
+		for _, m := range measures {
+			if len(o.Only) > 0 && !slices.Contains(o.Only, m.name) {
+				continue
+			}
+			rows, err := m.take(r, ctx)
+			if err != nil {
+				yield(Row{}, fmt.Errorf("measure %s: %w", m.name, err))
+				return
+			}
+			for _, row := range rows {
+				if row.Name = m.name; !yield(row, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (r *run) open() (err error) {
+	for _, name := range r.Only {
+		if !slices.Contains(Names(), name) {
+			return fmt.Errorf("unknown measurement %q; use %s", name, strings.Join(Names(), ", "))
+		}
+	}
+	if r.playbook, err = benchPlaybook(); err != nil {
+		return err
+	}
+	for range r.Workers + 1 {
+		c, err := r.Dial()
+		if err != nil {
+			return err
+		}
+		r.connections = append(r.connections, c)
+	}
+	caller := r.connections[0]
+	if r.ours.client, err = client.New(caller, client.Options{TaskQueue: r.prefix, Key: r.key}); err != nil {
+		return err
+	}
+	r.baseline = &baseline{client: caller, queue: r.prefix + "-baseline", backend: r.backend}
+	return r.startWorkers()
+}
+
+func (r *run) startWorkers() error {
+	for _, c := range r.connections[1:] {
+		stop, err := startOffstage(c, r.prefix, r.key, r.backend, r.playbook)
+		if err != nil {
+			return err
+		}
+		r.stops = append(r.stops, stop)
+		if stop, err = startBaseline(c, r.baseline.queue); err != nil {
+			return err
+		}
+		r.stops = append(r.stops, stop)
+	}
+	return nil
+}
+
+func (r *run) stopWorkers() {
+	for _, stop := range r.stops {
+		stop()
+	}
+	r.stops = nil
+}
+
+func (r *run) close() {
+	r.stopWorkers()
+	for _, c := range r.connections {
+		c.Close()
+	}
+}
+
+func (r *run) newID() string { return fmt.Sprint(r.prefix, "-", r.sessions.Add(1)) }
+
+// inSession starts a session, uses it and ends it.
+func (r *run) inSession(ctx context.Context, d design, use func(id string) error) error {
+	id := r.newID()
+	if err := d.start(ctx, id); err != nil {
+		return err
+	}
+	if err := use(id); err != nil {
+		return err
+	}
+	return d.end(ctx, id)
+}
