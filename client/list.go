@@ -30,6 +30,7 @@ type Info struct {
 	ID         string    `json:"id"`
 	RunID      string    `json:"run_id"`
 	FirstRunID string    `json:"first_run_id,omitempty"`
+	TaskQueue  string    `json:"task_queue"`
 	Status     Status    `json:"status"`
 	Started    time.Time `json:"started"`
 	Playbook   string    `json:"playbook"`
@@ -92,7 +93,7 @@ func newInfo(run *workflowpb.WorkflowExecutionInfo) Info {
 	}
 	return Info{
 		ID: run.GetExecution().GetWorkflowId(), RunID: run.GetExecution().GetRunId(), FirstRunID: run.GetFirstRunId(),
-		Status: Status(run.GetStatus().String()), Started: run.GetStartTime().AsTime(),
+		Status: Status(run.GetStatus().String()), Started: run.GetStartTime().AsTime(), TaskQueue: run.GetTaskQueue(),
 		Playbook: attribute(wire.AttrPlaybook), Outcome: attribute(wire.AttrOutcome), FailedTool: attribute(wire.AttrFailedTool),
 	}
 }

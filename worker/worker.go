@@ -50,6 +50,8 @@ type Worker struct {
 	library   *activities.Library
 	http      *activities.HTTP
 	functions *activities.Functions
+	// failed takes the error that Temporal's worker cannot recover from.
+	failed chan error
 
 	mu sync.Mutex
 	// loaded holds the playbooks as they were given, to be completed again when a
@@ -80,7 +82,7 @@ func New(c client.Client, o Options) (*Worker, error) {
 		functions: &activities.Functions{Logger: o.Logger},
 		loaded:    map[string]*playbook.Playbook{}, signatures: map[string]signature{},
 	}
-	w.temporal = worker.New(c, o.TaskQueue, workflows.WorkerOptions(cmp.Or(o.StopTimeout, time.Minute)))
+	w.temporal = worker.New(c, o.TaskQueue, w.temporalOptions())
 	(&workflows.Workflows{Keys: keys, Snapshots: snapshots}).Register(w.temporal)
 	(&activities.Activities{
 		Keys: keys, Service: c.WorkflowService(), Library: w.library, Director: w.director,
@@ -136,14 +138,31 @@ func (w *Worker) Stop() {
 	w.http.Close()
 }
 
-// Run starts the worker, and stops it when ctx ends.
+func (w *Worker) temporalOptions() worker.Options {
+	w.failed = make(chan error, 1)
+	options := workflows.WorkerOptions(cmp.Or(w.options.StopTimeout, time.Minute))
+	options.OnFatalError = func(err error) { w.failed <- err } // called at most once
+	return options
+}
+
+// Wait returns nil when ctx ends, or sooner the error that has made the worker
+// give up polling, such as the deletion of its namespace. Call Stop either way.
+func (w *Worker) Wait(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return nil
+	case err := <-w.failed:
+		return fmt.Errorf("the worker cannot go on: %w", err)
+	}
+}
+
+// Run starts the worker, and stops it when ctx ends or Wait reports an error.
 func (w *Worker) Run(ctx context.Context) error {
 	if err := w.Start(); err != nil {
 		return err
 	}
-	<-ctx.Done()
-	w.Stop()
-	return nil
+	defer w.Stop()
+	return w.Wait(ctx)
 }
 
 func (w *Worker) director(string) (model.Model, error) {
