@@ -1,0 +1,22 @@
+about: A declined card gives the table back. It is an answer, so the session does not fail.
+file: ../booking.yaml
+env: {BOOKING_URL: "${BACKEND_URL}"}
+
+backend:
+  POST /holds: [{status: 201, json: {id: H1, deposit: 40}}]
+  POST /charges: [{status: 402}]
+  DELETE /holds/H1: [{json: {released: true}}]
+
+inputs:
+  - kind: utterance
+    text: A table for four on 8 March 2030, at half past eight.
+    verdict: {slots: {party: 4, date: 8 March 2030, time: "20:30"}, advance: booking.hold}
+  - {kind: utterance, text: Yes please., verdict: {advance: booking.pay}}
+
+expect:
+  outcome: declined
+  failed: false
+  requests:
+    - {method: POST, path: /holds, json: {party: 4, date: "2030-03-08", time: "20:30"}}
+    - {method: POST, path: /charges, json: {hold: H1, amount: 40}}
+    - {method: DELETE, path: /holds/H1}

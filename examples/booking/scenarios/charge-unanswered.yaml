@@ -1,0 +1,23 @@
+about: A charge with no answer may have gone through, so it is neither sent again nor refunded.
+file: ../booking.yaml
+env: {BOOKING_URL: "${BACKEND_URL}"}
+
+backend:
+  POST /holds: [{status: 201, json: {id: H1, deposit: 40}}]
+  POST /charges: [{drop: true}]
+
+inputs:
+  - kind: utterance
+    text: A table for four on 8 March 2030, at half past eight.
+    verdict: {slots: {party: 4, date: 8 March 2030, time: "20:30"}, advance: booking.hold}
+  - {kind: utterance, text: Yes please., verdict: {advance: booking.pay}}
+
+expect:
+  outcome: handover
+  failed: true
+  results:
+    hold: {ok: true}
+    charge: {ok: false, unknown: true}
+  requests:
+    - {method: POST, path: /holds, json: {party: 4, date: "2030-03-08", time: "20:30"}}
+    - {method: POST, path: /charges, json: {hold: H1, amount: 40}}

@@ -1,0 +1,26 @@
+about: If the booking cannot be confirmed, the deposit goes back.
+file: ../booking.yaml
+env: {BOOKING_URL: "${BACKEND_URL}"}
+
+backend:
+  POST /holds: [{status: 201, json: {id: H1, deposit: 40}}]
+  POST /charges: [{status: 201, json: {id: C1}}]
+  PUT /holds/H1/booking: [{status: 500}]
+  POST /charges/C1/refund: [{json: {refunded: true}}]
+
+inputs:
+  - kind: utterance
+    text: A table for four on 8 March 2030, at half past eight.
+    verdict: {slots: {party: 4, date: 8 March 2030, time: "20:30"}, advance: booking.hold}
+  - {kind: utterance, text: Yes please., verdict: {advance: booking.pay}}
+
+expect:
+  outcome: handover
+  failed: true
+  requests:
+    - {method: POST, path: /holds, json: {party: 4, date: "2030-03-08", time: "20:30"}}
+    - {method: POST, path: /charges, json: {hold: H1, amount: 40}}
+    - {method: PUT, path: /holds/H1/booking, json: {charge: C1}}
+    - {method: PUT, path: /holds/H1/booking, json: {charge: C1}}
+    - {method: PUT, path: /holds/H1/booking, json: {charge: C1}}
+    - {method: POST, path: /charges/C1/refund}
