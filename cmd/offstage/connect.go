@@ -1,0 +1,199 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/api/workflowservice/v1"
+	temporal "go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/contrib/envconfig"
+
+	"github.com/offstage/offstage/client"
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/devserver"
+	"github.com/offstage/offstage/internal/seal"
+)
+
+const connectTimeout = 5 * time.Second
+
+// temporalFlags are the temporal CLI's connection flags, each with the variable that it overrides.
+var temporalFlags = []struct {
+	name, short, variable, usage string
+	boolean                      bool
+}{
+	{name: "address", variable: "TEMPORAL_ADDRESS", usage: "Temporal's `HOST:PORT` (default " + temporal.DefaultHostPort + ")"},
+	{name: "namespace", short: "n", variable: "TEMPORAL_NAMESPACE", usage: "Temporal namespace (default \"default\")"},
+	{name: "api-key", variable: "TEMPORAL_API_KEY", usage: "Temporal API key; turns TLS on"},
+	{name: "profile", variable: "TEMPORAL_PROFILE", usage: "profile in Temporal's config file"},
+	{name: "config-file", variable: "TEMPORAL_CONFIG_FILE", usage: "Temporal's config `FILE`"},
+	{name: "tls", variable: "TEMPORAL_TLS", usage: "use TLS; --tls=false turns it off", boolean: true},
+	{name: "tls-ca-path", variable: "TEMPORAL_TLS_SERVER_CA_CERT_PATH", usage: "`FILE` of the CA that signed the server's certificate"},
+	{name: "tls-cert-path", variable: "TEMPORAL_TLS_CLIENT_CERT_PATH", usage: "`FILE` of the client certificate, for mTLS"},
+	{name: "tls-key-path", variable: "TEMPORAL_TLS_CLIENT_KEY_PATH", usage: "`FILE` of the client certificate's key"},
+	{name: "tls-server-name", variable: "TEMPORAL_TLS_SERVER_NAME", usage: "name to expect in the server's certificate"},
+	// These work, but are left out of the help.
+	{name: "tls-ca-data", variable: "TEMPORAL_TLS_SERVER_CA_CERT_DATA"},
+	{name: "tls-cert-data", variable: "TEMPORAL_TLS_CLIENT_CERT_DATA"},
+	{name: "tls-key-data", variable: "TEMPORAL_TLS_CLIENT_KEY_DATA"},
+	{name: "tls-disable-host-verification", variable: "TEMPORAL_TLS_DISABLE_HOST_VERIFICATION", boolean: true},
+	{name: "client-authority", variable: "TEMPORAL_CLIENT_AUTHORITY"},
+}
+
+// connectFlags say which Temporal a command talks to.
+type connectFlags struct {
+	set       *pflag.FlagSet
+	taskQueue string
+	// metrics, if set before connecting, is told what the client and its workers measure.
+	metrics temporal.MetricsHandler
+}
+
+// addConnectFlags adds Temporal's connection flags and --task-queue.
+func addConnectFlags(set *pflag.FlagSet) *connectFlags {
+	f := &connectFlags{set: set}
+	for _, flag := range temporalFlags {
+		if flag.boolean {
+			set.BoolP(flag.name, flag.short, false, flag.usage)
+		} else {
+			set.StringP(flag.name, flag.short, "", flag.usage)
+		}
+		set.Lookup(flag.name).Hidden = flag.usage == ""
+	}
+	addTaskQueueFlag(set, &f.taskQueue)
+	return f
+}
+
+func addTaskQueueFlag(set *pflag.FlagSet, into *string) {
+	set.StringVar(into, "task-queue", wire.DefaultTaskQueue, "the workers' task queue")
+}
+
+// given reports whether the command line itself names a cluster. Commands that
+// embed one by default go by this, so that a stray variable cannot aim them at a real one.
+func (f *connectFlags) given() bool {
+	return f.set.Changed("address") || f.set.Changed("profile") || f.set.Changed("config-file")
+}
+
+// flagsOverEnv lets envconfig see each flag as its variable.
+type flagsOverEnv struct {
+	envconfig.EnvLookup
+	set *pflag.FlagSet
+}
+
+func (e flagsOverEnv) LookupEnv(name string) (string, bool) {
+	for _, flag := range temporalFlags {
+		if flag.variable == name && e.set.Changed(flag.name) {
+			return e.set.Lookup(flag.name).Value.String(), true
+		}
+	}
+	return e.EnvLookup.LookupEnv(name)
+}
+
+// cluster is a connection to a namespace that exists.
+type cluster struct {
+	temporal                      temporal.Client
+	address, namespace, taskQueue string
+	// server is nil unless the cluster is embedded.
+	server *devserver.Server
+}
+
+// connect reaches the cluster that flags, variables and the profile name, in that order.
+func (a *app) connect(ctx context.Context, f *connectFlags) (*cluster, error) {
+	options, err := envconfig.LoadClientOptions(envconfig.LoadClientOptionsRequest{EnvLookup: flagsOverEnv{a.env, f.set}})
+	if err != nil {
+		return nil, fmt.Errorf("read Temporal's connection settings: %w", err)
+	}
+	options.MetricsHandler = f.metrics
+	return a.dial(ctx, options, f.taskQueue)
+}
+
+// embed starts a Temporal server in this process, and connects to it.
+func (a *app) embed(ctx context.Context, o devserver.Options, taskQueue string) (*cluster, error) {
+	o.Logger = a.temporalLog
+	server, err := devserver.Start(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	c, err := a.dial(ctx, temporal.Options{HostPort: server.Address(), Namespace: o.Namespace}, taskQueue)
+	if err != nil {
+		return nil, errors.Join(err, server.Stop())
+	}
+	c.server = server
+	return c, nil
+}
+
+// connectOrEmbed connects if the flags name a cluster, and else embeds a throwaway one.
+func (a *app) connectOrEmbed(ctx context.Context, f *connectFlags) (*cluster, error) {
+	if f.given() {
+		return a.connect(ctx, f)
+	}
+	return a.embed(ctx, devserver.Options{}, f.taskQueue)
+}
+
+func (a *app) dial(ctx context.Context, options temporal.Options, taskQueue string) (*cluster, error) {
+	options.HostPort = cmp.Or(options.HostPort, temporal.DefaultHostPort)
+	options.Namespace = cmp.Or(options.Namespace, temporal.DefaultNamespace)
+	options.Logger = a.temporalLog
+	c := &cluster{address: options.HostPort, namespace: options.Namespace, taskQueue: cmp.Or(taskQueue, wire.DefaultTaskQueue)}
+
+	limited, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	var err error
+	if c.temporal, err = temporal.DialContext(limited, options); err == nil {
+		_, err = c.temporal.WorkflowService().DescribeNamespace(limited, &workflowservice.DescribeNamespaceRequest{Namespace: c.namespace})
+		if err == nil {
+			return c, nil
+		}
+		c.temporal.Close()
+	}
+	return nil, cmp.Or(ctx.Err(), c.explain(err, limited.Err() != nil))
+}
+
+// explain words a failure to connect.
+func (c *cluster) explain(err error, timedOut bool) error {
+	// gRPC wraps the cause in several layers of its own.
+	cause := err.Error()
+	if i := strings.LastIndex(cause, "desc = "); i >= 0 {
+		cause = strings.Trim(cause[i+len("desc = "):], `"`)
+	}
+	for _, wrapper := range []string{"failed reaching server: ", "transport: ", "Error while dialing: "} {
+		cause = strings.TrimPrefix(cause, wrapper)
+	}
+	switch {
+	case is[*serviceerror.NamespaceNotFound](err):
+		return fmt.Errorf("the Temporal at %s has no namespace %q; choose one with --namespace, or make it with `temporal operator namespace create`", c.address, c.namespace)
+	case is[*serviceerror.PermissionDenied](err), strings.Contains(err.Error(), "Unauthenticated"):
+		return fmt.Errorf("the Temporal at %s refused these credentials for namespace %q (%s); check --api-key or the client certificate", c.address, c.namespace, cause)
+	case timedOut:
+		cause = fmt.Sprint("no answer within ", connectTimeout)
+	}
+	return fmt.Errorf("cannot reach Temporal at %s (%s); check --address and the TLS settings, or start one with `offstage dev`", c.address, cause)
+}
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
+
+// sessions returns a client of the cluster's sessions, which seals with key unless that is empty.
+func (c *cluster) sessions(key string) (*client.Client, error) {
+	return client.New(c.temporal, client.Options{TaskQueue: c.taskQueue, Namespace: c.namespace, Key: key})
+}
+
+// key returns OFFSTAGE_KEY, which may be empty.
+func (a *app) key() string { return a.getenv(seal.EnvVar) }
+
+// disconnect closes c, and stops its server if that is embedded. Stop workers first.
+func (a *app) disconnect(c *cluster) {
+	c.temporal.Close()
+	if c.server == nil {
+		return
+	}
+	if err := c.server.Stop(); err != nil {
+		a.log.Error("Temporal did not stop cleanly", "Error", err)
+	}
+}

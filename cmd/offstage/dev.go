@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/offstage/offstage/internal/devserver"
+	"github.com/offstage/offstage/internal/seal"
+)
+
+type devFlags struct {
+	server    devserver.Options
+	taskQueue string
+	worker    *workerFlags
+}
+
+func (a *app) devCommand() *cobra.Command {
+	f := devFlags{server: devserver.Options{UI: true}}
+	cmd := &cobra.Command{
+		Use:   "dev [FILE...]",
+		Short: "Run Temporal, its Web UI and a worker on this machine",
+		Long: `Run Temporal and its Web UI on loopback, storing in a SQLite file.
+
+With files, also run a worker that reloads each file when it is saved. New
+sessions get the new version; a broken edit keeps the last good one.
+
+The key is OFFSTAGE_KEY, or else one that is kept in the data folder.`,
+		Example: "  offstage dev booking.yaml\n  offstage session start booking --id call-1",
+		RunE:    untilStopped(func(ctx context.Context, args []string) error { return a.runDev(ctx, args, f) }),
+	}
+	set := cmd.Flags()
+	set.StringVar(&f.server.DataDir, "data", defaultDataDir, "`DIR` for the database and the key")
+	set.IntVar(&f.server.Port, "port", 7233, "port of Temporal's gRPC API; 0 picks a free one")
+	set.IntVar(&f.server.HTTPPort, "http-port", 7243, "port of Temporal's HTTP API")
+	set.IntVar(&f.server.UIPort, "ui-port", 8233, "port of the Web UI")
+	set.StringVarP(&f.server.Namespace, "namespace", "n", "default", "namespace to create and use")
+	addTaskQueueFlag(set, &f.taskQueue)
+	f.worker = addWorkerFlags(set)
+	return cmd
+}
+
+func (a *app) runDev(ctx context.Context, args []string, f devFlags) error {
+	if f.server.DataDir == "" {
+		return usagef("--data needs a folder")
+	}
+	if _, err := seal.ParseKeys(a.key()); a.key() != "" && err != nil {
+		return err
+	}
+	files, err := a.loadFiles(args)
+	if err != nil {
+		return err
+	}
+	c, err := a.embed(ctx, f.server, f.taskQueue)
+	if err != nil {
+		return err
+	}
+	defer a.disconnect(c)
+	key, err := a.devKey(f.server.DataDir)
+	if err != nil {
+		return err
+	}
+
+	running := table{{"Temporal", c.address}, {"HTTP API", "http://" + c.server.HTTPAddress()}, {"Web UI", c.server.UIURL()}, {"Data", f.server.DataDir}}
+	if a.key() == "" {
+		running.add("Key", keyPath(f.server.DataDir))
+	}
+	if len(files) == 0 {
+		a.printTable(running)
+		a.printf("ready: Temporal is at %s, with no worker\n", c.address)
+		<-ctx.Done()
+		return nil
+	}
+
+	w, err := a.startWorker(c, f.worker, key, files)
+	if err != nil {
+		return err
+	}
+	var watchers sync.WaitGroup
+	defer watchers.Wait()
+	watching, stop := context.WithCancel(ctx)
+	defer stop()
+	watchers.Go(func() { a.reloadOnSave(watching, w, files) })
+
+	a.printTable(running)
+	a.printf("%s\n", readyLine(w, c))
+	return a.awaitWorker(ctx, w, f.worker)
+}

@@ -1,0 +1,120 @@
+// Command offstage runs playbooks as durable Temporal sessions, and checks,
+// tests, drives and replays them. docs/cli.md is its manual.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"go.temporal.io/sdk/contrib/envconfig"
+
+	"github.com/offstage/offstage/internal/console"
+)
+
+const (
+	exitOK     = 0
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, env: envconfig.EnvLookupOS}
+	os.Exit(a.run(ctx, os.Args[1:]))
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "offstage",
+		Short: "Run the tools behind voice and chat agents as durable Temporal workflows",
+		Long: "offstage runs the tools behind voice and chat agents as durable Temporal workflows.\n\n" +
+			"Start with `offstage demo`, which needs no keys and no network.",
+		SilenceErrors: true, SilenceUsage: true,
+	}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		root.Version = info.Main.Version
+	}
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	group("Run:",
+		a.demoCommand(),
+		a.devCommand(),
+		a.workerCommand(),
+		a.keygenCommand(),
+	)
+	group("Work with sessions:",
+		a.sessionCommand(),
+		a.replayCommand(),
+	)
+	group("Write playbooks:",
+		a.validateCommand(),
+		a.testCommand(),
+		a.evalCommand(),
+		a.inspectCommand(),
+		a.graphCommand(),
+		a.schemaCommand(),
+	)
+	a.logFlags.register(root.PersistentFlags())
+	return root
+}
+
+// run executes a command line, and returns its exit code.
+func (a *app) run(ctx context.Context, args []string) int {
+	root := a.rootCommand()
+	root.SetArgs(append([]string{}, args...))
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	began := false
+	beforeEach(root, func() (err error) {
+		err = a.setUpLogs()
+		began = err == nil
+		return err
+	})
+
+	cmd, err := root.ExecuteContextC(ctx)
+	_, misused := errors.AsType[usageError](err)
+	switch {
+	case err == nil:
+		return exitOK
+	case errors.Is(err, errReported):
+		return exitFailed
+	case misused || !began:
+		fmt.Fprintf(a.stderr, "offstage: %s\nRun `%s --help` for usage.\n", console.EscapeLines(err.Error()), cmd.CommandPath())
+		return exitUsage
+	case ctx.Err() != nil:
+		err = errors.New("interrupted")
+	}
+	a.complain(err)
+	return exitFailed
+}
+
+// beforeEach runs first ahead of every command's own work. Unlike cobra's hooks,
+// it comes after all of cobra's checks, so any earlier error is one of usage.
+func beforeEach(cmd *cobra.Command, first func() error) {
+	if work := cmd.RunE; work != nil {
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			if err := first(); err != nil {
+				return err
+			}
+			return work(cmd, args)
+		}
+	}
+	for _, sub := range cmd.Commands() {
+		beforeEach(sub, first)
+	}
+}
+
+func init() { cobra.EnableCommandSorting = false }

@@ -1,0 +1,144 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/pflag"
+	enumspb "go.temporal.io/api/enums/v1"
+	taskqueuepb "go.temporal.io/api/taskqueue/v1"
+
+	"github.com/offstage/offstage/client"
+	"github.com/offstage/offstage/client/wire"
+)
+
+const (
+	// pollerPatience lets a worker that has just started make its first poll.
+	pollerPatience = 2 * time.Second
+	// pollerAge is a little over the minute for which an idle worker's poll stays open.
+	pollerAge = 90 * time.Second
+	// A session answers queries at once, even during a slow tool. One that does
+	// not within probeTimeout, which covers a failover, has no worker that can run it.
+	probeInterval = time.Second
+	probeTimeout  = 7 * time.Second
+)
+
+// sessionFlags are those of a command that asks a worker about a session.
+type sessionFlags struct {
+	*connectFlags
+	timeout time.Duration
+}
+
+func addSessionFlags(set *pflag.FlagSet) *sessionFlags {
+	f := &sessionFlags{connectFlags: addConnectFlags(set)}
+	set.DurationVar(&f.timeout, "timeout", 5*time.Minute, "how long to wait for an answer")
+	return f
+}
+
+// remote is the sessions of a cluster. Its client waits patiently for a worker,
+// as a voice loop should; a person at a terminal would rather be told.
+type remote struct {
+	*cluster
+	client *client.Client
+}
+
+// withSessions runs use while connected.
+func (a *app) withSessions(ctx context.Context, f *connectFlags, use func(remote) error) error {
+	c, err := a.connect(ctx, f)
+	if err != nil {
+		return err
+	}
+	defer a.disconnect(c)
+	sessions, err := c.sessions(a.key())
+	if err != nil {
+		return err
+	}
+	return use(remote{c, sessions})
+}
+
+// withSession runs use on a session that exists, for as long as a worker answers for it.
+func (a *app) withSession(ctx context.Context, f *sessionFlags, id string, use func(context.Context, *client.Session, client.Info) error) error {
+	return a.withSessions(ctx, f.connectFlags, func(r remote) error {
+		info, err := r.attend(ctx, id)
+		if err != nil {
+			return err
+		}
+		return r.watch(ctx, id, f.timeout, func(ctx context.Context) error { return use(ctx, r.client.Session(id), info) })
+	})
+}
+
+// describe needs no worker.
+func (r remote) describe(ctx context.Context, id string) (client.Info, error) {
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	info, err := r.client.Session(id).Describe(ctx)
+	if errors.Is(err, client.ErrNotFound) {
+		err = fmt.Errorf("no session %q in namespace %q; `offstage session list` shows those there are", id, r.namespace)
+	}
+	return info, err
+}
+
+// attend describes a session, and checks that its task queue has a worker.
+func (r remote) attend(ctx context.Context, id string) (client.Info, error) {
+	info, err := r.describe(ctx, id)
+	if err != nil {
+		return info, err
+	}
+	return info, r.requireWorker(ctx, info.TaskQueue)
+}
+
+func (r remote) requireWorker(ctx context.Context, queue string) error {
+	ctx, cancel := context.WithTimeout(ctx, pollerPatience+connectTimeout)
+	defer cancel()
+	recent := func(p *taskqueuepb.PollerInfo) bool { return time.Since(p.GetLastAccessTime().AsTime()) < pollerAge }
+	for began := time.Now(); time.Since(began) < pollerPatience; sleep(ctx, pollerPatience/20) {
+		described, err := r.temporal.DescribeTaskQueue(ctx, queue, enumspb.TASK_QUEUE_TYPE_WORKFLOW)
+		if err != nil {
+			return fmt.Errorf("look for workers on task queue %q: %w", queue, err)
+		}
+		if slices.ContainsFunc(described.GetPollers(), recent) {
+			return nil
+		}
+	}
+	return fmt.Errorf("no worker is polling task queue %q in namespace %q; start one with `offstage worker FILE` or `offstage dev FILE`", queue, r.namespace)
+}
+
+// watch runs work, and cuts it short at the timeout or when the session stops answering.
+func (r remote) watch(ctx context.Context, id string, timeout time.Duration, work func(context.Context) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	timer := time.AfterFunc(timeout, func() { cancel(fmt.Errorf("session %s: no answer within --timeout %v", id, timeout)) })
+	defer timer.Stop()
+	go func() {
+		for sleep(ctx, probeInterval) {
+			if !r.answers(ctx, id) {
+				cancel(fmt.Errorf("session %s: no worker answers for it; check that one is running, and its log for a wrong OFFSTAGE_KEY", id))
+			}
+		}
+	}()
+	err := work(ctx)
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+func (r remote) answers(ctx context.Context, id string) bool {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	_, err := r.client.Session(id).Turn(ctx, wire.OpeningID)
+	return err == nil
+}
+
+// sleep waits, and reports false if ctx ended first.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

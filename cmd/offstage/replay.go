@@ -1,0 +1,124 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	historypb "go.temporal.io/api/history/v1"
+
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/replay"
+	"github.com/offstage/offstage/internal/seal"
+)
+
+func (a *app) replayCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "replay ID|FILE",
+		Short: "Replay a session's history against this build, and print the call",
+		Long: `Replay a session's history against this build, and print the call.
+
+No tool or model is called, and no worker or playbook file is needed. FILE is a
+history from the Temporal UI or from "temporal workflow show --output json";
+"-" reads one from standard input.
+
+The key is OFFSTAGE_KEY, or the one that "offstage dev" keeps in --data.`,
+		Args: takes(1, 1),
+	}
+	dataDir := cmd.Flags().String("data", defaultDataDir, "`DIR` in which dev keeps its key")
+	connect, asJSON := addConnectFlags(cmd.Flags()), jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		kept, err := keptKey(*dataDir)
+		if err != nil {
+			return err
+		}
+		keys, err := seal.ParseKeys(a.key() + "," + kept)
+		if errors.Is(err, seal.ErrNoKey) {
+			return fmt.Errorf("a replay needs the key that sealed the session: set %s, or point --data at the folder of `offstage dev`", seal.EnvVar)
+		}
+		if err != nil {
+			return err
+		}
+		runs, err := a.histories(cmd.Context(), connect, args[0])
+		if err != nil {
+			return err
+		}
+		call, err := replay.Run(keys, runs...)
+		switch {
+		case err != nil && (*asJSON || len(call.Turns) == 0):
+			return err
+		case *asJSON:
+			return a.printJSON(call)
+		}
+		a.printCall(call, err == nil)
+		return err
+	}
+	return cmd
+}
+
+// histories reads source as a file if it is one or is named like one, and else as a session's id.
+func (a *app) histories(ctx context.Context, connect *connectFlags, source string) ([]*historypb.History, error) {
+	in := a.stdin
+	switch info, err := os.Stat(source); {
+	case source == "-":
+	case err == nil && !info.IsDir(), strings.HasSuffix(source, ".json"):
+		f, err := os.Open(source)
+		if err != nil {
+			return nil, err
+		}
+		defer f.Close()
+		in = f
+	default:
+		return a.fetchHistories(ctx, connect, source)
+	}
+	history, err := replay.Read(in)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", source, err)
+	}
+	return []*historypb.History{history}, nil
+}
+
+func (a *app) fetchHistories(ctx context.Context, connect *connectFlags, id string) (runs []*historypb.History, err error) {
+	err = a.withSessions(ctx, connect, func(r remote) error {
+		if _, err := r.describe(ctx, id); err != nil {
+			return err
+		}
+		runs, err = replay.Fetch(ctx, r.temporal, id)
+		return err
+	})
+	return runs, err
+}
+
+// printCall prints a replayed call; whole is false if the replay stopped short.
+func (a *app) printCall(call replay.Call, whole bool) {
+	p := a.printer()
+	if call.Partial {
+		p.Note("the call began in an earlier run, which is not in this history")
+	}
+	for _, step := range call.Turns {
+		if step.Reset {
+			p.Note("the session was reset here")
+		}
+		if step.Input.Kind != "" {
+			p.Input(step.Input)
+		} else if step.Input.ID == "" {
+			p.Note("time passed")
+		}
+		p.Degraded(step.Events)
+		p.Turn(step.Turn)
+		if step.Input.Kind != wire.KindSpoke {
+			p.Position(step.Turn)
+		}
+		p.Gap()
+	}
+	if !whole {
+		return
+	}
+	a.printf("replayed %s in %s; status: %s\n", count(len(call.Turns), "turn"), count(call.Runs, "run"), call.Status)
+	if call.Failure != "" {
+		a.printTable(table{{"failure:", call.Failure}})
+	}
+}

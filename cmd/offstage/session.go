@@ -1,0 +1,125 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/google/uuid"
+	"github.com/spf13/cobra"
+
+	"github.com/offstage/offstage/client"
+	"github.com/offstage/offstage/client/wire"
+)
+
+func (a *app) sessionCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "session",
+		Short: "Start, drive, inspect and reset sessions",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return usagef("session needs one of: start, send, show, events, list, reset")
+		},
+	}
+	flags := addSessionFlags(cmd.PersistentFlags())
+	cmd.AddCommand(a.startCommand(flags), a.sendCommand(flags), a.showCommand(flags), a.eventsCommand(flags), a.listCommand(flags), a.resetCommand(flags))
+	return cmd
+}
+
+func (a *app) startCommand(flags *sessionFlags) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "start PLAYBOOK",
+		Short:   "Start a session, or join a running one, and print its opening",
+		Example: "  offstage session start booking --id call-1 --slot phone=+15550100",
+		Args:    takes(1, 1),
+	}
+	given := cmd.Flags().String("id", "", "the session's id (default a random one)")
+	slotFlags, asJSON := addSlotFlags(cmd.Flags()), jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		slots, err := slotFlags.values()
+		if err != nil {
+			return err
+		}
+		ctx, id := cmd.Context(), cmp.Or(*given, uuid.NewString())
+		var turn wire.Turn
+		err = a.withSessions(ctx, flags.connectFlags, func(r remote) error {
+			// Asked first, so that a mistyped task queue does not use up the id.
+			if err := r.requireWorker(ctx, r.taskQueue); err != nil {
+				return err
+			}
+			return r.watch(ctx, id, flags.timeout, func(ctx context.Context) (err error) {
+				turn, err = r.client.Start(ctx, id, args[0], slots)
+				return err
+			})
+		})
+		switch {
+		case errors.Is(err, client.ErrEnded):
+			return fmt.Errorf("%w, and its id cannot be used again", err)
+		case err != nil:
+			return err
+		case *asJSON:
+			return a.printJSON(struct {
+				Session string `json:"session"`
+				wire.Turn
+			}{id, turn})
+		}
+		a.printer().Heading("session %s", id)
+		return a.printTurn(turn, false)
+	}
+	return cmd
+}
+
+// printTurn prints a turn as a command's result.
+func (a *app) printTurn(turn wire.Turn, asJSON bool) error {
+	if asJSON {
+		return a.printJSON(turn)
+	}
+	p := a.printer()
+	p.Turn(turn)
+	p.Position(turn)
+	return nil
+}
+
+func (a *app) resetCommand(flags *sessionFlags) *cobra.Command {
+	var options client.ResetOptions
+	cmd := &cobra.Command{
+		Use:   "reset ID",
+		Short: "Go back to just before the input that failed, and apply it again",
+		Long: `Go back to just before the input that failed, and apply it again with the
+verdict that it had. Later inputs are dropped. Mend the backend first.
+
+A run_once call that was sent is not sent again: it gets its recorded answer,
+even a failed one. Use --resend only once the backend shows that it did not act.`,
+		Args: takes(1, 1),
+	}
+	cmd.Flags().StringArrayVar(&options.Resend, "resend", nil, "send this run_once `TOOL` again; may be repeated")
+	cmd.Flags().BoolVar(&options.FromStart, "from-start", false, "apply every input again, to the playbook that workers have now")
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return a.withSession(cmd.Context(), flags, args[0], func(ctx context.Context, s *client.Session, _ client.Info) error {
+			turn, err := s.Reset(ctx, options)
+			if err != nil {
+				return err
+			}
+			if err := a.printTurn(turn, *asJSON); err != nil {
+				return err
+			}
+			state, err := settledState(ctx, s)
+			if err != nil || len(state.Failures) == 0 {
+				return err
+			}
+			return fmt.Errorf("session %s was reset, and failed again: %s\n%s", s.ID(), state.Failures[0].Message, advice(s.ID(), state))
+		})
+	}
+	return cmd
+}
+
+// settledState returns the state once no input is waiting.
+func settledState(ctx context.Context, s *client.Session) (wire.State, error) {
+	for ; ; sleep(ctx, followInterval) {
+		if state, err := s.State(ctx); err != nil || !state.Busy {
+			return state, err
+		}
+	}
+}

@@ -1,0 +1,166 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/offstage/offstage/client"
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/console"
+)
+
+// followInterval is how often a command asks a session for news.
+const followInterval = 200 * time.Millisecond
+
+// shown is what show --json prints.
+type shown struct {
+	ID      string        `json:"id"`
+	RunID   string        `json:"run_id"`
+	Status  client.Status `json:"status"`
+	Started time.Time     `json:"started"`
+	wire.State
+}
+
+func (a *app) showCommand(flags *sessionFlags) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "show ID",
+		Short: "Show where a session is, and what to do if it has failed",
+		Args:  takes(1, 1),
+	}
+	input := cmd.Flags().String("turn", "", "show only the turn of the input with this `ID`")
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return a.withSession(cmd.Context(), flags, args[0], func(ctx context.Context, s *client.Session, info client.Info) error {
+			if *input != "" {
+				return a.showTurn(ctx, s, *input, *asJSON)
+			}
+			state, err := s.State(ctx)
+			if err != nil {
+				return err
+			}
+			session := shown{ID: info.ID, RunID: info.RunID, Status: info.Status, Started: info.Started, State: state}
+			if *asJSON {
+				return a.printJSON(session)
+			}
+			a.printSession(session)
+			return nil
+		})
+	}
+	return cmd
+}
+
+// showTurn waits for an input's turn for as long as the session is busy.
+func (a *app) showTurn(ctx context.Context, s *client.Session, input string, asJSON bool) error {
+	for busy := true; ; {
+		turn, err := s.Turn(ctx, input)
+		switch {
+		case err != nil:
+			return err
+		case turn != nil:
+			return a.printTurn(*turn, asJSON)
+		case !busy:
+			return fmt.Errorf("session %s has had no input with the id %q", s.ID(), input)
+		}
+		state, err := s.State(ctx)
+		if err != nil {
+			return err
+		}
+		if busy = state.Busy; busy {
+			sleep(ctx, followInterval)
+		}
+	}
+}
+
+func (a *app) printSession(s shown) {
+	status := string(s.Status)
+	if s.Busy {
+		status += ", busy"
+	}
+	rows := table{{"session", s.ID}, {"playbook", s.Playbook}, {"status", status}, {"started", localTime(s.Started)}}
+	list := func(label string, items ...string) {
+		for _, item := range items {
+			if item != "" {
+				rows.add(label, item)
+				label = ""
+			}
+		}
+	}
+	list("checkpoint", s.Checkpoint)
+	list("outcome", string(s.Outcome))
+	list("path", strings.Join(s.Path, " → "))
+	list("slots", describeEach(s.Slots, func(slot wire.Slot) string {
+		return fmt.Sprintf("%s (%s)", console.Value(slot.Value), slot.Status)
+	})...)
+	list("results", describeEach(s.Results, describeResult)...)
+	if ask := s.Approval; ask != nil {
+		list("approval", fmt.Sprintf("%s: %s wants to call %s with %s", ask.ID, ask.Agent, ask.Tool, ask.Arguments))
+	}
+	for _, f := range s.Failures {
+		list("failure", f.Message)
+	}
+	a.printTable(rows)
+	if len(s.Failures) > 0 {
+		a.printf("\n%s\n", advice(s.ID, s.State))
+	}
+}
+
+func localTime(t time.Time) string { return t.Local().Format(time.DateTime) }
+
+func describeEach[V any](m map[string]V, describe func(V) string) []string {
+	var lines []string
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		lines = append(lines, key+": "+describe(m[key]))
+	}
+	return lines
+}
+
+func describeResult(r wire.ToolResult) string {
+	switch {
+	case r.OK && r.Status != 0:
+		return fmt.Sprintf("ok (%d)", r.Status)
+	case r.OK:
+		return "ok"
+	case r.Error == nil:
+		return "failed"
+	case r.Unknown:
+		return "unknown (" + *r.Error + ")"
+	}
+	return "failed (" + *r.Error + ")"
+}
+
+// advice says how to finish a call that has failures.
+func advice(id string, state wire.State) string {
+	reset := "  offstage session reset " + shellWord(id)
+	if len(state.Path) == 0 && state.Failures[0].Tool == "" {
+		return "It never started. Once a worker can run its playbook:\n" + reset + " --from-start"
+	}
+	var resend []string
+	for _, f := range state.Failures {
+		if _, claimed := state.RunOnce[f.Tool]; claimed && !slices.Contains(resend, f.Tool) {
+			resend = append(resend, f.Tool)
+		}
+	}
+	text := "Once the cause is mended, finish the call. No run_once call is sent twice:\n" + reset
+	for _, tool := range resend {
+		text += fmt.Sprintf("\n%s is run_once, so that gives it the same answer. If the backend shows that it did not act:\n%s --resend %s",
+			console.Escape(tool), reset, shellWord(tool))
+	}
+	return text + "\nIf it was the playbook that needed mending, add --from-start."
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// shellWord quotes text for a command that the reader may paste.
+func shellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(console.Escape(text), "'", `'\''`) + "'"
+}

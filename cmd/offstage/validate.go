@@ -1,0 +1,58 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/offstage/offstage/playbook"
+)
+
+// validation is what validate --json prints.
+type validation struct {
+	OK          bool                 `json:"ok"`
+	Diagnostics playbook.Diagnostics `json:"diagnostics"`
+}
+
+func (a *app) validateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "validate FILE...",
+		Short: "Report every mistake in playbooks, as file:line:col: message",
+		Args:  takes(1, -1),
+	}
+	strict, asJSON := cmd.Flags().Bool("strict", false, "fail on warnings too"), jsonFlag(cmd)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		all := validation{OK: true, Diagnostics: playbook.Diagnostics{}}
+		for _, arg := range args {
+			f, err := parseFile(arg)
+			if err != nil {
+				return err
+			}
+			_, found := playbook.Load(f.path)
+			ok := found.Err() == nil && (!*strict || len(found) == 0)
+			all.OK, all.Diagnostics = all.OK && ok, append(all.Diagnostics, found...)
+			if *asJSON {
+				continue
+			}
+			if len(found) > 0 {
+				a.printf("%s\n", found)
+			}
+			if ok {
+				a.printf("%s: ok\n", f.path)
+			}
+		}
+		return a.conclude(all.OK, *asJSON, all)
+	}
+	return cmd
+}
+
+// conclude ends a check whose text form has been printed already.
+func (a *app) conclude(ok, asJSON bool, report any) error {
+	if asJSON {
+		if err := a.printJSON(report); err != nil {
+			return err
+		}
+	}
+	if !ok {
+		return errReported
+	}
+	return nil
+}

@@ -1,0 +1,172 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	temporal "go.temporal.io/sdk/client"
+
+	"github.com/offstage/offstage/client/model"
+	"github.com/offstage/offstage/client/model/provider"
+	"github.com/offstage/offstage/internal/metrics"
+	"github.com/offstage/offstage/internal/seal"
+	"github.com/offstage/offstage/worker"
+)
+
+// healthTimeout is short enough for a probe that waits 3 seconds to get its answer.
+const healthTimeout = 2 * time.Second
+
+// workerFlags configure the worker of any command that runs one.
+type workerFlags struct {
+	stopTimeout          time.Duration
+	model, directorModel modelFlag
+}
+
+// modelFlag is a flag that names a model. It is zero if not given.
+type modelFlag struct{ spec model.Spec }
+
+func (f *modelFlag) Type() string { return "PROVIDER/NAME" }
+
+func (f *modelFlag) String() string { return strings.TrimPrefix(f.spec.String(), "/") }
+
+func (f *modelFlag) Set(text string) (err error) {
+	f.spec, err = model.ParseSpec(text)
+	return err
+}
+
+// open returns nil if the flag was not given.
+func (f modelFlag) open() (model.Model, error) {
+	if f == (modelFlag{}) {
+		return nil, nil
+	}
+	return provider.Open(f.spec)
+}
+
+func addWorkerFlags(set *pflag.FlagSet) *workerFlags {
+	f := new(workerFlags)
+	set.DurationVar(&f.stopTimeout, "stop-timeout", time.Minute, "how long a stopping worker lets running tools finish")
+	set.Var(&f.model, "model", "the model to use in place of the file's own")
+	set.Var(&f.directorModel, "director-model", "the model that judges utterances (default --model)")
+	return f
+}
+
+// startWorker starts a worker that has the files. The caller stops it.
+func (a *app) startWorker(c *cluster, flags *workerFlags, key string, files []file) (*worker.Worker, error) {
+	director, err := cmp.Or(flags.directorModel, flags.model).open()
+	if err != nil {
+		return nil, err
+	}
+	w, err := worker.New(c.temporal, worker.Options{
+		TaskQueue: c.taskQueue, Key: key, Director: director, LookupEnv: a.env.LookupEnv, Logger: a.log,
+		StopTimeout: max(flags.stopTimeout, time.Nanosecond), // to the worker, 0 means the default
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range files {
+		if err := w.Load(f.name, f.playbook); err != nil {
+			return nil, err
+		}
+	}
+	return w, w.Start()
+}
+
+func (a *app) workerCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "worker FILE...",
+		Short: "Run playbooks for any Temporal cluster",
+		Long: `Run playbooks for any Temporal cluster.
+
+Sessions name a playbook by its file's stem. Write NAME=FILE to choose another
+name. A folder stands for the agents.yaml in it.
+
+OFFSTAGE_KEY must be set, to the same value on every worker of a task queue.`,
+		Example: `  export OFFSTAGE_KEY=$(offstage keygen)
+  offstage worker booking.yaml support=flows/v2.json --metrics-listen 127.0.0.1:9464`,
+		Args: takes(1, -1),
+	}
+	connect, flags := addConnectFlags(cmd.Flags()), addWorkerFlags(cmd.Flags())
+	metricsListen := cmd.Flags().String("metrics-listen", "", "serve Prometheus /metrics and /healthz on `HOST:PORT`")
+	cmd.RunE = untilStopped(func(ctx context.Context, args []string) error {
+		return a.runWorker(ctx, args, connect, flags, *metricsListen)
+	})
+	return cmd
+}
+
+func (a *app) runWorker(ctx context.Context, args []string, connect *connectFlags, flags *workerFlags, metricsListen string) error {
+	files, err := a.loadFiles(args)
+	if err != nil {
+		return err
+	}
+	if _, err := seal.ParseKeys(a.key()); err != nil {
+		return err
+	}
+	var pages *site
+	mux := http.NewServeMux()
+	if metricsListen != "" {
+		var page http.Handler
+		if connect.metrics, page, err = metrics.New(a.log); err != nil {
+			return err
+		}
+		mux.Handle("GET /metrics", page)
+		if pages, err = listen(metricsListen, "--metrics-listen"); err != nil {
+			return err
+		}
+		defer pages.close()
+	}
+	c, err := a.connect(ctx, connect)
+	if err != nil {
+		return err
+	}
+	defer a.disconnect(c)
+	w, err := a.startWorker(c, flags, a.key(), files)
+	if err != nil {
+		return err
+	}
+
+	ready := readyLine(w, c)
+	if pages != nil {
+		mux.Handle("GET /healthz", health(ctx, c))
+		pages.serve(mux, a.log)
+		ready += "; metrics at " + pages.url + "/metrics"
+	}
+	a.printf("%s\n", ready)
+	return a.awaitWorker(ctx, w, flags)
+}
+
+func readyLine(w *worker.Worker, c *cluster) string {
+	return fmt.Sprintf("ready: running %s on task queue %s, namespace %s, at %s", strings.Join(w.Playbooks(), ", "), c.taskQueue, c.namespace, c.address)
+}
+
+// awaitWorker stops w when ctx ends. It returns sooner if w fails for good.
+func (a *app) awaitWorker(ctx context.Context, w *worker.Worker, flags *workerFlags) error {
+	defer w.Stop()
+	if err := w.Wait(ctx); err != nil {
+		return err
+	}
+	a.log.Info("Stopping once running tools have finished; signal again to stop at once", "timeout", flags.stopTimeout.String())
+	return nil
+}
+
+// health fails when Temporal cannot be reached, and once running has ended.
+func health(running context.Context, c *cluster) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if running.Err() != nil {
+			http.Error(w, "stopping", http.StatusServiceUnavailable)
+			return
+		}
+		ctx, cancel := context.WithTimeout(r.Context(), healthTimeout)
+		defer cancel()
+		if _, err := c.temporal.CheckHealth(ctx, &temporal.CheckHealthRequest{}); err != nil {
+			http.Error(w, "cannot reach Temporal", http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, "ok")
+	}
+}
