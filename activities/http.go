@@ -72,21 +72,12 @@ type progressKey struct{}
 
 // Send is a Sender. It follows no redirect.
 func (h *HTTP) Send(ctx context.Context, a Attempt) tool.Result {
-	var p progress
-	ctx = httptrace.WithClientTrace(context.WithValue(ctx, progressKey{}, &p), &httptrace.ClientTrace{
-		GotConn:      func(httptrace.GotConnInfo) { p.connected.Store(true) },
-		WroteHeaders: func() { p.wrote.Store(true) },
-	})
 	req, err := newRequest(ctx, a)
 	if err != nil {
 		return tool.Unsent(err)
 	}
-	transport := h.pooled
-	if a.Once != nil {
-		transport = h.fresh
-	}
-	resp, err := transport.RoundTrip(req)
-	if err != nil && !p.connected.Load() {
+	resp, sent, err := h.roundTrip(req, a.Once != nil)
+	if err != nil && !sent {
 		return tool.Unsent(cause(ctx, err))
 	}
 	if err != nil {
@@ -98,6 +89,21 @@ func (h *HTTP) Send(ctx context.Context, a Attempt) tool.Result {
 		return tool.Unknown(fmt.Errorf("reading the answer (HTTP %d): %w", resp.StatusCode, cause(ctx, err)))
 	}
 	return httpResult(resp, body, a.Tool.FromGraph)
+}
+
+// roundTrip sends req at most once, and reports whether it may have left.
+func (h *HTTP) roundTrip(req *http.Request, fresh bool) (resp *http.Response, sent bool, err error) {
+	var p progress
+	ctx := httptrace.WithClientTrace(context.WithValue(req.Context(), progressKey{}, &p), &httptrace.ClientTrace{
+		GotConn:      func(httptrace.GotConnInfo) { p.connected.Store(true) },
+		WroteHeaders: func() { p.wrote.Store(true) },
+	})
+	transport := h.pooled
+	if fresh {
+		transport = h.fresh
+	}
+	resp, err = transport.RoundTrip(req.WithContext(ctx))
+	return resp, err == nil || p.connected.Load(), err
 }
 
 func newRequest(ctx context.Context, a Attempt) (*http.Request, error) {

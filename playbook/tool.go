@@ -109,6 +109,8 @@ type MCPServer struct {
 	// URL and Command may hold ${VAR}.
 	URL     string   `json:"url,omitempty"`
 	Command []string `json:"command,omitempty"`
+	// Env is what Command gets besides the basics, such as PATH. It may hold ${VAR}.
+	Env     []EnvVar `json:"env,omitempty"`
 	Headers []Header `json:"headers,omitempty"`
 	// Auth demands a header provider on the worker.
 	Auth bool     `json:"auth,omitempty"`

@@ -10,17 +10,33 @@ import (
 	"github.com/offstage/offstage/playbook"
 )
 
+// loaded is a playbook as it was given, to be completed again when a function is registered.
+type loaded struct {
+	*playbook.Playbook
+	// release stops the watch on its MCP servers.
+	release func()
+}
+
 // shelve hands new sessions the worker's own copy of p, completed from the
-// registered functions. w.mu is held.
+// registered functions, and connects to its MCP servers. Before Start it only
+// checks p, as functions and hooks may be yet to come. w.mu is held.
 func (w *Worker) shelve(name string, p *playbook.Playbook) error {
 	completed, err := w.complete(name, p)
-	if err == nil {
-		err = w.library.Add(name, completed)
+	release := func() {}
+	if err == nil && w.started {
+		release, err = w.discover(completed)
 	}
 	if err != nil {
 		return fmt.Errorf("playbook %s: %w", name, err)
 	}
-	w.loaded[name] = p
+	if err := w.library.Add(name, completed); err != nil {
+		release()
+		return fmt.Errorf("playbook %s: %w", name, err)
+	}
+	if earlier, ok := w.loaded[name]; ok {
+		earlier.release()
+	}
+	w.loaded[name] = loaded{p, release}
 	return nil
 }
 
@@ -31,7 +47,7 @@ func (w *Worker) shelveAll() error {
 	w.started = true
 	var errs []error
 	for _, name := range slices.Sorted(maps.Keys(w.loaded)) {
-		errs = append(errs, w.shelve(name, w.loaded[name]))
+		errs = append(errs, w.shelve(name, w.loaded[name].Playbook))
 	}
 	return errors.Join(errs...)
 }
@@ -40,7 +56,7 @@ func (w *Worker) shelveAll() error {
 func (w *Worker) reshelve(function string) {
 	for name, p := range w.loaded {
 		if w.started && slices.ContainsFunc(p.Tools, func(t *playbook.Tool) bool { return t.InProcess() && t.Name == function }) {
-			if err := w.shelve(name, p); err != nil {
+			if err := w.shelve(name, p.Playbook); err != nil {
 				w.options.Logger.Error("New sessions will not be offered a function", "function", function, "error", err)
 			}
 		}

@@ -51,12 +51,12 @@ type Worker struct {
 	http      *activities.HTTP
 	functions *activities.Functions
 	// failed takes the error that Temporal's worker cannot recover from.
-	failed chan error
+	failed   chan error
+	mcp      *activities.MCP
+	mcpHooks mcpHooks
 
-	mu sync.Mutex
-	// loaded holds the playbooks as they were given, to be completed again when a
-	// function is registered.
-	loaded     map[string]*playbook.Playbook
+	mu         sync.Mutex
+	loaded     map[string]loaded
 	signatures map[string]signature
 	started    bool
 }
@@ -80,15 +80,16 @@ func New(c client.Client, o Options) (*Worker, error) {
 		client: c, options: o, http: activities.NewHTTP(nil),
 		library:   &activities.Library{Snapshots: snapshots, LookupEnv: o.LookupEnv},
 		functions: &activities.Functions{Logger: o.Logger},
-		loaded:    map[string]*playbook.Playbook{}, signatures: map[string]signature{},
+		loaded:    map[string]loaded{}, signatures: map[string]signature{},
 	}
 	w.temporal = worker.New(c, o.TaskQueue, w.temporalOptions())
+	w.mcp = activities.NewMCP(activities.MCPOptions{HTTP: w.http, LookupEnv: o.LookupEnv, Logger: o.Logger, Hooks: w.hooksFor})
 	(&workflows.Workflows{Keys: keys, Snapshots: snapshots}).Register(w.temporal)
 	(&activities.Activities{
 		Keys: keys, Service: c.WorkflowService(), Library: w.library, Director: w.director,
 		Runner: &activities.Runner{
 			LookupEnv: o.LookupEnv,
-			Senders:   map[playbook.ToolType]activities.Sender{playbook.HTTP: w.http.Send, playbook.Function: w.sendFunction},
+			Senders:   map[playbook.ToolType]activities.Sender{playbook.HTTP: w.http.Send, playbook.Function: w.sendFunction, playbook.MCP: w.mcp.Send},
 		},
 	}).Register(w.temporal)
 	return w, nil
@@ -118,8 +119,14 @@ func (w *Worker) Load(name string, p *playbook.Playbook) error {
 // Playbooks lists the names that sessions may be started with.
 func (w *Worker) Playbooks() []string { return w.library.Names() }
 
-// Start begins polling, and returns.
-func (w *Worker) Start() error {
+// Start lists the tools of the MCP servers, begins polling, and returns. A
+// worker that fails to start cannot be used again.
+func (w *Worker) Start() (err error) {
+	defer func() {
+		if err != nil {
+			w.mcp.Close()
+		}
+	}()
 	if err := w.shelveAll(); err != nil {
 		return err
 	}
@@ -135,6 +142,7 @@ func (w *Worker) Start() error {
 // Stop stops polling, and waits up to StopTimeout for running tools to finish.
 func (w *Worker) Stop() {
 	w.temporal.Stop()
+	w.mcp.Close()
 	w.http.Close()
 }
 
