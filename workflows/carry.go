@@ -1,7 +1,6 @@
 package workflows
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -63,7 +62,7 @@ type carriedWaiting struct {
 
 func (s *session) outgrown(factor int) bool {
 	info := workflow.GetInfo(s.ctx)
-	return s.handled >= cmp.Or(s.RunInputs, runInputs)*factor || info.GetCurrentHistoryLength() >= runEvents*factor || info.GetCurrentHistorySize() >= runBytes*min(factor, 2)
+	return s.handled >= runInputs*factor || info.GetCurrentHistoryLength() >= runEvents*factor || info.GetCurrentHistorySize() >= runBytes*min(factor, 2)
 }
 
 func (s *session) overdue() bool { return s.outgrown(overdueFactor) }
@@ -71,11 +70,11 @@ func (s *session) overdue() bool { return s.outgrown(overdueFactor) }
 // shouldContinue reports whether it is time for a new run. The inbox is drained
 // first, unless signals keep it from emptying; then they are carried over.
 func (s *session) shouldContinue() bool {
-	if s.handled == 0 || s.cancelled() || s.ended() && s.book.Playbook.Policies.Linger == 0 {
+	if s.handled == 0 && !s.cuedToContinue || s.cancelled() || s.ended() && s.book.Playbook.Policies.Linger == 0 {
 		return false
 	}
 	if len(s.inbox.waiting) == 0 {
-		return s.outgrown(1) || workflow.GetInfo(s.ctx).GetContinueAsNewSuggested()
+		return s.outgrown(1) || s.cuedToContinue || workflow.GetInfo(s.ctx).GetContinueAsNewSuggested()
 	}
 	size := 0
 	return s.overdue() && !slices.ContainsFunc(s.inbox.waiting, func(t *ticket) bool {

@@ -44,6 +44,8 @@ type session struct {
 	expiring bool
 	// handled counts this run's inputs.
 	handled int
+	// cuedToContinue is set by a Cue.
+	cuedToContinue bool
 	// orphans are the run_once calls that the audit found another history made.
 	orphans []wire.Failure
 	audited bool
@@ -124,6 +126,8 @@ func (s *session) run() (wire.Result, error) {
 			s.expiring = true
 			s.turn(wire.Input{}, s.engine.Expire)
 			s.expiring = false
+		case next == nil && s.cued():
+			s.takeCue()
 		case s.shouldContinue():
 			if s.readyToLeave() {
 				return wire.Result{}, s.continueAsNew()
@@ -131,9 +135,7 @@ func (s *session) run() (wire.Result, error) {
 		case next != nil:
 			s.handle(next)
 		case !s.timeIsUp():
-			if !s.skip() {
-				s.sleep()
-			}
+			s.sleep()
 		case !s.ended():
 			s.turn(wire.Input{}, s.giveUp)
 		default:

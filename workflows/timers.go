@@ -24,22 +24,7 @@ type alarm struct {
 	skipped time.Duration
 }
 
-// SkipSignal carries a time.Duration by which to put a session's clock forward,
-// if Workflows.SkipTime is set.
-const SkipSignal = "offstage.skip"
-
 func (s *session) now() time.Time { return workflow.Now(s.ctx).Add(s.alarm.skipped) }
-
-// skip takes a SkipSignal, if one has come.
-func (s *session) skip() bool {
-	var d time.Duration
-	if !s.SkipTime || !workflow.GetSignalChannel(s.ctx, SkipSignal).ReceiveAsync(&d) {
-		return false
-	}
-	s.alarm.skipped += d
-	s.alarm.at = s.alarm.at.Add(d)
-	return true
-}
 
 // expiryDue reports whether a result expired before the next input came.
 func (s *session) expiryDue(next *ticket) bool {
@@ -108,8 +93,7 @@ func (s *session) sleep() {
 		ctx, a.cancel = workflow.WithCancel(s.ctx)
 		a.at, a.timer = at, workflow.NewTimerWithOptions(ctx, at.Sub(now), workflow.TimerOptions{Summary: "idle, linger or expiry"})
 	}
-	skips := workflow.GetSignalChannel(s.ctx, SkipSignal)
 	s.await(func() bool {
-		return s.inbox.next() != nil || a.timer.IsReady() || s.cancelled() || s.SkipTime && skips.Len() > 0
+		return s.inbox.next() != nil || a.timer.IsReady() || s.cancelled() || s.cued()
 	})
 }

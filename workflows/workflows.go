@@ -28,10 +28,8 @@ type Workflows struct {
 	Snapshots *snapshot.Cache
 	// OnTurn, if set, is told of each settled turn. It must not block.
 	OnTurn func(Settled)
-	// SkipTime makes sessions obey SkipSignal. It is for scenarios.
-	SkipTime bool
-	// RunInputs, if not 0, is how many inputs a run takes before it continues as new.
-	RunInputs int
+	// TakesCues makes sessions obey CueSignal. It is for scenarios.
+	TakesCues bool
 }
 
 // Settled describes a turn to Workflows.OnTurn.

@@ -248,6 +248,9 @@ func (c *call) reset(ctx context.Context) {
 			tasks = append(tasks, event.GetEventId())
 		}
 	}
+	if len(tasks) == 0 {
+		return
+	}
 	c.wasReset = true
 	_, err := c.temporal.ResetWorkflowExecution(ctx, &workflowservice.ResetWorkflowExecutionRequest{
 		Namespace: "default", WorkflowExecution: &commonpb.WorkflowExecution{WorkflowId: c.id},

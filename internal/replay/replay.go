@@ -77,7 +77,7 @@ func (c *Call) replay(keys *seal.Keys, snapshots *snapshot.Cache, history *histo
 
 	var maskErr error
 	resets := resetEvents(history)
-	flows := &workflows.Workflows{Keys: keys, Snapshots: snapshots, SkipTime: true, OnTurn: func(s workflows.Settled) {
+	flows := &workflows.Workflows{Keys: keys, Snapshots: snapshots, TakesCues: true, OnTurn: func(s workflows.Settled) {
 		turn := Turn{Turn: s.Turn, Events: append([]wire.Event{}, s.Events...)}
 		for len(resets) > 0 && resets[0] < int64(s.Info.GetCurrentHistoryLength()) {
 			turn.Reset, resets = true, resets[1:]

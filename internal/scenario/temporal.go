@@ -96,16 +96,13 @@ func (r *remote) startWorker() error {
 	if err := library.Add(playbookName, r.scenario.Playbook); err != nil {
 		return fmt.Errorf(`%w (or set it under "env")`, err)
 	}
-	flows := &workflows.Workflows{Keys: keys, Snapshots: library.Snapshots, SkipTime: true, OnTurn: func(s workflows.Settled) {
+	flows := &workflows.Workflows{Keys: keys, Snapshots: library.Snapshots, TakesCues: true, OnTurn: func(s workflows.Settled) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		if len(s.Turn.Say) > 0 {
 			r.said[s.Turn.Version] = s.Turn.Say
 		}
 	}}
-	if r.Rough {
-		flows.RunInputs = 1
-	}
 	r.worker = worker.New(r.Client, r.id, workflows.WorkerOptions(time.Second))
 	flows.Register(r.worker)
 	(&activities.Activities{
@@ -123,8 +120,10 @@ func (r *remote) play(ctx context.Context, step step) error {
 			return err
 		}
 	}
-	if step.wait > 0 {
-		return r.skip(ctx, step.wait)
+	if step.wait > 0 || r.Rough {
+		if err := r.cue(ctx, workflows.Cue{Skip: step.wait, Continue: r.Rough}); err != nil || step.wait > 0 {
+			return err
+		}
 	}
 	if step.input.Name == waitingApproval {
 		state, err := r.session.State(ctx)
@@ -143,9 +142,9 @@ func (r *remote) play(ctx context.Context, step step) error {
 	return err
 }
 
-// skip puts the session's clock forward, and waits for what falls due.
-func (r *remote) skip(ctx context.Context, d time.Duration) error {
-	err := r.Client.SignalWorkflow(ctx, r.id, "", workflows.SkipSignal, d)
+// cue signals the session, and waits for what then falls due.
+func (r *remote) cue(ctx context.Context, cue workflows.Cue) error {
+	err := r.Client.SignalWorkflow(ctx, r.id, "", workflows.CueSignal, cue)
 	if info, described := r.session.Describe(ctx); err != nil && (described != nil || info.Status == client.Running) {
 		return err
 	}
