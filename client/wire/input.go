@@ -54,7 +54,7 @@ type Input struct {
 	// unless the session has already acted.
 	Position int `json:"position,omitempty"`
 
-	Slots       Values `json:"slots,omitempty"`
+	Slots       Values `json:"slots,omitzero"`
 	Provisional bool   `json:"provisional,omitempty"`
 
 	Name    string          `json:"name,omitempty"`
@@ -100,8 +100,8 @@ func (in Input) Validate() error {
 		return fmt.Errorf("the id %q belongs to the opening turn; choose another", OpeningID)
 	case in.Name == "" && (in.Kind == KindWebhook || in.Kind == KindTimer || in.Kind == KindApproval):
 		return fmt.Errorf(`an input of kind %s needs a "name"`, in.Kind)
-	case in.Kind == KindSlots && len(in.Slots) == 0:
-		return errors.New(`an input of kind slots needs "slots", an object with at least one value`)
+	case in.Kind == KindSlots && in.Slots == nil:
+		return errors.New(`an input of kind slots needs "slots", an object`)
 	case in.SettleMS < 0 || in.SettleMS > maxSettleMS:
 		return fmt.Errorf(`"settle_ms" must be from 0 to %d`, maxSettleMS)
 	}

@@ -123,7 +123,8 @@ func sorted(v lang.Value) lang.Value {
 	switch v := v.(type) {
 	case *lang.Dict:
 		out, members := lang.NewDict(), maps.Collect(v.All())
-		for _, key := range slices.Sorted(maps.Keys(members)) { //workflowcheck:ignore sorted
+		//workflowcheck:ignore sorted
+		for _, key := range slices.Sorted(maps.Keys(members)) {
 			out.Set(key, sorted(members[key]))
 		}
 		return out

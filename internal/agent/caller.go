@@ -126,7 +126,8 @@ func (e *Engine) rememberIn(v lang.Value) {
 
 func (e *Engine) rememberNamed(values map[string]string) {
 	named := lang.NewDict()
-	for _, name := range slices.Sorted(maps.Keys(values)) { //workflowcheck:ignore sorted
+	//workflowcheck:ignore sorted
+	for _, name := range slices.Sorted(maps.Keys(values)) {
 		named.Set(name, values[name])
 	}
 	e.rememberIn(named)

@@ -27,7 +27,8 @@ func (e *Engine) State() wire.State {
 		}
 		state.Results[key] = result
 	}
-	for claim, once := range e.s.Once { //workflowcheck:ignore map to map
+	//workflowcheck:ignore map to map
+	for claim, once := range e.s.Once {
 		state.RunOnce[claim] = once.Point
 	}
 	return state

@@ -77,7 +77,8 @@ func (e *Engine) exitsWithoutInput(c *playbook.Checkpoint) []playbook.Ref {
 		return refs
 	}
 	for _, s := range e.book.Pipeline(c.Pipeline).Steps {
-		for _, branch := range s.On { //workflowcheck:ignore order cannot change what is reachable
+		//workflowcheck:ignore order cannot change what is reachable
+		for _, branch := range s.On {
 			refs = append(refs, branch.To)
 			if branch.Retry != nil {
 				refs = append(refs, branch.Retry.OnExhaust)

@@ -97,7 +97,8 @@ func (e *Engine) maskScope(scope *lang.Dict, reads [][]string, secretEnv []strin
 // rememberSecretsIn learns the secrets among values that are about to be written.
 func (e *Engine) rememberSecretsIn(values wire.Values) {
 	shaped := wire.Values{}
-	for name, value := range values { //workflowcheck:ignore decode sorts them
+	//workflowcheck:ignore decode sorts them
+	for name, value := range values {
 		if secret.Shaped(name) {
 			shaped[name] = value
 		}

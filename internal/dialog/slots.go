@@ -151,7 +151,8 @@ func (e *Engine) writeHostSlots(values wire.Values, status wire.SlotStatus) {
 // decode turns wire values into the engine's, sorted by name.
 func (e *Engine) decode(values wire.Values) *lang.Dict {
 	out := lang.NewDict()
-	for _, name := range slices.Sorted(maps.Keys(values)) { //workflowcheck:ignore sorted
+	//workflowcheck:ignore sorted
+	for _, name := range slices.Sorted(maps.Keys(values)) {
 		var value lang.Value
 		raw, err := json.Marshal(values[name])
 		if err == nil {

@@ -1,0 +1,12 @@
+# Library functions that give the same output for the same input, though they
+# use pools, caches or reflection inside.
+decls:
+  encoding/json.Marshal: false
+  encoding/json.Unmarshal: false
+  (*encoding/json.Encoder).Encode: false
+  # Only to builders and hashes.
+  fmt.Fprintf: false
+  (*github.com/klauspost/compress/zstd.Encoder).EncodeAll: false
+  (*github.com/klauspost/compress/zstd.Decoder).DecodeAll: false
+  # It runs only the skeletons that internal/lang writes, which loop over no map.
+  (*github.com/flosch/pongo2/v6.Template).ExecuteWriterUnbuffered: false
