@@ -65,6 +65,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.inspectCommand(),
 		a.graphCommand(),
 		a.schemaCommand(),
+		a.generateCommand(),
 	)
 	a.logFlags.register(root.PersistentFlags())
 	return root
