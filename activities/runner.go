@@ -15,6 +15,8 @@ import (
 type Runner struct {
 	LookupEnv tool.LookupEnv
 	Senders   map[playbook.ToolType]Sender
+	// Observe, if set, is told of each attempt, and end of its masked result.
+	Observe func(ctx context.Context, call tool.Call) (_ context.Context, end func(tool.Result))
 }
 
 // Sender sends one kind of tool's request, exactly once. Its Result is raw: the
@@ -34,10 +36,15 @@ type Attempt struct {
 // Run builds the request and sends it. session is anything that tells this
 // session's idempotency keys from another's.
 func (r *Runner) Run(ctx context.Context, call tool.Call, session string) tool.Result {
+	end := func(tool.Result) {}
+	if r.Observe != nil {
+		ctx, end = r.Observe(ctx, call)
+	}
 	began := time.Now()
 	a := Attempt{Call: call, Key: tool.Digest(session, call.Site, call.Tool.ID, call.Fingerprint), Secrets: secret.NewSet(call.Secrets...)}
 	result := call.Finish(r.send(ctx, a), a.Secrets)
 	result.MS = time.Since(began).Milliseconds()
+	end(result)
 	return result
 }
 

@@ -90,18 +90,7 @@ func (a *Activities) waitBriefly(f *flight, in ToolInput, call tool.Call) ToolOu
 }
 
 func countCall(ctx context.Context, call tool.Call, r tool.Result) {
-	outcome := "failed"
-	switch {
-	case r.Recorded:
-		outcome = "recorded"
-	case r.OK:
-		outcome = "ok"
-	case r.Unknown:
-		outcome = "unknown"
-	case r.Unsent:
-		outcome = "unsent"
-	}
-	metrics := activity.GetMetricsHandler(ctx).WithTags(map[string]string{"tool": call.Tool.ID, "outcome": outcome})
+	metrics := activity.GetMetricsHandler(ctx).WithTags(map[string]string{"tool": call.Tool.ID, "outcome": r.Outcome()})
 	metrics.Counter("offstage_tool_calls").Inc(1)
 	metrics.Timer("offstage_tool_latency").Record(time.Duration(r.MS) * time.Millisecond)
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/seal"
 	"github.com/offstage/offstage/internal/snapshot"
+	"github.com/offstage/offstage/internal/tracing"
 	"github.com/offstage/offstage/playbook"
 	"github.com/offstage/offstage/workflows"
 )
@@ -54,6 +55,7 @@ type Worker struct {
 	failed   chan error
 	mcp      *activities.MCP
 	mcpHooks mcpHooks
+	tracer   *tracing.Tracer // nil when tracing is off
 
 	mu         sync.Mutex
 	loaded     map[string]loaded
@@ -82,13 +84,17 @@ func New(c client.Client, o Options) (*Worker, error) {
 		functions: &activities.Functions{Logger: o.Logger},
 		loaded:    map[string]loaded{}, signatures: map[string]signature{},
 	}
+	w.tracer = tracing.FromEnv(o.Logger)
 	w.temporal = worker.New(c, o.TaskQueue, w.temporalOptions())
 	w.mcp = activities.NewMCP(activities.MCPOptions{HTTP: w.http, LookupEnv: o.LookupEnv, Logger: o.Logger, Hooks: w.hooksFor})
-	(&workflows.Workflows{Keys: keys, Snapshots: snapshots}).Register(w.temporal)
+	flows := &workflows.Workflows{Keys: keys, Snapshots: snapshots}
+	w.tracer.Observe(flows)
+	flows.Register(w.temporal)
 	(&activities.Activities{
-		Keys: keys, Service: c.WorkflowService(), Library: w.library, Director: w.director,
+		Keys: keys, Service: c.WorkflowService(), Library: w.library, Director: w.tracer.Director(w.director),
 		Runner: &activities.Runner{
 			LookupEnv: o.LookupEnv,
+			Observe:   w.tracer.Tool,
 			Senders:   map[playbook.ToolType]activities.Sender{playbook.HTTP: w.http.Send, playbook.Function: w.sendFunction, playbook.MCP: w.mcp.Send},
 		},
 	}).Register(w.temporal)
@@ -125,6 +131,7 @@ func (w *Worker) Start() (err error) {
 	defer func() {
 		if err != nil {
 			w.mcp.Close()
+			w.tracer.Close()
 		}
 	}()
 	if err := w.shelveAll(); err != nil {
@@ -144,12 +151,14 @@ func (w *Worker) Stop() {
 	w.temporal.Stop()
 	w.mcp.Close()
 	w.http.Close()
+	w.tracer.Close()
 }
 
 func (w *Worker) temporalOptions() worker.Options {
 	w.failed = make(chan error, 1)
 	options := workflows.WorkerOptions(cmp.Or(w.options.StopTimeout, time.Minute))
 	options.OnFatalError = func(err error) { w.failed <- err } // called at most once
+	options.Interceptors = w.tracer.Interceptors()
 	return options
 }
 

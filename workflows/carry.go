@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -38,6 +39,7 @@ type carry struct {
 	Dialog     *dialog.State     `json:"dialog,omitempty"`
 	Agents     *agent.State      `json:"agents,omitempty"`
 	Attributes attributes        `json:"attributes"`
+	Began      time.Time         `json:"began"`
 	LastInput  time.Time         `json:"last_input"`
 	EndedAt    time.Time         `json:"ended_at"`
 	Skipped    time.Duration     `json:"skipped,omitempty"`
@@ -101,7 +103,7 @@ func (s *session) continueAsNew() error {
 func (s *session) carry(withTurns bool) carry {
 	c := carry{
 		Format: carryFormat, Snapshot: s.book.Snapshot, Attributes: s.attributes, LastInput: s.lastInput, EndedAt: s.endedAt,
-		Opening: s.inbox.opening.turn, Unnamed: s.inbox.unnamed, Recent: s.inbox.recent, Skipped: s.alarm.skipped,
+		Opening: s.inbox.opening.turn, Unnamed: s.inbox.unnamed, Recent: s.inbox.recent, Skipped: s.alarm.skipped, Began: s.began,
 	}
 	c.Snapshot.Sealed = nil
 	switch e := s.engine.(type) {
@@ -143,6 +145,7 @@ func (s *session) resume(state, book []byte) {
 		s.engine = dialog.Resume(s.book.Playbook, effects{s}, c.Dialog)
 	}
 	s.attributes, s.lastInput, s.endedAt, s.alarm.skipped = c.Attributes, c.LastInput, c.EndedAt, c.Skipped
+	s.began = cmp.Or(c.Began, s.began)
 
 	s.inbox = &inbox{opening: &ticket{turn: c.Opening}, byID: map[string]*ticket{}, unnamed: c.Unnamed}
 	for _, old := range c.Settled {

@@ -44,6 +44,9 @@ type session struct {
 	expiring bool
 	// handled counts this run's inputs.
 	handled int
+	// turns counts this run's turns, and began is when the first run did.
+	turns int
+	began time.Time
 	// cuedToContinue is set by a Cue.
 	cuedToContinue bool
 	// orphans are the run_once calls that the audit found another history made.
@@ -55,17 +58,24 @@ type session struct {
 func (w *Workflows) dialogSession(ctx workflow.Context, start converter.RawValue, carried, book []byte) (wire.Result, error) {
 	workflow.GetVersion(ctx, "engine", 1, engineVersion)
 	s := &session{Workflows: w, cancelled: func() bool { return ctx.Err() != nil }, lastInput: workflow.Now(ctx)}
-	s.ctx, _ = workflow.NewDisconnectedContext(ctx)
+	s.ctx, _ = workflow.NewDisconnectedContext(workflow.WithValue(ctx, sessionKey{}, s))
+	s.began = workflow.GetInfo(ctx).WorkflowStartTime
 	s.alarm.run = workflow.GetInfo(ctx).OriginalRunID
+	result, err := s.begin(start, carried, book)
+	s.closing(err)
+	return result, err
+}
 
-	arg, err := parseStart(w.Keys, start)
+// begin opens or resumes the session, and runs it.
+func (s *session) begin(start converter.RawValue, carried, book []byte) (wire.Result, error) {
+	arg, err := parseStart(s.Keys, start)
 	s.name = arg.Playbook
-	if len(carried) > 0 && workflow.GetInfo(ctx).ContinuedExecutionRunID != "" {
+	if len(carried) > 0 && workflow.GetInfo(s.ctx).ContinuedExecutionRunID != "" {
 		s.resume(carried, book)
 		s.listen()
 		return s.run()
 	}
-	s.inbox = newInbox(workflow.Now(ctx))
+	s.inbox = newInbox(workflow.Now(s.ctx))
 	s.listen()
 	if err == nil {
 		err = s.open(arg)
@@ -175,7 +185,8 @@ func (s *session) turn(in wire.Input, work func() wire.Turn) wire.Turn {
 	if in.ID == "" {
 		s.mark(&ticket{})
 	}
-	before := len(s.engine.Journal().Events)
+	s.turns++
+	before, began := len(s.engine.Journal().Events), workflow.Now(s.ctx)
 	turn := work()
 	if s.ended() && s.endedAt.IsZero() {
 		s.endedAt = s.now()
@@ -186,6 +197,7 @@ func (s *session) turn(in wire.Input, work func() wire.Turn) wire.Turn {
 		s.OnTurn(Settled{
 			Info: workflow.GetInfo(s.ctx), Playbook: s.name, Input: in, Turn: turn,
 			Events: s.engine.Journal().Events[before:], Replaying: workflow.IsReplaying(s.ctx),
+			Ref: s.turnRef(), Began: began, Mask: s.engine.Mask,
 		})
 	}
 	return turn

@@ -28,6 +28,8 @@ type Workflows struct {
 	Snapshots *snapshot.Cache
 	// OnTurn, if set, is told of each settled turn. It must not block.
 	OnTurn func(Settled)
+	// OnClose, if set, is told when a session closes. It must not block.
+	OnClose func(Closed)
 	// TakesCues makes sessions obey CueSignal. It is for scenarios.
 	TakesCues bool
 }
@@ -43,6 +45,11 @@ type Settled struct {
 	Events []wire.Event
 	// Replaying is true when the turn has settled before.
 	Replaying bool
+	Ref       TurnRef
+	// Began is when the workflow task that took up the input did.
+	Began time.Time
+	// Mask masks the secrets that the session knows. Call it only during OnTurn.
+	Mask func(text string) string
 }
 
 // Register adds the workflows to a Temporal worker or replayer.

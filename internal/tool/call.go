@@ -152,6 +152,21 @@ func (r Result) RealData() lang.Value {
 	return r.Data.Value
 }
 
+// Outcome is one word for r, for metrics and spans.
+func (r Result) Outcome() string {
+	switch {
+	case r.Recorded:
+		return "recorded"
+	case r.OK:
+		return "ok"
+	case r.Unknown:
+		return "unknown"
+	case r.Unsent:
+		return "unsent"
+	}
+	return "failed"
+}
+
 // Event describes r for the journal.
 func (r Result) Event(id, storeAs string) wire.Event {
 	status, _ := wire.Status(r.Status).MarshalJSON() // a number or null

@@ -45,6 +45,9 @@ type hosted struct {
 	refused atomic.Uint32
 }
 
+// String gives "PROVIDER/NAME", which names the model in traces.
+func (m *hosted) String() string { return m.spec.String() }
+
 // Generate implements model.Model.
 func (m *hosted) Generate(ctx context.Context, req model.Request, onText func(string)) (model.Response, error) {
 	ctx, cancel := context.WithTimeout(ctx, maxCall)

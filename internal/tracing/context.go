@@ -1,0 +1,119 @@
+package tracing
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+
+	"go.opentelemetry.io/otel/trace"
+	commonpb "go.temporal.io/api/common/v1"
+	"go.temporal.io/sdk/converter"
+	"go.temporal.io/sdk/interceptor"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/offstage/offstage/workflows"
+)
+
+// header is the activity header that says which turn an activity belongs to.
+const header = "offstage-turn"
+
+type (
+	seedKey struct{}
+	turnKey struct{}
+)
+
+// derivedIDs hashes the seed in a span's context, and is random without one.
+type derivedIDs struct{}
+
+func (derivedIDs) NewIDs(ctx context.Context) (trace.TraceID, trace.SpanID) {
+	seed, seeded := ctx.Value(seedKey{}).(string)
+	if !seeded {
+		seed = rand.Text()
+	}
+	sum := sha256.Sum256([]byte(seed))
+	return trace.TraceID(sum[:16]), trace.SpanID(sum[16:24])
+}
+
+func (d derivedIDs) NewSpanID(ctx context.Context, _ trace.TraceID) trace.SpanID {
+	_, id := d.NewIDs(ctx)
+	return id
+}
+
+// session and turn start those spans. One that is never ended is never sent, and
+// serves as a parent with the right id and the same sampling decision.
+func (t *Tracer) session(ref workflows.TurnRef, options ...trace.SpanStartOption) trace.Span {
+	_, span := t.tracer.Start(context.WithValue(context.Background(), seedKey{}, ref.FirstRun), "session "+ref.Playbook, options...)
+	return span
+}
+
+func (t *Tracer) turn(ref workflows.TurnRef, options ...trace.SpanStartOption) trace.Span {
+	parent := trace.ContextWithSpan(context.Background(), t.session(ref))
+	_, span := t.tracer.Start(context.WithValue(parent, seedKey{}, ref.Turn), "turn", options...)
+	return span
+}
+
+// Interceptors put each of a turn's activities under that turn's span.
+func (t *Tracer) Interceptors() []interceptor.WorkerInterceptor {
+	if t == nil {
+		return nil
+	}
+	return []interceptor.WorkerInterceptor{&workerInterceptor{tracer: t}}
+}
+
+type workerInterceptor struct {
+	interceptor.WorkerInterceptorBase
+	tracer *Tracer
+}
+
+func (*workerInterceptor) InterceptWorkflow(_ workflow.Context, next interceptor.WorkflowInboundInterceptor) interceptor.WorkflowInboundInterceptor {
+	return &workflowInbound{interceptor.WorkflowInboundInterceptorBase{Next: next}}
+}
+
+func (w *workerInterceptor) InterceptActivity(_ context.Context, next interceptor.ActivityInboundInterceptor) interceptor.ActivityInboundInterceptor {
+	return &activityInbound{interceptor.ActivityInboundInterceptorBase{Next: next}, w.tracer}
+}
+
+type workflowInbound struct {
+	interceptor.WorkflowInboundInterceptorBase
+}
+
+func (w *workflowInbound) Init(next interceptor.WorkflowOutboundInterceptor) error {
+	return w.Next.Init(&workflowOutbound{interceptor.WorkflowOutboundInterceptorBase{Next: next}})
+}
+
+type workflowOutbound struct {
+	interceptor.WorkflowOutboundInterceptorBase
+}
+
+func (w *workflowOutbound) ExecuteActivity(ctx workflow.Context, name string, args ...any) workflow.Future {
+	label(ctx)
+	return w.Next.ExecuteActivity(ctx, name, args...)
+}
+
+func (w *workflowOutbound) ExecuteLocalActivity(ctx workflow.Context, name string, args ...any) workflow.Future {
+	label(ctx)
+	return w.Next.ExecuteLocalActivity(ctx, name, args...)
+}
+
+// label sets the header. Replay does not compare headers, so tracing may be
+// turned on or off under a running session.
+func label(ctx workflow.Context) {
+	if ref, ok := workflows.CurrentTurn(ctx); ok {
+		var payload *commonpb.Payload
+		payload, _ = converter.GetDefaultDataConverter().ToPayload(ref) // plain text
+		interceptor.WorkflowHeader(ctx)[header] = payload
+	}
+}
+
+type activityInbound struct {
+	interceptor.ActivityInboundInterceptorBase
+	tracer *Tracer
+}
+
+func (a *activityInbound) ExecuteActivity(ctx context.Context, in *interceptor.ExecuteActivityInput) (any, error) {
+	var ref workflows.TurnRef
+	if payload := interceptor.Header(ctx)[header]; payload != nil && converter.GetDefaultDataConverter().FromPayload(payload, &ref) == nil {
+		ctx = trace.ContextWithSpanContext(context.WithValue(ctx, turnKey{}, ref), a.tracer.turn(ref).SpanContext())
+	}
+	return a.Next.ExecuteActivity(ctx, in)
+}
