@@ -53,6 +53,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.devCommand(),
 		a.workerCommand(),
 		a.keygenCommand(),
+		a.benchCommand(),
 	)
 	group("Work with sessions:",
 		a.sessionCommand(),

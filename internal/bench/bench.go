@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/google/uuid"
@@ -46,6 +45,15 @@ type Row struct {
 	Offstage  float64 `json:"offstage"`
 	Reference float64 `json:"reference"`
 	Against   string  `json:"against"`
+}
+
+// String gives the figures and their ratio on one line.
+func (r Row) String() string {
+	ratio, direction := r.Offstage/r.Reference, "higher"
+	if ratio < 1 {
+		ratio, direction = 1/ratio, "lower"
+	}
+	return fmt.Sprintf("%-45s %8.2f %-8s %7.2fx %-6s than %s, %.2f", r.Work, r.Offstage, r.Unit, ratio, direction, r.Against, r.Reference)
 }
 
 // design is a way to run sessions.
@@ -122,11 +130,6 @@ func Run(ctx context.Context, o Options) iter.Seq2[Row, error] {
 }
 
 func (r *run) open() (err error) {
-	for _, name := range r.Only {
-		if !slices.Contains(Names(), name) {
-			return fmt.Errorf("unknown measurement %q; use %s", name, strings.Join(Names(), ", "))
-		}
-	}
 	if r.playbook, err = benchPlaybook(); err != nil {
 		return err
 	}
