@@ -148,7 +148,7 @@ func (m *MCP) fetch(ctx context.Context, t *mcpTarget) (l listing) {
 				if found.Name == "" || strings.HasPrefix(found.Name, "offstage.") {
 					continue // a tool's activity has its name, and these are the worker's own
 				}
-				entry := tool.Listed{Name: found.Name, Description: found.Description}
+				entry := tool.Listed{Name: found.Name, Description: found.Description, ReadOnly: found.Annotations != nil && found.Annotations.ReadOnlyHint}
 				if found.InputSchema != nil {
 					entry.Schema, _ = json.Marshal(found.InputSchema) // it came from JSON
 				}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/offstage/offstage/internal/plugin"
 	"github.com/offstage/offstage/internal/secret"
 	"github.com/offstage/offstage/internal/tool"
 	"github.com/offstage/offstage/playbook"
@@ -23,6 +24,8 @@ type MCPRequest struct {
 	URL    string
 	// Session is empty for the worker's own discovery.
 	Session string
+	// Run says who an agent's request is for.
+	Run plugin.Run
 	// Tool is the server's name for the tool, and empty for a listing.
 	Tool string
 	// Header starts as the file's headers, and may be changed. It goes with the
@@ -142,6 +145,9 @@ func (m *MCP) authorize(ctx context.Context, a Attempt, t *mcpTarget) error {
 		return fmt.Errorf("MCP server %s has auth: true, and this worker has nothing that supplies its credentials", t.server.ID)
 	}
 	req := &MCPRequest{Server: t.server.ID, URL: t.url.String(), Session: a.Session, Tool: a.Tool.Name, Header: t.header.Clone()}
+	if a.Caller != nil {
+		req.Run = a.Caller.Run.Clone()
+	}
 	for _, hook := range hooks.Before {
 		if err := guarded(func() error { return hook(ctx, req) }); err != nil {
 			return fmt.Errorf("before_mcp_request: %w", err)

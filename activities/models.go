@@ -27,7 +27,7 @@ type Question struct {
 	Request model.Request   `json:"request"`
 }
 
-// Answer is a model's response, and which model gave it.
+// Answer is a model's response, and which model gave it, if that has a String method.
 type Answer struct {
 	Model    string         `json:"model,omitempty"`
 	Response model.Response `json:"response"`
@@ -43,13 +43,16 @@ func (choose Models) Ask(ctx context.Context, q Question) (Answer, error) {
 	for ; choice != nil && ctx.Err() == nil; choice = choice.Fallback {
 		spec, req := model.Spec{Provider: choice.Provider, Name: choice.Name, Region: choice.Region}, q.Request
 		req.Temperature, req.TopP, req.MaxTokens = choice.Temperature, choice.TopP, choice.MaxTokens
-		response, err := generate(ctx, ModelTimeout, func() (model.Model, error) { return choose(q.Node, spec) }, req)
-		if err == nil {
-			answer := Answer{Response: response}
-			if q.Model != nil {
-				answer.Model = spec.String()
+		name := ""
+		response, err := generate(ctx, ModelTimeout, func() (model.Model, error) {
+			m, err := choose(q.Node, spec)
+			if named, ok := m.(fmt.Stringer); ok {
+				name = named.String()
 			}
-			return answer, nil
+			return m, err
+		}, req)
+		if err == nil {
+			return Answer{Model: name, Response: response}, nil
 		}
 		errs = append(errs, err)
 	}

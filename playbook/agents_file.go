@@ -172,7 +172,8 @@ var hooksShape = object(`"hooks"`, func(f *fields, all *[]Hook) {
 		var hooks []Hook
 		optional(f, string(point), &hooks, listOf(byValue(hookShape)), when)
 		for _, h := range hooks {
-			h.Point = point
+			// Nothing is left for these to stop, so each of them always runs.
+			h.Point, h.Warn = point, h.Warn || point == OnEngineStop || point == OnRunError
 			*all = append(*all, h)
 		}
 	}

@@ -26,6 +26,9 @@ type Call struct {
 	Key     string
 	Slots   map[string]any
 	Results map[string]Result
+	// Agent and Run are set for an agent's call.
+	Agent string
+	Run   Run
 }
 
 // Result is what an earlier tool stored.
@@ -101,6 +104,9 @@ func encodeAnswer(out any) (value lang.Value, err error) {
 
 func newCall(a activities.Attempt) Call {
 	call := Call{Session: a.Session, Tool: a.Tool.ID, Key: a.Key, Results: map[string]Result{}}
+	if a.Caller != nil {
+		call.Agent, call.Run = a.Caller.Agent, a.Caller.Run.Clone()
+	}
 	var view tool.View
 	if a.View != nil {
 		view = *a.View

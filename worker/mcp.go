@@ -11,6 +11,7 @@ import (
 
 	"github.com/offstage/offstage/activities"
 	"github.com/offstage/offstage/internal/lang"
+	"github.com/offstage/offstage/internal/plugin"
 	"github.com/offstage/offstage/internal/tool"
 	"github.com/offstage/offstage/playbook"
 )
@@ -73,6 +74,9 @@ func (w *Worker) hooksFor(call tool.Call) activities.MCPHooks {
 	if provider := h.providers[call.Tool.Server]; provider != nil {
 		hooks.Before = slices.Insert(hooks.Before, 0, provider)
 	}
+	if call.Caller != nil {
+		return w.withFileHooks(hooks, *call.Caller)
+	}
 	return hooks
 }
 
@@ -126,6 +130,9 @@ func (w *Worker) discoverServer(ctx context.Context, p *playbook.Playbook, serve
 // false if the server's headers read something that only a session has.
 func discoveryCall(p *playbook.Playbook, server *playbook.MCPServer) (call tool.Call, ok bool) {
 	call = tool.Call{Tool: tool.Lister(server.ID), Server: server, Scope: lang.NewDict()}
+	if p.Agents != nil {
+		call.Caller = plugin.NewCaller(p.Agents, "", Run{System: p.Agents.System})
+	}
 	for _, path := range tool.Reads(call.Tool, server) {
 		i := slices.IndexFunc(p.Env, func(v playbook.EnvVar) bool { return slices.Equal(path[:min(2, len(path))], []string{"env", v.Name}) })
 		if i < 0 {

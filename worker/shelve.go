@@ -15,28 +15,37 @@ type loaded struct {
 	*playbook.Playbook
 	// release stops the watch on its MCP servers.
 	release func()
+	// stop runs an agent file's on_engine_stop hooks, once.
+	stop func()
 }
 
 // shelve hands new sessions the worker's own copy of p, completed from the
 // registered functions, and connects to its MCP servers. Before Start it only
 // checks p, as functions and hooks may be yet to come. w.mu is held.
 func (w *Worker) shelve(name string, p *playbook.Playbook) error {
+	stop, err := w.startAgents(p)
+	if err != nil {
+		return fmt.Errorf("playbook %s: %w", name, err)
+	}
 	completed, err := w.complete(name, p)
 	release := func() {}
 	if err == nil && w.started {
 		release, err = w.discover(completed)
 	}
-	if err != nil {
-		return fmt.Errorf("playbook %s: %w", name, err)
+	if err == nil {
+		if err = w.library.Add(name, completed); err != nil {
+			release()
+		}
 	}
-	if err := w.library.Add(name, completed); err != nil {
-		release()
+	if err != nil {
+		stop()
 		return fmt.Errorf("playbook %s: %w", name, err)
 	}
 	if earlier, ok := w.loaded[name]; ok {
 		earlier.release()
+		earlier.stop()
 	}
-	w.loaded[name] = loaded{p, release}
+	w.loaded[name] = loaded{p, release, stop}
 	return nil
 }
 
@@ -50,6 +59,15 @@ func (w *Worker) shelveAll() error {
 		errs = append(errs, w.shelve(name, w.loaded[name].Playbook))
 	}
 	return errors.Join(errs...)
+}
+
+// stopAll lets go of the agent files.
+func (w *Worker) stopAll() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, name := range slices.Sorted(maps.Keys(w.loaded)) {
+		w.loaded[name].stop()
+	}
 }
 
 // reshelve brings a function that came after Start to the playbooks that name it.

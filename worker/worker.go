@@ -17,6 +17,7 @@ import (
 
 	"github.com/offstage/offstage/activities"
 	"github.com/offstage/offstage/client/model"
+	"github.com/offstage/offstage/client/model/provider"
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/seal"
 	"github.com/offstage/offstage/internal/snapshot"
@@ -37,6 +38,10 @@ type Options struct {
 	// Director judges the utterances that come without a verdict. Nil means the
 	// model that the playbook names.
 	Director model.Model
+	// AgentModel, if set, stands in for every model that agent files name.
+	AgentModel model.Model
+	// OpenModel returns a model that a file names. Nil means provider.Open.
+	OpenModel func(model.Spec) (model.Model, error)
 	// StopTimeout is how long Stop lets running tools finish; a minute by default.
 	StopTimeout time.Duration
 	// Logger takes warnings about playbooks and the namespace. Nil means slog.Default.
@@ -51,6 +56,7 @@ type Worker struct {
 	library   *activities.Library
 	http      *activities.HTTP
 	functions *activities.Functions
+	plugins   *activities.Plugins
 	// failed takes the error that Temporal's worker cannot recover from.
 	failed   chan error
 	mcp      *activities.MCP
@@ -77,11 +83,15 @@ func New(c client.Client, o Options) (*Worker, error) {
 	if o.LookupEnv == nil {
 		o.LookupEnv = os.LookupEnv
 	}
+	if o.OpenModel == nil {
+		o.OpenModel = provider.Open
+	}
 	snapshots := snapshot.NewCache(keys)
 	w := &Worker{
 		client: c, options: o, http: activities.NewHTTP(nil),
 		library:   &activities.Library{Snapshots: snapshots, LookupEnv: o.LookupEnv},
 		functions: &activities.Functions{Logger: o.Logger},
+		plugins:   &activities.Plugins{Logger: o.Logger},
 		loaded:    map[string]loaded{}, signatures: map[string]signature{},
 	}
 	w.tracer = tracing.FromEnv(o.Logger)
@@ -92,6 +102,7 @@ func New(c client.Client, o Options) (*Worker, error) {
 	flows.Register(w.temporal)
 	(&activities.Activities{
 		Keys: keys, Service: c.WorkflowService(), Library: w.library, Director: w.tracer.Director(w.director),
+		Models: w.tracer.Models(w.agentModel), Plugins: w.plugins,
 		Runner: &activities.Runner{
 			LookupEnv: o.LookupEnv,
 			Observe:   w.tracer.Tool,
@@ -131,6 +142,7 @@ func (w *Worker) Start() (err error) {
 	defer func() {
 		if err != nil {
 			w.mcp.Close()
+			w.stopAll()
 			w.tracer.Close()
 		}
 	}()
@@ -151,6 +163,7 @@ func (w *Worker) Stop() {
 	w.temporal.Stop()
 	w.mcp.Close()
 	w.http.Close()
+	w.stopAll()
 	w.tracer.Close()
 }
 

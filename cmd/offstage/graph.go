@@ -53,7 +53,9 @@ func (a *app) pathTaken(ctx context.Context, flags *sessionFlags, id string, f f
 		for _, ref := range state.Path {
 			path = append(path, playbook.Ref(ref))
 		}
-		if !slices.ContainsFunc(path, func(ref playbook.Ref) bool { return f.playbook.Checkpoint(ref) != nil }) {
+		if !slices.ContainsFunc(path, func(ref playbook.Ref) bool {
+			return f.playbook.Checkpoint(ref) != nil || f.playbook.Node(string(ref)) != nil
+		}) {
 			return fmt.Errorf("session %s ran the playbook %q, and entered no checkpoint of %s", id, state.Playbook, f.path)
 		}
 		return nil

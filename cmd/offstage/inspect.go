@@ -53,6 +53,11 @@ func (a *app) printSummary(name string, s playbook.Summary) {
 	for _, server := range s.Servers {
 		facts.add("MCP server", server.ID, strings.Join(server.Tags, ", "))
 	}
+	if s.Agents != nil {
+		for _, h := range s.Agents.Hooks {
+			facts.add("hook", h.Name, string(h.Point))
+		}
+	}
 	a.printTable(facts)
 	if s.Agents != nil {
 		a.printTable(placeTable(s.Agents.Places))

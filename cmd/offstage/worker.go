@@ -62,8 +62,12 @@ func (a *app) startWorker(c *cluster, flags *workerFlags, key string, files []fi
 	if err != nil {
 		return nil, err
 	}
+	agentModel, err := flags.model.open()
+	if err != nil {
+		return nil, err
+	}
 	w, err := worker.New(c.temporal, worker.Options{
-		TaskQueue: c.taskQueue, Key: key, Director: director, LookupEnv: a.env.LookupEnv, Logger: a.log,
+		TaskQueue: c.taskQueue, Key: key, Director: director, AgentModel: agentModel, LookupEnv: a.env.LookupEnv, Logger: a.log,
 		StopTimeout: max(flags.stopTimeout, time.Nanosecond), // to the worker, 0 means the default
 	})
 	if err != nil {

@@ -29,14 +29,14 @@ const (
 // enter puts a node on the stack, ready for its model.
 func (e *Engine) enter(id string, messages []model.Message) {
 	r, node := e.s.Run, e.book.Node(id)
-	f, from := &frame{Node: id, Path: id, Messages: messages}, ""
+	f, from, rule := &frame{Node: id, Path: id, Messages: messages}, "", "run"
 	if len(r.Stack) > 0 {
-		from = r.top().Path
+		from, rule = r.top().Path, "delegate"
 		f.Path = from + "/" + id
 	}
 	r.Stack, r.Route = append(r.Stack, f), append(r.Route, f.Path)
 	e.s.Path = journal.AppendRecent(e.s.Path, f.Path, maxPath)
-	e.record(wire.Event{Type: wire.EventAdvance, FromCheckpoint: from, ToCheckpoint: f.Path, Agent: id})
+	e.record(wire.Event{Type: wire.EventAdvance, FromCheckpoint: from, ToCheckpoint: f.Path, Rule: rule, Agent: id})
 
 	values, err := e.resolve(node)
 	if err != nil {

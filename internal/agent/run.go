@@ -107,9 +107,7 @@ func (e *Engine) abort(cause error) {
 	event := e.s.Run.summary()
 	event.Error = e.Mask(cause.Error())
 	e.degrade("agent", "%s", event.Error)
-	if _, err := e.fire(playbook.OnRunError, event); err != nil {
-		e.degrade("hook", "%v", err)
-	}
+	_, _ = e.fire(playbook.OnRunError, event) // the first error is the one to keep
 	e.s.Run, e.turn.Error = nil, event.Error
 	if errors.Is(cause, errNoAccess) {
 		e.say(refusal)

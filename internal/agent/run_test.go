@@ -205,7 +205,7 @@ func TestHooks(t *testing.T) {
 	assert.Equal(t, []string{"desk", "desk/floor"}, r.fired[6].Route)
 	assert.Equal(t, 2, r.fired[6].ToolCalls)
 	assert.Equal(t, "changed", r.calls[1].Caller.Run.User)
-	assert.Len(t, r.calls[1].Caller.Hooks, 1)
+	assert.Len(t, r.calls[1].Caller.Before, 1)
 }
 
 func TestAFailingHookFailsTheRun(t *testing.T) {

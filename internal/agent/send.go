@@ -3,7 +3,6 @@ package agent
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/offstage/offstage/client/wire"
@@ -56,11 +55,9 @@ func (e *Engine) send(f *frame, req request, claimed bool) {
 func (e *Engine) prepare(agent string, t *playbook.Tool, args *lang.Dict, site string) tool.Call {
 	call := tool.Call{
 		Tool: t, Server: e.book.MCPServer(t.Server), Args: args, Site: site, Secrets: e.secrets().Values(),
-		Caller: &plugin.Caller{Agent: agent, Run: e.s.Run.Context},
+		Caller: plugin.NewCaller(e.agents, agent, e.s.Run.Context),
 	}
-	if t.Type == playbook.MCP {
-		call.Caller.Hooks = slices.Concat(e.agents.HooksAt(playbook.BeforeMCPRequest), e.agents.HooksAt(playbook.AfterMCPResponse))
-	} else {
+	if t.Type == playbook.Function {
 		call.View = &tool.View{Slots: e.s.Slots.Clone()}
 	}
 	call.Describe(lang.NewDict().Set("args", new(secret.Set).Value(args.Clone())), e.secrets())

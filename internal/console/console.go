@@ -74,6 +74,9 @@ func (p *Printer) Turn(turn wire.Turn) {
 	if a := turn.Approval; a != nil {
 		p.line("approve", yellow, Escape(fmt.Sprintf("%s wants to call %s with %s (approval %s)", a.Agent, a.Tool, a.Arguments, a.ID)))
 	}
+	if turn.Error != "" {
+		p.Note("%s", turn.Error)
+	}
 	if turn.Revised {
 		p.Note("replaced by a later utterance")
 	}

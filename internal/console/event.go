@@ -36,6 +36,8 @@ func detail(e wire.Event) string {
 		return fmt.Sprintf("%s failed: %s", e.Tool, cmp.Or(e.Error, string(e.Status)))
 	case wire.EventExternal:
 		return fmt.Sprintf("%s %s %s", e.Kind, e.Name, e.Payload)
+	case wire.EventApproval:
+		return fmt.Sprintf("%s %s %s", e.Name, e.Kind, e.Args)
 	case wire.EventSummary:
 		return e.Text
 	case wire.EventDegraded:

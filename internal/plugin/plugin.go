@@ -136,6 +136,12 @@ type Access struct {
 type Caller struct {
 	Agent string `json:"agent"`
 	Run   Run    `json:"run"`
-	// Hooks are those of the two points around an MCP request.
-	Hooks []playbook.Hook `json:"hooks,omitempty"`
+	// Before and After are the hooks around an MCP request.
+	Before []playbook.Hook `json:"before,omitempty"`
+	After  []playbook.Hook `json:"after,omitempty"`
+}
+
+// NewCaller returns the Caller of one of a's agents.
+func NewCaller(a *playbook.Agents, agent string, run Run) *Caller {
+	return &Caller{Agent: agent, Run: run, Before: a.HooksAt(playbook.BeforeMCPRequest), After: a.HooksAt(playbook.AfterMCPResponse)}
 }

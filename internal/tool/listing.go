@@ -29,6 +29,8 @@ type Listed struct {
 	Name        string          `json:"name"`
 	Description string          `json:"description,omitempty"`
 	Schema      json.RawMessage `json:"schema,omitempty"`
+	// ReadOnly is the server's word that the tool changes nothing.
+	ReadOnly bool `json:"read_only,omitempty"`
 }
 
 // ParseListing returns the tools in the result of a Lister.
@@ -44,7 +46,7 @@ func ParseListing(server string, r Result) ([]*playbook.Tool, error) {
 	for i, l := range listed {
 		tools[i] = &playbook.Tool{
 			ID: l.Name, Name: l.Name, Type: playbook.MCP, Server: server,
-			Description: l.Description, Schema: l.Schema, Timeout: defaultTimeout,
+			Description: l.Description, Schema: l.Schema, Idempotent: l.ReadOnly, Timeout: defaultTimeout,
 		}
 	}
 	return tools, nil
