@@ -14,8 +14,8 @@ var placesShape = shape[*node]{
 	}),
 }
 
-// lowerGraph reads the graph, and drops the nodes, tools and servers that it
-// does not use, so that no worker has to supply them.
+// lowerGraph reads the graph, and warns of the nodes, tools and servers that it
+// does not use. The nodes are dropped, so that no worker has to serve them.
 func (l *loader) lowerGraph(p *Playbook, graph *node) {
 	if graph == nil {
 		return
@@ -32,7 +32,7 @@ func (l *loader) lowerGraph(p *Playbook, graph *node) {
 	a.Graph = roots[0]
 
 	tools, servers := map[string]bool{}, map[string]bool{}
-	a.Nodes = keepUsed(l, a.Nodes, g.used, func(n *Node) string { return n.ID }, "node %s is not in the graph, so it never runs")
+	a.Nodes = warnUnused(l, a.Nodes, g.used, func(n *Node) string { return n.ID }, "node %s is not in the graph, so it never runs")
 	for _, n := range a.Nodes {
 		for _, id := range n.Tools {
 			tools[id] = true
@@ -41,11 +41,12 @@ func (l *loader) lowerGraph(p *Playbook, graph *node) {
 			servers[id] = true
 		}
 	}
-	p.Tools = keepUsed(l, p.Tools, tools, func(t *Tool) string { return t.ID }, "no agent in the graph lists the tool %s")
-	p.MCPs = keepUsed(l, p.MCPs, servers, func(s *MCPServer) string { return s.ID }, "no agent in the graph lists the MCP server %s")
+	warnUnused(l, p.Tools, tools, func(t *Tool) string { return t.ID }, "no agent in the graph lists the tool %s")
+	warnUnused(l, p.MCPs, servers, func(s *MCPServer) string { return s.ID }, "no agent in the graph lists the MCP server %s")
 }
 
-func keepUsed[T any](l *loader, items []*T, used map[string]bool, id func(*T) string, warning string) []*T {
+// warnUnused returns the items that it has not warned of.
+func warnUnused[T any](l *loader, items []*T, used map[string]bool, id func(*T) string, warning string) []*T {
 	var kept []*T
 	for _, item := range items {
 		if used[id(item)] {

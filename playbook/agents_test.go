@@ -109,3 +109,12 @@ func TestSecretValuesAreRefusedAndNamesAreNot(t *testing.T) {
 		assert.Empty(t, load(text).String())
 	}
 }
+
+func TestTheManualsAgentFileLoadsCleanly(t *testing.T) {
+	_, example, _ := strings.Cut(string(read(t, "../docs/agents.md")), "```yaml\n")
+	example, _, _ = strings.Cut(example, "```")
+	path := filepath.Join(t.TempDir(), "agents.yaml")
+	require.NoError(t, os.WriteFile(path, []byte(example), 0o600))
+	_, found := playbook.LoadDraft(path)
+	assert.Empty(t, found.String())
+}

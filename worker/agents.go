@@ -67,13 +67,14 @@ func (w *Worker) agentModel(_ string, spec model.Spec) (model.Model, error) {
 // checkAgents refuses an agent file that names what this worker does not have. w.mu is held.
 func (w *Worker) checkAgents(p *playbook.Playbook) error {
 	var missing, unmodelled []string
+	used := p.UsedTools()
 	for _, t := range p.Tools {
-		if _, ok := w.signatures[t.Name]; !ok {
+		if _, ok := w.signatures[t.Name]; !ok && used[t.ID] {
 			missing = append(missing, "the tool "+t.ID)
 		}
 	}
 	missing = append(missing, w.plugins.Missing(p.Agents)...)
-	for _, server := range p.MCPs {
+	for _, server := range usedServers(p) {
 		if call, _ := discoveryCall(p, server); server.Auth && len(w.hooksFor(call).Before) == 0 {
 			missing = append(missing, "the header provider of MCP server "+server.ID)
 		}

@@ -99,7 +99,7 @@ func TestExtrasStarterRuns(t *testing.T) {
 const teller = `
 system: {name: Bank}
 mcps: {core: {url: "${CORE}", auth: true}}
-tools: {close: null}
+tools: {close: null, unused: null}
 resolvers: {bank: {scope: shared}, greeting: null}
 agents:
   teller: {description: "{{greeting}}", resolvers: [bank, greeting], tools: [close], mcps: [core], auto: true, protected: true}

@@ -7,6 +7,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/agent"
 )
 
 // TurnRef names a turn to those that observe sessions. Every worker that runs
@@ -18,6 +19,8 @@ type TurnRef struct {
 	FirstRun string `json:"first_run"`
 	// Turn is unique within the session, across resets too.
 	Turn string `json:"turn"`
+	// User is the slot user_id of a session of agents.
+	User string `json:"user,omitempty"`
 }
 
 // Closed describes a session's end to Workflows.OnClose.
@@ -44,10 +47,14 @@ func CurrentTurn(ctx workflow.Context) (TurnRef, bool) {
 
 func (s *session) turnRef() TurnRef {
 	info := workflow.GetInfo(s.ctx)
-	return TurnRef{
+	ref := TurnRef{
 		Session: info.WorkflowExecution.ID, Playbook: s.name, FirstRun: info.FirstRunID,
 		Turn: info.WorkflowExecution.RunID + ":" + strconv.Itoa(s.turns),
 	}
+	if agents, ok := s.engine.(*agent.Engine); ok {
+		ref.User = agents.User()
+	}
+	return ref
 }
 
 // closing tells OnClose, unless the session goes on in another run.

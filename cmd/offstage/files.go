@@ -15,6 +15,8 @@ import (
 // file is a playbook or an agent file that the command line names.
 type file struct {
 	name, path string
+	// draft lets an agent file's prompts be missing.
+	draft bool
 	// playbook is set once the file has been loaded.
 	playbook *playbook.Playbook
 	// sources are the files that loading last read, and stamp their versions then.
@@ -57,7 +59,11 @@ func exists(path string) bool {
 // load reads f's playbook, and prints its warnings.
 func (a *app) load(f *file) error {
 	f.sources, f.stamp = []string{f.path}, stampOf([]string{f.path})
-	p, diagnostics := playbook.Load(f.path)
+	load := playbook.Load
+	if f.draft {
+		load = playbook.LoadDraft
+	}
+	p, diagnostics := load(f.path)
 	f.sources = append(f.sources, promptFiles(f.path, p)...)
 	f.stamp = append(f.stamp, stampOf(f.sources[1:])...)
 	if err := diagnostics.Err(); err != nil {

@@ -15,6 +15,9 @@ func (a *app) generateCommand() *cobra.Command {
 		Short: "Write a Go worker, with a stub for each function that is missing",
 		Long: `Write a Go worker, with a stub for each function that is missing.
 
+For an agent file, it also writes stubs of resolvers, hooks, the access check
+and prompt files.
+
 No file is ever overwritten, so run it again whenever FILE gains a function.
 Each item is listed as create, skip (the folder has it) or ignore (it needs no
 Go code).`,
@@ -25,7 +28,11 @@ Go code).`,
 	out := cmd.Flags().StringP("out", "o", "", "write to `DIR` (default the folder of FILE)")
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		f, err := a.loadFile(args[0])
+		f, err := parseFile(args[0])
+		if err == nil {
+			f.draft = true
+			err = a.load(&f)
+		}
 		if err != nil {
 			return err
 		}

@@ -12,7 +12,10 @@ import (
 	"github.com/offstage/offstage/internal/lang"
 	"github.com/offstage/offstage/internal/plugin"
 	"github.com/offstage/offstage/internal/secret"
+	"github.com/offstage/offstage/internal/tool"
 )
+
+const userSlot = "user_id"
 
 // writeSlots takes what the host knows of the caller. It applies from the next run.
 func (e *Engine) writeSlots(values wire.Values) {
@@ -58,7 +61,7 @@ func (e *Engine) context() plugin.Run {
 	for name, value := range e.s.Slots.All() {
 		switch {
 		case value == nil:
-		case name == "user_id":
+		case name == userSlot:
 			who.User = text(value)
 		case name == "organization_id":
 			who.Organization = text(value)
@@ -73,6 +76,14 @@ func (e *Engine) context() plugin.Run {
 		}
 	}
 	return who
+}
+
+// User returns the slot user_id, fit to be shown.
+func (e *Engine) User() string {
+	if value, _ := e.s.Slots.Get(userSlot); value != nil {
+		return tool.Clip(e.Mask(text(value)), wire.MaxIDBytes)
+	}
+	return ""
 }
 
 // text gives text as it is, and any other value as JSON.

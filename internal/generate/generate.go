@@ -64,6 +64,9 @@ func Write(p *playbook.Playbook, source, dir string) ([]Item, error) {
 	stubs := program(f, fromDir)
 	stubs = append(stubs, functions(f, p)...)
 	stubs = append(stubs, headerProviders(f, p)...)
+	if p.Agents != nil {
+		stubs = append(stubs, plugins(f, p.Agents)...)
+	}
 
 	var items []Item
 	for _, s := range stubs {
@@ -73,7 +76,11 @@ func Write(p *playbook.Playbook, source, dir string) ([]Item, error) {
 		}
 		items = append(items, item)
 	}
-	return items, nil
+	if p.Agents == nil {
+		return items, nil
+	}
+	prompts, err := writePrompts(p.Agents, source)
+	return append(items, prompts...), err
 }
 
 func relative(dir, path string) (string, error) {
@@ -112,25 +119,26 @@ func (s stub) write(dir string) (Item, error) {
 	if err != nil {
 		return item, err
 	}
-	if err = create(item.Path, code); errors.Is(err, fs.ErrExist) {
+	if item.Action, err = createNew(item.Path, code); item.Action == Skip {
 		item.Note = "the file exists, but does not seem to have it"
-		return item, nil
 	}
-	item.Action = Create
 	return item, err
 }
 
-// create fails with fs.ErrExist if anything is at path, even a dangling link.
-func create(path string, data []byte) error {
+// createNew skips the file if anything is at path, even a dangling link.
+func createNew(path string, data []byte) (Action, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
+		return "", err
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if errors.Is(err, fs.ErrExist) {
+		return Skip, nil
+	}
 	if err != nil {
-		return err
+		return "", err
 	}
 	_, err = file.Write(data)
-	return errors.Join(err, file.Close())
+	return Create, errors.Join(err, file.Close())
 }
 
 // program is the worker, and the list to which each stub adds itself so that a

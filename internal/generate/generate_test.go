@@ -104,12 +104,27 @@ func TestAnotherPackageIsRefused(t *testing.T) {
 }
 
 func TestGeneratedCodeRunsInAFreshModule(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	_, err := run(t, dir, repairs)
 	require.NoError(t, err)
 	stub := filepath.Join(dir, "quote_tool.go")
 	write(t, stub, strings.Replace(read(t, stub), "// TODO", `if args.BikeID == 7 { return map[string]any{"for": args.Fault}, nil } //`, 1))
 
+	ctx, queue := startWorker(t, dir)
+	c, err := client.New(testserver.Client(t), client.Options{TaskQueue: queue})
+	require.NoError(t, err)
+	turn, err := c.Start(ctx, queue, "repairs", wire.Values{"fault": "flat", "bike_id": "7"})
+	require.NoError(t, err)
+	require.Contains(t, turn.ToolsUsed(), "quote [local] succeeded")
+	turn, err = c.Session(queue).Send(ctx, wire.Input{Kind: wire.KindUtterance, Text: "Go on.", Verdict: &wire.Verdict{Call: &wire.Call{Tool: "odd"}}})
+	require.NoError(t, err)
+	require.Contains(t, turn.ToolsUsed(), "not sent: odd is not written yet")
+}
+
+// startWorker builds dir as a module of its own, and runs it until the test ends.
+func startWorker(t *testing.T, dir string) (_ context.Context, queue string) {
+	t.Helper()
 	// The checkout's own requirements are in the module cache, so this needs no network.
 	const module = "github.com/offstage/offstage"
 	root, err := filepath.Abs("../..")
@@ -123,8 +138,7 @@ func TestGeneratedCodeRunsInAFreshModule(t *testing.T) {
 	require.NoError(t, err, string(output))
 
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	defer cancel()
-	queue := testserver.TaskQueue(t)
+	queue = testserver.TaskQueue(t)
 	cmd := exec.CommandContext(ctx, filepath.Join(dir, "worker.exe"), "-task-queue", queue)
 	cmd.Dir, cmd.Env = dir, []string{"HOME=" + dir, "OFFSTAGE_KEY=" + worker.NewKey(), "TEMPORAL_ADDRESS=" + testserver.Address(t)}
 	var stderr strings.Builder
@@ -132,20 +146,12 @@ func TestGeneratedCodeRunsInAFreshModule(t *testing.T) {
 	stdout, err := cmd.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, cmd.Start())
-	defer func() {
+	t.Cleanup(func() {
 		cancel()
 		_ = cmd.Wait() // it was killed
 		t.Log(stderr.String())
-	}()
+	})
 	line, _ := bufio.NewReader(stdout).ReadString('\n')
 	require.Contains(t, line, "ready")
-
-	c, err := client.New(testserver.Client(t), client.Options{TaskQueue: queue})
-	require.NoError(t, err)
-	turn, err := c.Start(ctx, queue, "repairs", wire.Values{"fault": "flat", "bike_id": "7"})
-	require.NoError(t, err)
-	require.Contains(t, turn.ToolsUsed(), "quote [local] succeeded")
-	turn, err = c.Session(queue).Send(ctx, wire.Input{Kind: wire.KindUtterance, Text: "Go on.", Verdict: &wire.Verdict{Call: &wire.Call{Tool: "odd"}}})
-	require.NoError(t, err)
-	require.Contains(t, turn.ToolsUsed(), "not sent: odd is not written yet")
+	return ctx, queue
 }

@@ -134,7 +134,7 @@ func (t *Tracer) model(m model.Model, role string) model.Model {
 	if named, ok := m.(fmt.Stringer); ok {
 		name = named.String()
 	}
-	return model.Func(func(ctx context.Context, req model.Request, onText func(string)) (model.Response, error) {
+	return namedModel{name: name, Func: func(ctx context.Context, req model.Request, onText func(string)) (model.Response, error) {
 		ref, traced := ctx.Value(turnKey{}).(workflows.TurnRef)
 		if !traced {
 			return m.Generate(ctx, req, onText)
@@ -155,15 +155,27 @@ func (t *Tracer) model(m model.Model, role string) model.Model {
 			asJSON("langfuse.observation.usage_details", map[string]int{"input": answer.InputTokens, "output": answer.OutputTokens}),
 		)
 		return answer, nil
-	})
+	}}
 }
+
+// namedModel keeps the name of the model that it wraps.
+type namedModel struct {
+	model.Func
+	name string
+}
+
+func (m namedModel) String() string { return m.name }
 
 // describing gives the attributes that every span has. kind is Langfuse's type of observation.
 func describing(ref workflows.TurnRef, kind string) trace.SpanStartOption {
-	return trace.WithAttributes(
+	all := []attribute.KeyValue{
 		text("session.id", ref.Session), text("offstage.playbook", ref.Playbook),
 		text("langfuse.session.id", ref.Session), text("langfuse.trace.name", ref.Playbook), text("langfuse.observation.type", kind),
-	)
+	}
+	if ref.User != "" {
+		all = append(all, text("user.id", ref.User), text("langfuse.user.id", ref.User))
+	}
+	return trace.WithAttributes(all...)
 }
 
 // past keeps a span from ending before it starts when Temporal's clock is ahead of ours.

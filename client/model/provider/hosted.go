@@ -155,6 +155,3 @@ func (m *hosted) explain(ctx context.Context, err error) error {
 	}
 	return fmt.Errorf("model %s: %w", m.spec, err)
 }
-
-// String gives PROVIDER/NAME, which a history shows beside each answer.
-func (m *hosted) String() string { return m.spec.String() }
