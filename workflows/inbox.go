@@ -12,6 +12,7 @@ const (
 	rememberedIDs   = 1000
 	rememberedTurns = 100
 	recentSpeech    = 24
+	recentTextBytes = 16 << 10
 )
 
 // ticket is an input's place in the inbox.
@@ -87,10 +88,20 @@ func (b *inbox) add(t *ticket) *ticket {
 }
 
 func (b *inbox) noteSpeech(in wire.Input) {
+	r := wire.Received{ID: in.ID, Kind: in.Kind, Position: in.Position}
 	switch in.Kind {
-	case wire.KindUtterance, wire.KindApproval, wire.KindNote, wire.KindSpoke:
-		b.recent = append(b.recent[max(0, len(b.recent)+1-recentSpeech):], wire.Received{ID: in.ID, Kind: in.Kind, Position: in.Position})
+	case wire.KindUtterance, wire.KindApproval, wire.KindNote:
+	case wire.KindSpoke:
+		for i := range b.recent {
+			b.recent[i].Text = ""
+		}
+		if len(in.Text) <= recentTextBytes {
+			r.Text = in.Text
+		}
+	default:
+		return
 	}
+	b.recent = append(b.recent[max(0, len(b.recent)+1-recentSpeech):], r)
 }
 
 // received returns the recent inputs, marking those that have not settled.

@@ -52,6 +52,9 @@ func (s *session) speech() (wire.Speech, error) {
 	}
 	view := s.engine.Speech(s.inbox.inputs())
 	view.Busy, view.Recent = s.busy(), s.inbox.received()
+	for i, r := range view.Recent {
+		view.Recent[i].Text = s.engine.Mask(r.Text)
+	}
 	view.Outcome, _ = s.engine.Outcome()
 	return view, nil
 }

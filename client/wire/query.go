@@ -88,11 +88,17 @@ type Speech struct {
 	HoldLine    string  `json:"hold_line,omitempty"`
 }
 
+// NotActedOn is in Speech.System while an input waits. A speech loop that speaks
+// from a view older than the caller's last words adds it itself.
+const NotActedOn = "The caller's last words have not been acted on yet. Do not say that anything they just asked for is done."
+
 // Received is an input that a session has accepted.
 type Received struct {
 	ID       string `json:"id"`
 	Kind     Kind   `json:"kind"`
 	Position int    `json:"position,omitempty"`
+	// Text is set on the latest spoke input alone.
+	Text string `json:"text,omitempty"`
 	// Waiting is true until the input has settled.
 	Waiting bool `json:"waiting,omitempty"`
 }

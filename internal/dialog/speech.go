@@ -107,7 +107,7 @@ func (e *Engine) talkerPrompt(busy bool) string {
 	case e.s.Entry.Pipeline == pipelineFailed:
 		p.section("Status", "The request made in this step failed. Do not say that it has succeeded.")
 	case busy:
-		p.section("Status", "The caller's last words have not been acted on yet. Do not say that anything they just asked for is done.")
+		p.section("Status", wire.NotActedOn)
 	}
 	p.list("Still needed", e.stillNeeded())
 	p.list("Never say", here.NeverSay)

@@ -1,0 +1,81 @@
+package talker
+
+import (
+	"context"
+	"time"
+
+	"github.com/offstage/offstage/client/wire"
+)
+
+// agentHold is long, since an agent's every answer takes several model calls.
+const agentHold = 2 * time.Minute
+
+// settled is a turn's lines and the view after it.
+type settled struct {
+	say  []string
+	view view
+	err  error
+}
+
+// wait is the barrier. It returns when the turn has settled, when the caller
+// cuts in, or with the hold line.
+func (x *exchange) wait(ctx context.Context) error {
+	waiting, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	done := make(chan settled, 1)
+	go func(last string) { done <- x.settle(waiting, last) }(x.view.lastTurn().ID)
+
+	if x.send != nil && !x.view.Agents {
+		x.voice.line(x.view.Unsaid...)
+	}
+	x.voice.fillAfter(x.FillerAfter-time.Since(x.began), x.Filler)
+	patience := time.Duration(x.view.HoldTimeout * float64(time.Second))
+	if x.view.Agents {
+		patience = agentHold
+	}
+	select {
+	case s := <-done:
+		if s.err == nil {
+			x.answer, x.view = s.say, s.view
+		}
+		return s.err
+	case <-time.After(x.FillerAfter + patience - time.Since(x.began)):
+	case <-ctx.Done():
+	}
+	if err := x.secure(ctx); err != nil {
+		return err
+	}
+	x.voice.hold(x.HoldLine)
+	x.result.Held = true
+	return nil
+}
+
+// secure makes sure of an input whose update is being given up on: until a
+// worker accepts an update, Temporal has not stored it.
+func (x *exchange) secure(ctx context.Context) error {
+	if x.send == nil {
+		return nil
+	}
+	if !x.view.has(x.send.ID) {
+		x.view.Recent = append(x.view.Recent, wire.Received{ID: x.send.ID, Kind: x.send.Kind})
+	}
+	return x.signal(ctx, *x.send)
+}
+
+// settle waits for the input to send, or else the last, and for any that replaces it.
+func (x *exchange) settle(ctx context.Context, last string) (s settled) {
+	var turn wire.Turn
+	if x.send != nil {
+		turn, s.err = x.session.Send(ctx, *x.send)
+	} else {
+		turn, s.err = x.session.Await(ctx, last)
+	}
+	for s.err == nil {
+		s.say = turn.Say
+		if s.view, s.err = x.look(ctx); s.err != nil || !turn.Revised || s.view.lastTurn().ID == turn.ID {
+			break
+		}
+		turn, s.err = x.session.Await(ctx, s.view.lastTurn().ID)
+	}
+	return s
+}

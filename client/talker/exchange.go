@@ -1,0 +1,174 @@
+package talker
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/offstage/offstage/client"
+	"github.com/offstage/offstage/client/wire"
+)
+
+const (
+	// slowAnswer is how long a query or a model may be silent before the filler.
+	slowAnswer = 2 * time.Second
+	// sessionTimeout bounds a query or a signal. It outlasts a worker's failover.
+	sessionTimeout = 15 * time.Second
+)
+
+// exchange is one reply in the making.
+type exchange struct {
+	Options
+	session *client.Session
+	voice   *voice
+	began   time.Time
+	view    view
+
+	// send is the input to give the session, unless it has had it.
+	send *wire.Input
+	// report is the id under which to report the reply.
+	report string
+	// again holds what the caller missed of the last reply.
+	again []string
+	// remote means that the pieces are played far away, so that what was written
+	// before a cut says nothing of what was heard.
+	remote bool
+	// rejoined means that the caller is back after a dropped line.
+	rejoined bool
+
+	// answer holds the lines of the Turn that was waited for.
+	answer []string
+	result Result
+}
+
+// hear makes this the reply to an utterance.
+func (x *exchange) hear(in wire.Input) {
+	x.result.Input, x.report = in.ID, reportID(in.ID)
+	if !x.view.has(in.ID) {
+		in.SettleMS = cmp.Or(in.SettleMS, int(x.Settle.Milliseconds()))
+		x.send = &in
+	}
+}
+
+func (x *exchange) ended() error {
+	return fmt.Errorf("session %s: %w", x.session.ID(), client.ErrEnded)
+}
+
+func (x *exchange) look(ctx context.Context) (view, error) {
+	ctx, cancel := context.WithTimeout(ctx, sessionTimeout)
+	defer cancel()
+	speech, err := x.session.Speech(ctx)
+	return view{speech}, err
+}
+
+// signal stores an input even if the caller has cut in.
+func (x *exchange) signal(ctx context.Context, in wire.Input) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sessionTimeout)
+	defer cancel()
+	_, err := x.session.Signal(ctx, in)
+	return err
+}
+
+func (x *exchange) run(ctx context.Context) error {
+	if err := x.check(); err != nil {
+		return err
+	}
+	if x.view.Agents && x.send != nil {
+		if err := x.readDecision(ctx); err != nil {
+			return err
+		}
+	}
+	x.voice.line(x.again...)
+
+	var err error
+	switch {
+	case x.mustWait():
+		if err = x.wait(ctx); err == nil && !x.result.Held {
+			err = x.compose(ctx)
+		}
+	case x.send != nil && !x.view.Ended:
+		// The Director and the Talker start together.
+		stored := make(chan error, 1)
+		go func() { stored <- x.signal(ctx, *x.send) }()
+		x.anticipate()
+		err = x.compose(ctx)
+		err = cmp.Or(<-stored, err)
+	default:
+		err = x.compose(ctx)
+	}
+	x.voice.close()
+	if err != nil && ctx.Err() == nil {
+		return err
+	}
+	x.result.Ended = x.view.Ended
+	return x.tell(ctx)
+}
+
+// check refuses an input that the session would, before anything is said about it.
+func (x *exchange) check() error {
+	if x.send == nil {
+		return nil
+	}
+	data, err := json.Marshal(x.send)
+	if err == nil {
+		_, err = wire.ParseInput(data)
+	}
+	if err != nil {
+		return fmt.Errorf("%w: %w", client.ErrBadInput, err)
+	}
+	return nil
+}
+
+func (x *exchange) mustWait() bool {
+	v, last := x.view, x.view.lastTurn()
+	switch {
+	case v.Ended:
+		return false
+	case v.Agents:
+		return x.send != nil || v.Approval == nil || last.Waiting
+	case x.send == nil:
+		return last.Waiting && (v.Hard || v.Working || x.result.Input == "" || !x.canSpeak())
+	}
+	// A revision's own first words may be what set the tool running.
+	revises := x.send.Position != 0 && x.send.Position == last.Position
+	return v.Hard || v.Working && revises || !x.canSpeak()
+}
+
+// canSpeak reports whether there is anything to reply with before the turn settles.
+func (x *exchange) canSpeak() bool {
+	return x.view.Verbatim != "" || x.Model != nil || x.Open != nil && x.view.Model != ""
+}
+
+// anticipate makes the view what it will be once the session has the utterance.
+func (x *exchange) anticipate() {
+	v, in := &x.view, x.send
+	if n := len(v.Messages); n > 0 && v.Messages[n-1].Role == wire.RoleUser && in.Position != 0 && in.Position == v.lastTurn().Position {
+		v.Messages = v.Messages[:n-1]
+	}
+	v.Messages = append(v.Messages, wire.Message{Role: wire.RoleUser, Content: in.Text})
+	v.Recent = append(v.Recent, wire.Received{ID: in.ID, Kind: in.Kind, Position: in.Position, Waiting: true})
+	if !v.Busy {
+		v.System += "\n\n## Status\n" + wire.NotActedOn
+	}
+}
+
+// tell reports the reply to the session, which then counts its lines as said.
+func (x *exchange) tell(ctx context.Context) error {
+	text, cut := x.voice.text(), ctx.Err() != nil
+	// Whoever asked about an earlier turn has stopped listening.
+	overtaken := x.result.Input != "" && x.result.Input != x.view.lastTurn().ID
+	if text == "" || x.report == "" || overtaken || cut && x.remote {
+		return nil
+	}
+	in := wire.Input{ID: x.report, Kind: wire.KindSpoke, Text: text, FromVersion: x.view.Version}
+	if cut || x.result.Held || x.result.Degraded != nil {
+		in.ID = "" // the whole reply is still owed
+	}
+	if err := x.signal(ctx, in); !errors.Is(err, client.ErrEnded) {
+		return err
+	}
+	return nil
+}

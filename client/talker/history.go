@@ -1,0 +1,181 @@
+package talker
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/offstage/offstage/client/wire"
+)
+
+// history is a platform's copy of the conversation, cut at the caller's last words.
+type history struct {
+	// said holds the caller's messages.
+	said []string
+	// unanswered counts the last of them that have nothing of ours between.
+	unanswered int
+	// cue is what the platform says it played just before the last.
+	cue string
+	// replies is true if the platform keeps our side at all.
+	replies bool
+}
+
+func readHistory(messages []wire.Message) history {
+	var h history
+	var played []string
+	for _, m := range messages {
+		switch text := strings.TrimSpace(m.Content); {
+		case text == "":
+		case m.Role == wire.RoleAssistant:
+			played, h.replies = append(played, text), true
+		case m.Role == wire.RoleUser:
+			if len(played) > 0 {
+				h.unanswered = 0
+			}
+			h.said, h.unanswered = append(h.said, text), h.unanswered+1
+			h.cue, played = strings.Join(played, " "), nil
+		}
+	}
+	return h
+}
+
+// back returns the caller's message n before the last.
+func (h history) back(n int) string { return h.said[len(h.said)-1-n] }
+
+// mark is an input id that says which request it came from. The session lists
+// its recent ids, so every replica can recognise that request again.
+//
+// Counts of messages cannot serve as ids: they start again after a reconnection,
+// and stand still once a platform truncates its history.
+type mark struct {
+	// turn counts the session's turns. A revision has the number of what it revises.
+	turn int
+	// before, cue and text are digests of the caller's earlier messages, of the
+	// cue and of the last message.
+	before, cue, text string
+}
+
+const markPrefix = "chat"
+
+func (m mark) id() string {
+	return strings.Join([]string{markPrefix, strconv.Itoa(m.turn), m.before, m.cue, m.text}, ":")
+}
+
+// rejoinID is the id of the note that records a reconnection after a turn.
+func rejoinID(turn int) string { return fmt.Sprintf("%s:%d:rejoin", markPrefix, turn) }
+
+func digest(texts ...string) string {
+	hash := sha256.New()
+	for _, text := range texts {
+		fmt.Fprintf(hash, "%d:%s", len(text), text)
+	}
+	return fmt.Sprintf("%.5x", hash.Sum(nil))
+}
+
+// earlier is a recent input that came from a history.
+type earlier struct {
+	wire.Received
+	mark
+}
+
+func (v view) marks() []earlier {
+	var marks []earlier
+	for _, r := range v.Recent {
+		if f := strings.Split(r.ID, ":"); len(f) == 5 && f[0] == markPrefix {
+			if turn, err := strconv.Atoi(f[1]); err == nil {
+				marks = append(marks, earlier{r, mark{turn: turn, before: f[2], cue: f[3], text: f[4]}})
+			}
+		}
+	}
+	return marks
+}
+
+func (v view) lastMark() (last earlier) {
+	if marks := v.marks(); len(marks) > 0 {
+		last = marks[len(marks)-1]
+	}
+	return last
+}
+
+// relation is how a request stands to the turns that the session has had.
+type relation int
+
+const (
+	// unrelated is a new turn that shows no knowledge of the last one.
+	unrelated relation = iota
+	// next is the turn after the last.
+	next
+	// revision is the last turn in other words.
+	revision
+	// repeat is a request that the session has had.
+	repeat
+)
+
+// place finds the utterance that a history ends with. When in doubt it says
+// repeat: a caller who is asked again loses a moment, but a retry that is taken
+// for a second "yes" can confirm what the first one supplied.
+func (h history) place(v view) (wire.Input, relation) {
+	marks, last := v.marks(), v.lastMark()
+	m := mark{before: digest(h.said[:len(h.said)-1]...), cue: digest(h.cue), text: digest(h.back(0))}
+	// A cue that holds our latest reply shows that the caller spoke after it.
+	heardReply := wordsOf(h.cue).contains(wordsOf(v.lastReply()))
+	follows := len(h.said) > 1 && digest(h.back(1)) == last.text
+	// A short history can match an old one exactly and still be new.
+	recurs := heardReply && (follows || len(h.said) == 1)
+
+	rel, rejoined := unrelated, false
+	for _, e := range slices.Backward(marks) {
+		rejoined = rejoined || v.has(rejoinID(e.turn))
+		current := e.turn == last.turn && !rejoined
+		switch {
+		case e.before != m.before:
+		case current && (e.cue == m.cue || !heardReply):
+			if e.text == m.text {
+				return wire.Input{ID: e.ID}, repeat
+			}
+			rel = revision
+		case e.text == m.text && e.cue == m.cue && rel != revision && !recurs && (!rejoined || h.cue != ""):
+			return wire.Input{ID: e.ID}, repeat
+		}
+	}
+
+	in := wire.Input{Kind: wire.KindUtterance, Text: h.back(0)}
+	if rel == revision {
+		now, was := wordsOf(in.Text), wordsOf(v.lastWords())
+		// A decision cannot be taken back, and a shorter transcript is an older one.
+		if last.Kind == wire.KindApproval || last.Waiting && now != was && was.startsWith(now) {
+			return wire.Input{ID: last.ID}, repeat
+		}
+		m.turn, in.Position = last.turn, cmp.Or(last.Position, last.turn)
+	} else {
+		m.turn, in.Position = last.turn+1, last.turn+1
+		if follows {
+			rel = next
+		}
+		// Words that come before the last ones were acted on or answered are the rest
+		// of the same turn: "yes", then "no, wait".
+		if rel == next && last.Waiting && !v.Working && !v.Agents && !v.has(reportID(last.ID)) {
+			in.Position = last.Position
+		}
+	}
+	in.ID, in.Text = m.id(), h.utterance(marks, m.turn-in.Position+1)
+	return in, rel
+}
+
+// utterance joins the caller's last n messages, and those just before them
+// that never reached the session.
+func (h history) utterance(marks []earlier, n int) string {
+	// Older messages than the marks reach back to would all look new.
+	const longest = 4
+	for n < min(h.unanswered, longest) {
+		text := digest(h.back(n))
+		if slices.ContainsFunc(marks, func(e earlier) bool { return e.text == text }) {
+			break
+		}
+		n++
+	}
+	return strings.Join(h.said[max(0, len(h.said)-n):], " ")
+}

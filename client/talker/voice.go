@@ -1,0 +1,116 @@
+package talker
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+)
+
+// longestGap stays under the 10 s after which LiveKit gives up on a stream.
+const longestGap = 8 * time.Second
+
+// voice puts the pieces of one reply in order, and fills its silences.
+type voice struct {
+	ctx context.Context
+	cut context.CancelCauseFunc
+	say Say
+
+	mu     sync.Mutex
+	closed bool
+	timer  *time.Timer
+	filler string
+	// last is the piece said last, and lines every Line so far.
+	last  Piece
+	lines []string
+	said  strings.Builder
+}
+
+func newVoice(ctx context.Context, cut context.CancelCauseFunc, say Say) *voice {
+	v := &voice{ctx: ctx, cut: cut, say: say}
+	v.timer = time.AfterFunc(longestGap, func() {
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		v.emit(Filler, v.filler+" ")
+	})
+	return v
+}
+
+// fillAfter says filler unless something is said within d. Once anything has
+// been, only the longest gap is filled.
+func (v *voice) fillAfter(d time.Duration, filler string) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.filler = filler; v.last.Kind == "" {
+		v.timer.Reset(d)
+	}
+}
+
+// line says each line that this reply has not said yet.
+func (v *voice) line(lines ...string) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	for _, line := range lines {
+		if line = strings.TrimSpace(line); line != "" && !slices.Contains(v.lines, line) {
+			v.lines = append(v.lines, line)
+			v.emit(Line, line)
+		}
+	}
+}
+
+func (v *voice) words(delta string) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.last.Kind != Words {
+		delta = strings.TrimLeftFunc(delta, unicode.IsSpace)
+	}
+	if delta != "" {
+		v.emit(Words, delta)
+	}
+}
+
+func (v *voice) hold(line string) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.emit(Hold, line)
+}
+
+func (v *voice) emit(kind Kind, text string) {
+	if v.closed || v.ctx.Err() != nil {
+		return
+	}
+	v.timer.Stop()
+	follows := kind == Words && v.last.Kind == Words
+	piece := Piece{Kind: kind, Text: text}
+	if !follows && v.last.Kind != "" && !strings.HasSuffix(v.last.Text, " ") {
+		piece.Text = " " + text
+	}
+	if err := v.say(piece); err != nil {
+		v.cut(err)
+		return
+	}
+	v.last = piece
+	v.timer.Reset(longestGap)
+	if kind == Line || kind == Words {
+		if !follows {
+			v.said.WriteByte(' ')
+		}
+		v.said.WriteString(text)
+	}
+}
+
+// text returns the lines and words said so far.
+func (v *voice) text() string {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return strings.TrimSpace(v.said.String())
+}
+
+func (v *voice) close() {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.closed = true
+	v.timer.Stop()
+}
