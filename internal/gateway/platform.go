@@ -1,0 +1,128 @@
+package gateway
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/offstage/offstage/client/wire"
+)
+
+// maxChatBytes leaves room for a long history and a platform's own metadata.
+const maxChatBytes = 4 << 20
+
+// chatRequest is what the gateway reads of a chat completion request.
+type chatRequest struct {
+	Model    string `json:"model"`
+	Messages []struct {
+		Role    wire.Role `json:"role"`
+		Content content   `json:"content"`
+	} `json:"messages"`
+	Stream        bool `json:"stream"`
+	StreamOptions struct {
+		IncludeUsage bool `json:"include_usage"`
+	} `json:"stream_options"`
+	User string `json:"user"`
+
+	// Vapi's.
+	Call struct {
+		ID string `json:"id"`
+	} `json:"call"`
+	ElevenLabs *struct {
+		SessionID string `json:"session_id"`
+	} `json:"elevenlabs_extra_body"`
+
+	session  string
+	platform platform
+}
+
+// content is a message's text, sent as a string or as a list of parts.
+type content string
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (c *content) UnmarshalJSON(data []byte) error {
+	if data[0] != '[' {
+		return json.Unmarshal(data, (*string)(c))
+	}
+	var parts []struct {
+		Text string `json:"text"`
+	}
+	if err := json.Unmarshal(data, &parts); err != nil {
+		return err
+	}
+	texts := make([]string, len(parts))
+	for i, part := range parts {
+		texts[i] = part.Text
+	}
+	*c = content(strings.Join(texts, "\n"))
+	return nil
+}
+
+func readChat(r *http.Request) (chatRequest, error) {
+	var req chatRequest
+	body, err := readBody(r, maxChatBytes)
+	if err != nil {
+		return req, err
+	}
+	err = json.Unmarshal(body, &req)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return req, badRequest("%q has the wrong JSON type", cmp.Or(wrong.Field, "the body"))
+	}
+	if err != nil {
+		return req, badRequest("invalid JSON: %v", err)
+	}
+
+	var elevenLabsID string
+	switch {
+	case req.Call.ID != "":
+		req.platform = vapi
+	case req.ElevenLabs != nil:
+		req.platform, elevenLabsID = elevenLabs, req.ElevenLabs.SessionID
+	}
+	req.platform = cmp.Or(platform(strings.ToLower(r.Header.Get(platformHeader))), req.platform, plain)
+	req.session = cmp.Or(r.Header.Get("X-Session-Id"), req.Call.ID, elevenLabsID, req.User, r.Header.Get("X-LiveKit-Room-ID"))
+	switch {
+	case req.Model == "":
+		return req, badRequest(`"model" must be the name of a playbook`)
+	case req.session == "":
+		return req, badRequest("the request names no call: set the X-Session-Id header, call.id, elevenlabs_extra_body.session_id or user")
+	case req.platform != vapi && req.platform != elevenLabs && req.platform != plain:
+		return req, badRequest("%s must be %s, %s or %s", platformHeader, vapi, elevenLabs, plain)
+	}
+	return req, nil
+}
+
+func (req chatRequest) history() []wire.Message {
+	messages := make([]wire.Message, len(req.Messages))
+	for i, m := range req.Messages {
+		messages[i] = wire.Message{Role: m.Role, Content: strings.ReplaceAll(string(m.Content), vapiFlush, "")}
+	}
+	return messages
+}
+
+// platform says how to make a platform play a filler that nothing follows yet.
+type platform string
+
+const (
+	plain      platform = "plain"
+	vapi       platform = "vapi"
+	elevenLabs platform = "elevenlabs"
+
+	// platformHeader overrides what the body suggests.
+	platformHeader = "X-Offstage-Platform"
+
+	vapiFlush = "<flush />"
+)
+
+// flush ends a filler in the platform's marker.
+func (p platform) flush(filler string) string {
+	switch p {
+	case vapi:
+		return filler + vapiFlush
+	case elevenLabs:
+		return strings.TrimRight(filler, ".… ") + "... "
+	}
+	return filler
+}

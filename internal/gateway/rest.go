@@ -1,0 +1,103 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"net/http"
+
+	"github.com/offstage/offstage/client/wire"
+)
+
+// rest serves a route that answers with one JSON value.
+func (g *gateway) rest(route func(*http.Request) (any, error)) http.HandlerFunc {
+	return g.handler(func(w http.ResponseWriter, r *http.Request) error {
+		ctx, cancel := context.WithTimeout(r.Context(), g.Timeout)
+		defer cancel()
+		answer, err := route(r.WithContext(ctx))
+		if err == nil {
+			writeJSON(w, http.StatusOK, answer)
+		}
+		return err
+	})
+}
+
+func (g *gateway) start(r *http.Request) (any, error) {
+	body, err := readBody(r, wire.MaxInputBytes)
+	if err != nil {
+		return nil, err
+	}
+	arg, err := wire.ParseStart(body)
+	if err != nil {
+		return nil, badRequest("%v", err)
+	}
+	var named struct {
+		ID string `json:"id"`
+	}
+	if json.Unmarshal(body, &named) != nil || named.ID == "" {
+		return nil, badRequest(`"id" must be the session's id, as text`)
+	}
+	if _, err := g.session(r.Context(), named.ID); err != nil && !vacant(err) {
+		return nil, err
+	}
+	return g.Client.Start(r.Context(), named.ID, arg.Playbook, arg.Slots)
+}
+
+func (g *gateway) input(r *http.Request) (any, error) {
+	body, err := readBody(r, wire.MaxInputBytes)
+	if err != nil {
+		return nil, err
+	}
+	in, err := wire.ParseInput(body)
+	if err != nil {
+		return nil, badRequest("%v", err)
+	}
+	return g.send(r, in)
+}
+
+func (g *gateway) webhook(r *http.Request) (any, error) {
+	body, err := readBody(r, wire.MaxInputBytes)
+	if err != nil {
+		return nil, err
+	}
+	if len(body) > 0 && !json.Valid(body) {
+		return nil, badRequest("a webhook's body must be JSON, or empty")
+	}
+	return g.send(r, wire.Input{Kind: wire.KindWebhook, Name: r.PathValue("name"), Payload: body})
+}
+
+func (g *gateway) send(r *http.Request, in wire.Input) (any, error) {
+	s, err := g.session(r.Context(), r.PathValue("id"))
+	if err != nil {
+		return nil, err
+	}
+	in.ID = cmp.Or(in.ID, r.Header.Get("Idempotency-Key"), rand.Text())
+	turn, err := s.Send(r.Context(), in)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil, refuse(http.StatusGatewayTimeout, "timeout",
+			"the input has not settled after %s, and may still be applied; send it again with the id %q to get its turn", g.Timeout, in.ID)
+	}
+	return turn, err
+}
+
+func (g *gateway) state(r *http.Request) (any, error) {
+	s, err := g.session(r.Context(), r.PathValue("id"))
+	if err != nil {
+		return nil, err
+	}
+	return s.State(r.Context())
+}
+
+func (g *gateway) speech(r *http.Request) (any, error) {
+	s, err := g.session(r.Context(), r.PathValue("id"))
+	if err != nil {
+		return nil, err
+	}
+	view, err := s.Speech(r.Context())
+	if err != nil {
+		return nil, whyUnreadable(r.Context(), s, err)
+	}
+	return view, nil
+}

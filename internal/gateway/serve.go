@@ -1,0 +1,60 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+)
+
+// drainTimeout is how long replies that are under way get to finish.
+const drainTimeout = 20 * time.Second
+
+// Listen opens the gateway's port. With no API key the address must be loopback.
+func Listen(address, apiKey string) (net.Listener, error) {
+	if _, _, err := net.SplitHostPort(address); err != nil {
+		return nil, fmt.Errorf("the gateway's address must be HOST:PORT: %w", err)
+	}
+	if apiKey == "" && !loopback(address) {
+		return nil, fmt.Errorf("set %s to listen on %s; without it the gateway listens only on loopback", APIKeyEnv, address)
+	}
+	return net.Listen("tcp", address)
+}
+
+// Serve runs a gateway until ctx ends, then lets its replies finish.
+func Serve(ctx context.Context, listener net.Listener, o Options) error {
+	// There is no WriteTimeout, which would cut streams; each write has a deadline.
+	server := &http.Server{
+		Handler:           New(o),
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       30 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		BaseContext: func(net.Listener) context.Context {
+			return context.WithValue(context.Background(), stoppingKey{}, ctx.Done())
+		},
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return fmt.Errorf("serve the gateway: %w", err)
+	case <-ctx.Done():
+	}
+	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+	defer cancel()
+	if err := server.Shutdown(draining); !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	return server.Close()
+}
+
+type stoppingKey struct{}
+
+// stopping is closed when the server is. It is nil outside Serve.
+func stopping(ctx context.Context) <-chan struct{} {
+	done, _ := ctx.Value(stoppingKey{}).(<-chan struct{})
+	return done
+}
