@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/spf13/pflag"
 	enumspb "go.temporal.io/api/enums/v1"
-	taskqueuepb "go.temporal.io/api/taskqueue/v1"
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
@@ -18,8 +16,6 @@ import (
 const (
 	// pollerPatience lets a worker that has just started make its first poll.
 	pollerPatience = 2 * time.Second
-	// pollerAge is a little over the minute for which an idle worker's poll stays open.
-	pollerAge = 90 * time.Second
 	// A session answers queries at once, even during a slow tool. One that does
 	// not within probeTimeout, which covers a failover, has no worker that can run it.
 	probeInterval = time.Second
@@ -90,16 +86,17 @@ func (r remote) attend(ctx context.Context, id string) (client.Info, error) {
 	return info, r.requireWorker(ctx, info.TaskQueue)
 }
 
+// requireWorker fails quickly for a task queue that no one polls. Temporal goes
+// on listing a worker for some minutes after it dies; watch catches that case.
 func (r remote) requireWorker(ctx context.Context, queue string) error {
 	ctx, cancel := context.WithTimeout(ctx, pollerPatience+connectTimeout)
 	defer cancel()
-	recent := func(p *taskqueuepb.PollerInfo) bool { return time.Since(p.GetLastAccessTime().AsTime()) < pollerAge }
 	for began := time.Now(); time.Since(began) < pollerPatience; sleep(ctx, pollerPatience/20) {
 		described, err := r.temporal.DescribeTaskQueue(ctx, queue, enumspb.TASK_QUEUE_TYPE_WORKFLOW)
 		if err != nil {
 			return fmt.Errorf("look for workers on task queue %q: %w", queue, err)
 		}
-		if slices.ContainsFunc(described.GetPollers(), recent) {
+		if len(described.GetPollers()) > 0 {
 			return nil
 		}
 	}
@@ -114,8 +111,8 @@ func (r remote) watch(ctx context.Context, id string, timeout time.Duration, wor
 	defer timer.Stop()
 	go func() {
 		for sleep(ctx, probeInterval) {
-			if !r.answers(ctx, id) {
-				cancel(fmt.Errorf("session %s: no worker answers for it; check that one is running, and its log for a wrong OFFSTAGE_KEY", id))
+			if err := r.probe(ctx, id); err != nil {
+				cancel(err)
 			}
 		}
 	}()
@@ -126,11 +123,21 @@ func (r remote) watch(ctx context.Context, id string, timeout time.Duration, wor
 	return err
 }
 
-func (r remote) answers(ctx context.Context, id string) bool {
+// probe returns nil as soon as some worker answers for the session.
+func (r remote) probe(ctx context.Context, id string) error {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	_, err := r.client.Session(id).Turn(ctx, wire.OpeningID)
-	return err == nil
+	why := fmt.Errorf("session %s: no worker answers for it; check that one is running, and its log for a wrong OFFSTAGE_KEY", id)
+	for ; ctx.Err() == nil; sleep(ctx, probeInterval) {
+		_, err := r.client.Session(id).Turn(ctx, wire.OpeningID)
+		if err == nil {
+			return nil
+		}
+		if !errors.Is(err, context.DeadlineExceeded) {
+			why = err
+		}
+	}
+	return why
 }
 
 // sleep waits, and reports false if ctx ended first.
