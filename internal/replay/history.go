@@ -25,14 +25,9 @@ func Read(r io.Reader) (*historypb.History, error) {
 	case limited.N == 0:
 		return nil, fmt.Errorf("the history is over the limit of %d MiB", maxFileBytes>>20)
 	case err != nil:
-		return nil, fmt.Errorf("not a Temporal history in JSON: %w", err)
+		return nil, fmt.Errorf(`not a Temporal history in JSON (in the UI, download it as "Encoded"): %w`, err)
 	case started(history) == nil:
 		return nil, errors.New(`not a Temporal history: it needs "events" that begin with WorkflowExecutionStarted`)
-	}
-	for _, payload := range started(history).GetInput().GetPayloads() {
-		if len(payload.GetMetadata()) == 0 {
-			return nil, errors.New(`the history's payloads were rewritten for reading; download it again as "Encoded"`)
-		}
 	}
 	return history, nil
 }

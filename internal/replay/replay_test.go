@@ -192,7 +192,7 @@ func TestReadRefusesOtherFiles(t *testing.T) {
 	for text, want := range map[string]string{
 		"journeys: {}":   "not a Temporal history in JSON",
 		`{"events": []}`: "begin with WorkflowExecutionStarted",
-		`{"events": [{"workflowExecutionStartedEventAttributes": {"input": {"payloads": [{"playbook": "order"}]}}}]}`: "rewritten for reading",
+		`{"events": [{"workflowExecutionStartedEventAttributes": {"input": {"payloads": [{"data": {"playbook": "order"}}]}}}]}`: `as "Encoded"`,
 	} {
 		_, err := replay.Read(strings.NewReader(text))
 		require.ErrorContains(t, err, want)
