@@ -59,6 +59,14 @@ func Address(t testing.TB) string {
 	return shared.server.Address()
 }
 
+// ExampleAddress is Address for an Example function, which has no test to fail. It panics instead.
+func ExampleAddress() string {
+	if shared.once.Do(func() { shared.err = startShared() }); shared.err != nil {
+		panic(shared.err)
+	}
+	return shared.server.Address()
+}
+
 // Client is a client of the shared server that logs nothing. Do not close it.
 func Client(t testing.TB) client.Client {
 	t.Helper()
