@@ -39,7 +39,7 @@ func TestBadUsageExitsWithTwo(t *testing.T) {
 		"session send id":                          "either as JSON or with flags",
 		`session send id {"kind":"end"} --text hi`: "either as JSON or with flags",
 		`session send id {"kind":`:                 "invalid JSON",
-		`session send id {"kind":"slots"}`:         `needs "slots"`,
+		`session send id {"kind":"end","text":1}`:  `"text" cannot be a JSON number`,
 		"session send id --kind shout":             `kind is "shout"`,
 		"session send id --kind webhook":           `needs a "name"`,
 		"session send id --verdict {":              "malformed verdict",
