@@ -12,7 +12,6 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/offstage/offstage/activities"
-	"github.com/offstage/offstage/internal/lang"
 	"github.com/offstage/offstage/internal/tool"
 )
 
@@ -36,7 +35,7 @@ func runTask(ctx workflow.Context, task activities.Task) (tool.Result, error) {
 	}
 	r := tool.Result{OK: true}
 	if future.Get(ctx, &r.Data) != nil {
-		r.Data, r.Truncated = lang.JSON{}, "its answer is not JSON and was dropped"
+		r.Data.Value, r.Truncated = nil, "its answer is not JSON and was dropped"
 	}
 	return r, nil
 }
