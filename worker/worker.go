@@ -195,9 +195,16 @@ func (w *Worker) Run(ctx context.Context) error {
 	return w.Wait(ctx)
 }
 
-func (w *Worker) director(string) (model.Model, error) {
+func (w *Worker) director(named string) (model.Model, error) {
 	if w.options.Director != nil {
 		return w.options.Director, nil
+	}
+	if named != "" {
+		spec, err := model.ParseSpec(named)
+		if err != nil {
+			return nil, err
+		}
+		return w.options.OpenModel(spec)
 	}
 	return nil, errors.New("the utterance has no verdict and there is no Director: send one, or give the worker a model")
 }

@@ -20,7 +20,7 @@ func (x *exchange) relay() {
 	}
 	if a := x.view.Approval; a != nil {
 		x.voice.line(question(*a))
-		x.report, x.result.Input = reportID(a.ID), ""
+		x.report = reportID(a.ID)
 	}
 	if x.voice.text() == "" && x.view.lastTurn().ID == wire.OpeningID {
 		x.voice.line(agentOpening)
@@ -56,7 +56,7 @@ func (x *exchange) readDecision(ctx context.Context) error {
 	if a == nil {
 		return nil
 	}
-	x.send = nil
+	x.send, x.result.Input = nil, ""
 	decision := decide(in.Text)
 	// Only words spoken after the question can answer it.
 	revises := in.Position != 0 && in.Position == x.view.lastTurn().Position
@@ -74,6 +74,7 @@ func (x *exchange) readDecision(ctx context.Context) error {
 		}
 	}
 	x.send = &wire.Input{ID: in.ID, Kind: wire.KindApproval, Name: a.ID, Text: string(decision)}
+	x.result.Input = in.ID
 	return nil
 }
 

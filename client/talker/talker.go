@@ -90,7 +90,7 @@ type Say func(Piece) error
 
 // Result describes a reply.
 type Result struct {
-	// Input is the id of the input that was answered, if there was one.
+	// Input is the id of the input that was answered, if the session was given one.
 	Input string
 	// Text is what was said, without any filler or hold line.
 	Text string

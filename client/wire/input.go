@@ -67,8 +67,8 @@ type Input struct {
 	Sealed []byte `json:"sealed,omitempty"`
 }
 
-// maxSettleMS keeps a mistyped delay from freezing a call.
-const maxSettleMS = 10_000
+// MaxSettleMS keeps a mistyped delay from freezing a call.
+const MaxSettleMS = 10_000
 
 // ParseInput decodes and validates an input. With an error it still returns
 // the id, if it could read one.
@@ -102,8 +102,8 @@ func (in Input) Validate() error {
 		return fmt.Errorf(`an input of kind %s needs a "name"`, in.Kind)
 	case in.Kind == KindSlots && in.Slots == nil:
 		return errors.New(`an input of kind slots needs "slots", an object`)
-	case in.SettleMS < 0 || in.SettleMS > maxSettleMS:
-		return fmt.Errorf(`"settle_ms" must be from 0 to %d`, maxSettleMS)
+	case in.SettleMS < 0 || in.SettleMS > MaxSettleMS:
+		return fmt.Errorf(`"settle_ms" must be from 0 to %d`, MaxSettleMS)
 	}
 	return nil
 }

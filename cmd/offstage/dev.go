@@ -14,17 +14,18 @@ type devFlags struct {
 	server    devserver.Options
 	taskQueue string
 	worker    *workerFlags
+	gateway   *gatewayFlags
 }
 
 func (a *app) devCommand() *cobra.Command {
 	f := devFlags{server: devserver.Options{UI: true}}
 	cmd := &cobra.Command{
 		Use:   "dev [FILE...]",
-		Short: "Run Temporal, its Web UI and a worker on this machine",
+		Short: "Run Temporal, its Web UI, a worker and the gateway on this machine",
 		Long: `Run Temporal and its Web UI on loopback, storing in a SQLite file.
 
-With files, also run a worker that reloads each file when it is saved. New
-sessions get the new version; a broken edit keeps the last good one.
+With files, also run the gateway, and a worker that reloads each file when it is
+saved. New sessions get the new version; a broken edit keeps the last good one.
 
 The key is OFFSTAGE_KEY, or else one that is kept in the data folder.`,
 		Example: "  offstage dev booking.yaml\n  offstage session start booking --id call-1",
@@ -38,6 +39,7 @@ The key is OFFSTAGE_KEY, or else one that is kept in the data folder.`,
 	set.StringVarP(&f.server.Namespace, "namespace", "n", "default", "namespace to create and use")
 	addTaskQueueFlag(set, &f.taskQueue)
 	f.worker = addWorkerFlags(set)
+	f.gateway = addGatewayFlags(set, &f.worker.model)
 	return cmd
 }
 
@@ -51,6 +53,13 @@ func (a *app) runDev(ctx context.Context, args []string, f devFlags) error {
 	files, err := a.loadFiles(args)
 	if err != nil {
 		return err
+	}
+	var front *frontDoor
+	if len(files) > 0 {
+		if front, err = a.openGateway(f.gateway); err != nil {
+			return err
+		}
+		defer front.listener.Close()
 	}
 	c, err := a.embed(ctx, f.server, f.taskQueue)
 	if err != nil {
@@ -73,17 +82,28 @@ func (a *app) runDev(ctx context.Context, args []string, f devFlags) error {
 		return nil
 	}
 
+	if front.Client, err = c.sessions(key); err != nil {
+		return err
+	}
 	w, err := a.startWorker(c, f.worker, key, files)
 	if err != nil {
 		return err
 	}
+	front.Playbooks = w.Playbooks
 	var watchers sync.WaitGroup
 	defer watchers.Wait()
 	watching, stop := context.WithCancel(ctx)
 	defer stop()
 	watchers.Go(func() { a.reloadOnSave(watching, w, files) })
+	// The worker outlasts the gateway, whose last replies need it.
+	working, stopWorking := context.WithCancelCause(context.WithoutCancel(ctx))
+	watchers.Go(func() { stopWorking(front.serve(watching)) })
 
+	running.add("Gateway", front.url())
 	a.printTable(running)
 	a.printf("%s\n", readyLine(w, c))
-	return a.awaitWorker(ctx, w, f.worker)
+	if err := a.awaitWorker(working, w, f.worker); err != nil {
+		return err
+	}
+	return context.Cause(working) // untilStopped takes a cancellation for success
 }

@@ -16,7 +16,7 @@ import (
 
 // devArgs runs dev on free ports.
 func devArgs(data string, more ...string) []string {
-	return slices.Concat([]string{"dev", "--data", data, "--port", "0", "--http-port", "0", "--ui-port", "0"}, more)
+	return slices.Concat([]string{"dev", "--data", data, "--port", "0", "--http-port", "0", "--ui-port", "0", "--listen", "127.0.0.1:0"}, more)
 }
 
 func TestDevReloadsAndKeepsItsSessions(t *testing.T) {

@@ -51,7 +51,9 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Run:",
 		a.demoCommand(),
 		a.devCommand(),
+		a.chatCommand(),
 		a.workerCommand(),
+		a.serveCommand(),
 		a.keygenCommand(),
 		a.benchCommand(),
 	)

@@ -153,13 +153,17 @@ func TestTheFillerEndsInThePlatformsMarker(t *testing.T) {
 		"elevenlabs": {func(id string) option.RequestOption {
 			return option.WithJSONSet("elevenlabs_extra_body.session_id", id)
 		}, "Just a second... "},
-		"livekit": {func(id string) option.RequestOption { return option.WithHeader("X-LiveKit-Room-ID", id) }, "Just a second. "},
-		"pipecat": {func(id string) option.RequestOption { return option.WithJSONSet("user", id) }, "Just a second. "},
+		"livekit":   {func(id string) option.RequestOption { return option.WithHeader("X-LiveKit-Room-ID", id) }, "Just a second. "},
+		"by header": {func(string) option.RequestOption { return option.WithHeader("X-Offstage-Platform", "livekit") }, "Just a second. <flush />"},
+		"pipecat":   {func(id string) option.RequestOption { return option.WithJSONSet("user", id) }, "Just a second. "},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, setup{slowTool: true})
 			c := r.atConfirm()
-			c.options = []option.RequestOption{test.identify(r.id)}
+			if name != "by header" {
+				c.options = nil
+			}
+			c.options = append(c.options, test.identify(r.id))
 			req := c.says("yes").send()
 			require.Equal(t, test.want, <-req.pieces)
 			r.release()

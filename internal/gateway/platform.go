@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/offstage/offstage/client/wire"
@@ -88,8 +89,8 @@ func readChat(r *http.Request) (chatRequest, error) {
 		return req, badRequest(`"model" must be the name of a playbook`)
 	case req.session == "":
 		return req, badRequest("the request names no call: set the X-Session-Id header, call.id, elevenlabs_extra_body.session_id or user")
-	case req.platform != vapi && req.platform != elevenLabs && req.platform != plain:
-		return req, badRequest("%s must be %s, %s or %s", platformHeader, vapi, elevenLabs, plain)
+	case !slices.Contains([]platform{vapi, elevenLabs, liveKit, plain}, req.platform):
+		return req, badRequest("%s must be %s, %s, %s or %s", platformHeader, vapi, elevenLabs, liveKit, plain)
 	}
 	return req, nil
 }
@@ -97,7 +98,7 @@ func readChat(r *http.Request) (chatRequest, error) {
 func (req chatRequest) history() []wire.Message {
 	messages := make([]wire.Message, len(req.Messages))
 	for i, m := range req.Messages {
-		messages[i] = wire.Message{Role: m.Role, Content: strings.ReplaceAll(string(m.Content), vapiFlush, "")}
+		messages[i] = wire.Message{Role: m.Role, Content: strings.ReplaceAll(string(m.Content), flushTag, "")}
 	}
 	return messages
 }
@@ -109,18 +110,20 @@ const (
 	plain      platform = "plain"
 	vapi       platform = "vapi"
 	elevenLabs platform = "elevenlabs"
+	// liveKit has no marker of its own, so an agent that asks for one translates it.
+	liveKit platform = "livekit"
 
 	// platformHeader overrides what the body suggests.
 	platformHeader = "X-Offstage-Platform"
 
-	vapiFlush = "<flush />"
+	flushTag = "<flush />"
 )
 
 // flush ends a filler in the platform's marker.
 func (p platform) flush(filler string) string {
 	switch p {
-	case vapi:
-		return filler + vapiFlush
+	case vapi, liveKit:
+		return filler + flushTag
 	case elevenLabs:
 		return strings.TrimRight(filler, ".… ") + "... "
 	}

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,7 +21,11 @@ func Listen(address, apiKey string) (net.Listener, error) {
 	if apiKey == "" && !loopback(address) {
 		return nil, fmt.Errorf("set %s to listen on %s; without it the gateway listens only on loopback", APIKeyEnv, address)
 	}
-	return net.Listen("tcp", address)
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("cannot use %s for the gateway: %w", address, cmp.Or(errors.Unwrap(err), err))
+	}
+	return listener, nil
 }
 
 // Serve runs a gateway until ctx ends, then lets its replies finish.

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"net"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/offstage/offstage/client/model/provider"
+	"github.com/offstage/offstage/client/talker"
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/gateway"
+)
+
+// talkerFlags choose the model that words replies.
+type talkerFlags struct {
+	// model is the command's --model.
+	model       *modelFlag
+	talkerModel modelFlag
+}
+
+func addTalkerFlags(set *pflag.FlagSet, model *modelFlag) *talkerFlags {
+	f := &talkerFlags{model: model}
+	set.Var(&f.talkerModel, "talker-model", "the model that words replies (default --model)")
+	return f
+}
+
+// open returns a Talker with the chosen model, or else the playbook's.
+func (f *talkerFlags) open(o talker.Options) (*talker.Talker, error) {
+	var err error
+	if o.Model, err = cmp.Or(f.talkerModel, *f.model).open(); err != nil {
+		return nil, err
+	}
+	o.Open = provider.Open
+	return talker.New(o), nil
+}
+
+// gatewayFlags configure the gateway of serve and dev.
+type gatewayFlags struct {
+	talker              *talkerFlags
+	listen              string
+	settle, fillerAfter time.Duration
+}
+
+func addGatewayFlags(set *pflag.FlagSet, model *modelFlag) *gatewayFlags {
+	f := &gatewayFlags{talker: addTalkerFlags(set, model)}
+	set.StringVar(&f.listen, "listen", "127.0.0.1:8080", "the gateway's `HOST:PORT`; beyond loopback it needs "+gateway.APIKeyEnv)
+	set.DurationVar(&f.settle, "settle", talker.DefaultSettle, "how long a turn that could change something waits for the caller to take it back")
+	set.DurationVar(&f.fillerAfter, "filler-after", talker.DefaultFillerAfter, "how long a caller waits in silence for a turn")
+	return f
+}
+
+// frontDoor is a gateway that has its port, and lacks only a Client.
+type frontDoor struct {
+	gateway.Options
+	listener net.Listener
+}
+
+// openGateway takes the gateway's port. The caller closes the listener.
+func (a *app) openGateway(f *gatewayFlags) (*frontDoor, error) {
+	if longest := wire.MaxSettleMS * time.Millisecond; f.settle < 0 || f.settle > longest {
+		return nil, usagef("--settle must be from 0 to %s", longest)
+	}
+	// To the Talker, 0 means the default.
+	talk, err := f.talker.open(talker.Options{Settle: cmp.Or(f.settle, -1), FillerAfter: max(f.fillerAfter, time.Nanosecond)})
+	if err != nil {
+		return nil, err
+	}
+	front := &frontDoor{Options: gateway.Options{Talker: talk, APIKey: a.getenv(gateway.APIKeyEnv), Logger: a.log}}
+	front.listener, err = gateway.Listen(f.listen, front.APIKey)
+	return front, err
+}
+
+func (f *frontDoor) url() string { return "http://" + f.listener.Addr().String() + "/v1" }
+
+func (f *frontDoor) serve(ctx context.Context) error {
+	return gateway.Serve(ctx, f.listener, f.Options)
+}
+
+func (a *app) serveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the HTTP gateway for voice platforms",
+		Long: `Run the HTTP gateway: an OpenAI-compatible chat endpoint, REST routes and events.
+
+It keeps no state, so run as many as you like. With OFFSTAGE_API_KEY set, callers
+must send it as a bearer token; without it the gateway listens only on loopback.
+Give it the workers' OFFSTAGE_KEY too, so that secrets in inputs are sealed.`,
+		Example: "  OFFSTAGE_API_KEY=$(offstage keygen) offstage serve --listen 0.0.0.0:8080 --model openai/NAME",
+		Args:    takes(0, 0),
+	}
+	var model modelFlag
+	cmd.Flags().Var(&model, "model", "the model to use in place of the playbook's own")
+	connect, flags := addConnectFlags(cmd.Flags()), addGatewayFlags(cmd.Flags(), &model)
+	listed := cmd.Flags().StringSlice("list", nil, "playbook `NAMES` for /v1/models to list; others still work")
+	cmd.RunE = untilStopped(func(ctx context.Context, _ []string) error {
+		front, err := a.openGateway(flags)
+		if err != nil {
+			return err
+		}
+		defer front.listener.Close()
+		c, err := a.connect(ctx, connect)
+		if err != nil {
+			return err
+		}
+		defer a.disconnect(c)
+		if front.Client, err = c.sessions(a.key()); err != nil {
+			return err
+		}
+		front.Playbooks = func() []string { return *listed }
+		a.printf("ready: the gateway is at %s, for task queue %s, namespace %s, at %s\n", front.url(), c.taskQueue, c.namespace, c.address)
+		return front.serve(ctx)
+	})
+	return cmd
+}

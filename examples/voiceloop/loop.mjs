@@ -1,0 +1,85 @@
+// A voice loop with the audio left out, through the gateway. Each line of standard
+// input stands for a transcript, and printing for speech. It needs Node 20 or later.
+//
+//   offstage dev booking.yaml --model PROVIDER/NAME
+//   node loop.mjs [PLAYBOOK] [GATEWAY_URL]
+import { randomUUID } from "node:crypto";
+import { createInterface } from "node:readline";
+import { Readable } from "node:stream";
+
+const [playbook = "booking", base = "http://127.0.0.1:8080/v1"] = process.argv.slice(2);
+const call = `call-${randomUUID()}`;
+const headers = { "Content-Type": "application/json", "X-Session-Id": call };
+if (process.env.OFFSTAGE_API_KEY) headers.Authorization = `Bearer ${process.env.OFFSTAGE_API_KEY}`;
+
+async function request(path, body, signal) {
+  const response = await fetch(base + path, { method: body ? "POST" : "GET", headers, body: JSON.stringify(body), signal });
+  if (!response.ok) throw new Error((await response.json()).error.message);
+  return response;
+}
+
+// Yields the JSON of each server-sent event.
+async function* events(response) {
+  for await (const line of createInterface({ input: Readable.fromWeb(response.body) })) {
+    if (!line.startsWith("data: {")) continue;
+    const data = JSON.parse(line.slice("data: ".length));
+    if (data.error?.message) throw new Error(data.error.message);
+    yield data;
+  }
+}
+
+const messages = [];
+let speaking = null;
+let lastReply = "";
+
+// Stops any speech, which never stops a tool, and answers the caller's words.
+async function answer(heard) {
+  speaking?.abort();
+  const speech = (speaking = new AbortController());
+  if (heard) messages.push({ role: "user", content: heard });
+  const body = { model: playbook, messages: [...messages], stream: true };
+  // The history must hold only what was played, so this grows as it is said.
+  const said = { role: "assistant", content: "" };
+  messages.push(said);
+  process.stdout.write("\nagent: ");
+  try {
+    for await (const chunk of events(await request("/chat/completions", body, speech.signal))) {
+      const text = chunk.choices[0]?.delta.content ?? "";
+      said.content += text;
+      process.stdout.write(text);
+    }
+    lastReply = said.content;
+  } catch (error) {
+    if (!speech.signal.aborted) throw error;
+  }
+  if (speaking === speech) speaking = null;
+}
+
+// A chat endpoint cannot speak first, so the lines that come after a reply is over,
+// as after a slow tool, are taken from the events.
+async function sayLateLines() {
+  for await (const event of events(await request(`/sessions/${call}/events`))) {
+    const isLine = event.role === "assistant" && !event.spoke_from_version;
+    if (isLine || event.type === "session_end") await reply;
+    if (isLine && !lastReply.includes(event.text)) {
+      process.stdout.write(`\nagent: ${event.text}`);
+      messages.push({ role: "assistant", content: event.text });
+      // After the end there is no one to tell.
+      await request(`/sessions/${call}/inputs`, { kind: "spoke", text: event.text, from_version: event.version }).catch(() => {});
+    }
+    if (event.type === "session_end") {
+      console.log(`\nThe call ended: ${event.outcome}`);
+      process.exit();
+    }
+  }
+}
+
+let reply = answer();
+await reply;
+const ended = sayLateLines();
+for await (const line of createInterface({ input: process.stdin })) {
+  if (line.trim()) reply = answer(line);
+}
+await reply;
+await request(`/sessions/${call}/inputs`, { kind: "end" }).catch(() => {});
+await ended;

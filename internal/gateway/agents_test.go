@@ -1,0 +1,39 @@
+package gateway_test
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/offstage/offstage/client/model"
+	"github.com/offstage/offstage/internal/fakemodel"
+)
+
+func TestAnAgentsApprovalIsAskedAsAQuestion(t *testing.T) {
+	r := newRig(t, setup{file: "testdata/agents.yaml", noModel: true, script: func(req fakemodel.Request) fakemodel.Reply {
+		if last := req.Messages[len(req.Messages)-1]; last.Role == model.RoleTool {
+			return fakemodel.Reply{Text: "Result: " + last.Content}
+		}
+		return fakemodel.Reply{Calls: []model.Call{{Name: "refund", Arguments: json.RawMessage(`{"order_id": 7, "why": "broken"}`)}}}
+	}})
+	const question = "I need your approval to run refund with order id 7, why broken. Shall I go ahead? Please say yes or no."
+	c := r.call()
+	c = c.played(c.must()).says("refund order 7")
+	for range 2 {
+		require.Equal(t, question, c.must())
+	}
+	require.Equal(t, question, c.played(question).says("how much is it?").must())
+	require.Zero(t, r.writes.Load())
+
+	c = c.played(question).says("Yes, please.")
+	for range 2 {
+		require.Regexp(t, `^Result: .*refunded`, c.must())
+	}
+	require.EqualValues(t, 1, r.writes.Load())
+
+	c = c.played("Result: refunded").says("refund it again")
+	require.Equal(t, question, c.must())
+	require.Contains(t, c.played(question).says("no").must(), "[denied]")
+	require.EqualValues(t, 1, r.writes.Load())
+}
