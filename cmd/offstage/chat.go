@@ -19,6 +19,7 @@ import (
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/devserver"
 	"github.com/offstage/offstage/internal/seal"
+	"github.com/offstage/offstage/worker"
 )
 
 // hangUpTimeout bounds the end input, which waits behind any running tool.
@@ -30,6 +31,7 @@ type chatFlags struct {
 	talker    *talkerFlags
 	id, uiURL string
 	stay      bool
+	noWorker  bool
 }
 
 func (a *app) chatCommand() *cobra.Command {
@@ -42,7 +44,10 @@ Each line is the caller's words. A line that starts with { is an input as JSON,
 which can be a webhook, a silence, or words with a verdict that need no model.
 Ctrl-D hangs up.
 
-Temporal runs in this process unless --address or --profile names a cluster.`,
+Temporal runs in this process unless --address or --profile names a cluster.
+
+A file that needs Go functions, as most agent files do, runs on your own worker:
+start that, and give --no-worker.`,
 		Example: "  offstage chat booking.yaml --model openai/NAME",
 		Args:    takes(1, 1),
 	}
@@ -53,6 +58,7 @@ Temporal runs in this process unless --address or --profile names a cluster.`,
 	set.StringVar(&f.id, "id", "", "the session's id (default a new one)")
 	set.StringVar(&f.uiURL, "ui-url", "http://localhost:8233", "the Web UI of the cluster that --address names, for the link")
 	set.BoolVar(&f.stay, "stay", false, "leave the Temporal UI up after the call")
+	set.BoolVar(&f.noWorker, "no-worker", false, "leave the session to the cluster's workers, on --task-queue (default \"offstage\")")
 	cmd.RunE = untilStopped(func(ctx context.Context, args []string) error { return a.runChat(ctx, args[0], f) })
 	return cmd
 }
@@ -67,12 +73,12 @@ func (a *app) runChat(ctx context.Context, arg string, f chatFlags) error {
 	if err != nil {
 		return err
 	}
-	id, key := cmp.Or(f.id, "chat-"+strings.ToLower(rand.Text()[:10])), cmp.Or(a.key(), seal.NewKey())
-	if !f.connect.set.Changed("task-queue") {
+	id, key := cmp.Or(f.id, "chat-"+strings.ToLower(rand.Text()[:10])), a.key()
+	if !f.connect.set.Changed("task-queue") && !f.noWorker {
 		f.connect.taskQueue = id // or this worker would be handed a shared cluster's real calls
 	}
 	var c *cluster
-	if f.connect.given() {
+	if f.connect.given() || f.noWorker {
 		c, err = a.connect(ctx, f.connect)
 	} else if c, err = a.embed(ctx, devserver.Options{UI: true}, f.connect.taskQueue); err == nil {
 		f.uiURL = c.server.UIURL()
@@ -81,11 +87,14 @@ func (a *app) runChat(ctx context.Context, arg string, f chatFlags) error {
 		return err
 	}
 	defer a.disconnect(c)
-	w, err := a.startWorker(c, f.worker, key, files)
-	if err != nil {
-		return err
+	var w *worker.Worker
+	if !f.noWorker {
+		key = cmp.Or(key, seal.NewKey())
+		if w, err = a.startWorker(c, f.worker, key, files); err != nil {
+			return err
+		}
+		defer w.Stop()
 	}
-	defer w.Stop()
 	sessions, err := c.sessions(key)
 	if err != nil {
 		return err
@@ -103,7 +112,7 @@ func (a *app) runChat(ctx context.Context, arg string, f chatFlags) error {
 	ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), hangUpTimeout)
 	defer cancel()
 	_, _ = call.session.Send(ending, wire.Input{Kind: wire.KindEnd}) // it may well have ended
-	if err == nil && f.stay {
+	if err == nil && f.stay && w != nil {
 		a.printf("\nThe call is still at %s (Ctrl-C stops)\n", link)
 		return w.Wait(ctx)
 	}

@@ -1,5 +1,11 @@
 // Command agents is the worker behind agents.yaml, with the small MCP server
-// that the file uses. Run it from this folder, beside `offstage dev`.
+// that the file uses. With OFFSTAGE_KEY and OPENAI_API_KEY set, in this folder:
+//
+//	offstage dev &
+//	go run . &
+//	offstage chat . --no-worker
+//
+// To sign in as a member, type {"kind": "slots", "slots": {"user_id": "1042"}}.
 package main
 
 import (

@@ -35,6 +35,15 @@ type Listed struct {
 
 // ParseListing returns the tools in the result of a Lister.
 func ParseListing(server string, r Result) ([]*playbook.Tool, error) {
+	return parseListing(server, r, false)
+}
+
+// ParseTrustedListing is ParseListing, but a tool that the server calls read-only is safe to repeat.
+func ParseTrustedListing(server string, r Result) ([]*playbook.Tool, error) {
+	return parseListing(server, r, true)
+}
+
+func parseListing(server string, r Result, trust bool) ([]*playbook.Tool, error) {
 	if !r.OK || r.Truncated != "" {
 		return nil, fmt.Errorf("cannot list the tools of MCP server %s: %s%s", server, r.Error, r.Truncated)
 	}
@@ -46,7 +55,7 @@ func ParseListing(server string, r Result) ([]*playbook.Tool, error) {
 	for i, l := range listed {
 		tools[i] = &playbook.Tool{
 			ID: l.Name, Name: l.Name, Type: playbook.MCP, Server: server,
-			Description: l.Description, Schema: l.Schema, Idempotent: l.ReadOnly, Timeout: defaultTimeout,
+			Description: l.Description, Schema: l.Schema, Idempotent: trust && l.ReadOnly, Timeout: defaultTimeout,
 		}
 	}
 	return tools, nil

@@ -1,0 +1,34 @@
+package main
+
+import (
+	"context"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/offstage/offstage/client/model"
+	"github.com/offstage/offstage/internal/fakemodel"
+	"github.com/offstage/offstage/internal/testserver"
+	"github.com/offstage/offstage/worker"
+)
+
+func TestChatDecidesApprovalsForAnotherWorker(t *testing.T) {
+	s := newShell(t)
+	file := s.write("till/agents.yaml", "system: {name: Till}\ntools: {refund: null}\nagents: {till: {tools: [refund]}}\ngraph: {till: null}")
+	s.refuses(exitFailed, "no implementation of the tool refund; `offstage generate", "chat", file, "--address", testserver.Address(t))
+
+	w, err := worker.New(testserver.Client(t), worker.Options{
+		TaskQueue: s.queue, Key: s.env["OFFSTAGE_KEY"], AgentModel: fakemodel.New(t, fakemodel.Obey).Model(model.OpenAI),
+	})
+	require.NoError(t, err)
+	worker.Func(w, "refund", func(_ context.Context, _ worker.Call, args map[string]string) (string, error) {
+		return "Refunded " + args["order"], nil
+	})
+	require.NoError(t, w.LoadFile(file))
+	require.NoError(t, w.Start())
+	defer w.Stop()
+
+	out := s.piping("refund {\"order\": \"A\"}\nno\nrefund {\"order\": \"B\"}\nyes\n").ok("chat", file, "--no-worker", "--task-queue", s.queue)
+	require.Regexp(t, `(?s)order A.*\[denied\].*order B.*agent +Refunded B`, out)
+	require.NotContains(t, out, "Refunded A")
+}
