@@ -54,6 +54,10 @@ func (g *gateway) input(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, badRequest("%v", err)
 	}
+	// The session would take it for a denial, which a slip should not cost.
+	if _, known := wire.ParseDecision(in.Text); in.Kind == wire.KindApproval && !known {
+		return nil, badRequest(`an approval's "text" must be %s, %s or %s`, wire.AllowOnce, wire.AllowForSession, wire.Deny)
+	}
 	return g.send(r, in)
 }
 

@@ -131,6 +131,7 @@ func TestREST(t *testing.T) {
 	r.refuses("400 id", http.MethodPost, "/v1/sessions", `{"playbook": "shop"}`)
 	r.refuses("404 nope", http.MethodPost, "/v1/sessions", `{"id": "`+r.id+`-2", "playbook": "nope"}`)
 	r.refuses("400 kind", http.MethodPost, session+"/inputs", `{"kind": "shout"}`)
+	r.refuses("400 allow_once", http.MethodPost, session+"/inputs", `{"kind": "approval", "name": "a", "text": "maybe"}`)
 	r.refuses("413 256 KiB", http.MethodPost, session+"/inputs", strings.Repeat(" ", 256<<10+1))
 	r.refuses("400 JSON", http.MethodPost, session+"/webhooks/paid", `a=1`)
 	r.refuses("400 version", http.MethodGet, session+"/events?after=x", "")
