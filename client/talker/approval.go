@@ -16,7 +16,7 @@ import (
 func (x *exchange) relay() {
 	x.voice.line(x.view.Unsaid...)
 	if x.result.Input != "" {
-		x.voice.line(x.answer...)
+		x.voice.line(x.turn.Say...)
 	}
 	if a := x.view.Approval; a != nil {
 		x.voice.line(question(*a))

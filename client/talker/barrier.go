@@ -10,9 +10,9 @@ import (
 // agentHold is long, since an agent's every answer takes several model calls.
 const agentHold = 2 * time.Minute
 
-// settled is a turn's lines and the view after it.
+// settled is a turn and the view after it.
 type settled struct {
-	say  []string
+	turn wire.Turn
 	view view
 	err  error
 }
@@ -36,7 +36,7 @@ func (x *exchange) wait(ctx context.Context) error {
 	select {
 	case s := <-done:
 		if s.err == nil {
-			x.answer, x.view = s.say, s.view
+			x.turn, x.view = s.turn, s.view
 		}
 		return s.err
 	case <-time.After(x.FillerAfter + patience - time.Since(x.began)):
@@ -64,18 +64,16 @@ func (x *exchange) secure(ctx context.Context) error {
 
 // settle waits for the input to send, or else the last, and for any that replaces it.
 func (x *exchange) settle(ctx context.Context, last string) (s settled) {
-	var turn wire.Turn
 	if x.send != nil {
-		turn, s.err = x.session.Send(ctx, *x.send)
+		s.turn, s.err = x.session.Send(ctx, *x.send)
 	} else {
-		turn, s.err = x.session.Await(ctx, last)
+		s.turn, s.err = x.session.Await(ctx, last)
 	}
 	for s.err == nil {
-		s.say = turn.Say
-		if s.view, s.err = x.look(ctx); s.err != nil || !turn.Revised || s.view.lastTurn().ID == turn.ID {
+		if s.view, s.err = x.look(ctx); s.err != nil || !s.turn.Revised || s.view.lastTurn().ID == s.turn.ID {
 			break
 		}
-		turn, s.err = x.session.Await(ctx, s.view.lastTurn().ID)
+		s.turn, s.err = x.session.Await(ctx, s.view.lastTurn().ID)
 	}
 	return s
 }

@@ -34,9 +34,10 @@ func (x *exchange) compose(ctx context.Context) error {
 		x.relay()
 		return nil
 	}
-	if report, _ := v.find(x.report); report.Text != "" {
+	report, _ := v.find(x.report)
+	if rest, same := strings.CutPrefix(report.Text, x.voice.text()); same && report.Text != "" {
 		// Another request has answered this turn.
-		x.voice.line(strings.TrimPrefix(report.Text, x.voice.text()))
+		x.voice.line(rest)
 		x.report = ""
 		return nil
 	}

@@ -9,6 +9,14 @@ import (
 
 const rejoinNote = "The line dropped earlier and the caller was reconnected. Carry on from where the call was, without greeting them again."
 
+// Conversation is a voice platform's request.
+type Conversation struct {
+	Messages []wire.Message
+	// Streamed means that the caller hears each piece as it comes. The reply at a
+	// soft checkpoint can then stay open for the result of a tool, at no cost to its start.
+	Streamed bool
+}
+
 // Continue answers the conversation so far, as a voice platform keeps it. It
 // works out whether the caller's last message is a new turn, a revision or a
 // retry, so the same messages may be given any number of times, to any Talker.
@@ -16,10 +24,10 @@ const rejoinNote = "The line dropped earlier and the caller was reconnected. Car
 // Messages with nothing from the caller ask for the opening, or, in a call that
 // is under way, mean that it was reconnected. The session keeps its own
 // transcript, so the messages may be truncated and their system prompts are ignored.
-func (t *Talker) Continue(ctx context.Context, s *client.Session, messages []wire.Message, say Say) (Result, error) {
-	h := readHistory(messages)
+func (t *Talker) Continue(ctx context.Context, s *client.Session, c Conversation, say Say) (Result, error) {
+	h := readHistory(c.Messages)
 	return t.exchange(ctx, s, say, func(ctx context.Context, x *exchange) error {
-		x.remote = true
+		x.remote, x.streamed = true, c.Streamed
 		if len(h.said) == 0 {
 			return x.open(ctx, h)
 		}

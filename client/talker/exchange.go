@@ -36,11 +36,13 @@ type exchange struct {
 	// remote means that the pieces are played far away, so that what was written
 	// before a cut says nothing of what was heard.
 	remote bool
+	// streamed means that the caller hears each piece as it comes.
+	streamed bool
 	// rejoined means that the caller is back after a dropped line.
 	rejoined bool
 
-	// answer holds the lines of the Turn that was waited for.
-	answer []string
+	// turn is the Turn that was waited for.
+	turn   wire.Turn
 	result Result
 }
 
@@ -49,7 +51,7 @@ func (x *exchange) hear(in wire.Input) {
 	x.result.Input, x.report = in.ID, reportID(in.ID)
 	if !x.view.has(in.ID) {
 		in.SettleMS = cmp.Or(in.SettleMS, int(x.Settle.Milliseconds()))
-		x.send = &in
+		in.Reports, x.send = true, &in
 	}
 }
 
@@ -84,19 +86,9 @@ func (x *exchange) run(ctx context.Context) error {
 	x.voice.line(x.again...)
 
 	var err error
-	switch {
-	case x.mustWait():
-		if err = x.wait(ctx); err == nil && !x.result.Held {
-			err = x.compose(ctx)
-		}
-	case x.send != nil && !x.view.Ended:
-		// The Director and the Talker start together.
-		stored := make(chan error, 1)
-		go func() { stored <- x.signal(ctx, *x.send) }()
-		x.anticipate()
-		err = x.compose(ctx)
-		err = cmp.Or(<-stored, err)
-	default:
+	if !x.mustWait() {
+		err = x.speakAtOnce(ctx)
+	} else if err = x.wait(ctx); err == nil && !x.result.Held {
 		err = x.compose(ctx)
 	}
 	x.voice.close()
@@ -105,6 +97,22 @@ func (x *exchange) run(ctx context.Context) error {
 	}
 	x.result.Ended = x.view.Ended
 	return x.tell(ctx)
+}
+
+// speakAtOnce starts the Director and the Talker together.
+func (x *exchange) speakAtOnce(ctx context.Context) error {
+	stored := make(chan error, 1)
+	if x.send == nil || x.view.Ended {
+		close(stored)
+	} else {
+		go func() { stored <- x.signal(ctx, *x.send) }()
+		x.anticipate()
+	}
+	err := x.compose(ctx)
+	if err = cmp.Or(<-stored, err); err == nil && x.streamed && x.view.ToolsAhead && x.view.lastTurn().Waiting {
+		return x.followUp(ctx)
+	}
+	return err
 }
 
 // check refuses an input that the session would, before anything is said about it.
@@ -153,6 +161,22 @@ func (x *exchange) anticipate() {
 	if !v.Busy {
 		v.System += "\n\n## Status\n" + wire.NotActedOn
 	}
+}
+
+// followUp keeps a reply open for what its turn's tools lead to. Otherwise a
+// caller who has been told "let me check" would wait for words that never come.
+func (x *exchange) followUp(ctx context.Context) error {
+	x.voice.flush()
+	from := x.view.Version
+	defer func() { x.view.Version = from }() // the model spoke from the older view
+	if err := x.wait(ctx); err != nil || x.result.Held {
+		return err
+	}
+	if len(x.turn.Tools) == 0 && len(x.turn.Say) == 0 {
+		return nil
+	}
+	x.voice.line(x.turn.Say...)
+	return x.compose(ctx)
 }
 
 // tell reports the reply to the session, which then counts its lines as said.

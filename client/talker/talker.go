@@ -72,6 +72,7 @@ const (
 	// Words is a fragment of the model's reply.
 	Words Kind = "words"
 	// Filler covers a wait. Flush it to the speaker, as nothing follows at once.
+	// It may be blank, when there have been words enough.
 	Filler Kind = "filler"
 	// Hold ends a reply whose turn is still running.
 	Hold Kind = "hold"

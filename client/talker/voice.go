@@ -71,6 +71,13 @@ func (v *voice) words(delta string) {
 	}
 }
 
+// flush has what was said so far played, ahead of a wait.
+func (v *voice) flush() {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.emit(Filler, "")
+}
+
 func (v *voice) hold(line string) {
 	v.mu.Lock()
 	defer v.mu.Unlock()

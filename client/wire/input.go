@@ -53,6 +53,9 @@ type Input struct {
 	// with the same non-zero Position is a revision: it replaces this one,
 	// unless the session has already acted.
 	Position int `json:"position,omitempty"`
+	// Reports says that the host sends spoke inputs. An utterance then cannot set
+	// off an unsafe call while a question is still unsaid: it is no answer to it.
+	Reports bool `json:"reports,omitempty"`
 
 	Slots       Values `json:"slots,omitzero"`
 	Provisional bool   `json:"provisional,omitempty"`

@@ -69,6 +69,8 @@ type Speech struct {
 
 	// Hard is what Barrier will be once the caller has spoken.
 	Hard bool `json:"hard,omitempty"`
+	// ToolsAhead is true if the next turn could set off a tool.
+	ToolsAhead bool `json:"tools_ahead,omitempty"`
 	// Working is true while the checkpoint's own tools run.
 	Working bool `json:"working,omitempty"`
 	// Recent lists the latest utterance, approval, note and spoke inputs, oldest

@@ -57,8 +57,8 @@ async function answer(heard) {
 
 // A chat endpoint cannot speak first, so the lines that come after a reply is over,
 // as after a slow tool, are taken from the events.
-async function sayLateLines() {
-  for await (const event of events(await request(`/sessions/${call}/events`))) {
+async function sayLateLines(after) {
+  for await (const event of events(await request(`/sessions/${call}/events?after=${after}`))) {
     const isLine = event.role === "assistant" && !event.spoke_from_version;
     if (isLine || event.type === "session_end") await reply;
     if (isLine && !lastReply.includes(event.text)) {
@@ -76,7 +76,9 @@ async function sayLateLines() {
 
 let reply = answer();
 await reply;
-const ended = sayLateLines();
+const state = await (await request(`/sessions/${call}`)).json();
+if (state.ended) process.exit();
+const ended = sayLateLines(state.version);
 for await (const line of createInterface({ input: process.stdin })) {
   if (line.trim()) reply = answer(line);
 }

@@ -32,6 +32,7 @@ func (e *Engine) Speech(waiting []wire.Input) wire.Speech {
 	view.Hard = !e.s.Ended && (here.Gate == playbook.Hard ||
 		slices.ContainsFunc(here.Slots, func(s *playbook.Slot) bool { return s.Gate == playbook.Hard }))
 	view.Barrier, view.Working = view.Hard && !opening, e.working()
+	view.ToolsAhead = !e.s.Ended && e.toolsAhead()
 	view.Verbatim = e.verbatim(spoken)
 	view.System = e.secrets().Text(e.talkerPrompt(view.Busy))
 

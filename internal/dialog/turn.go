@@ -1,6 +1,7 @@
 package dialog
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -36,6 +37,9 @@ func (e *Engine) callerTurn(in wire.Input) {
 				verdict.Advance, verdict.Call = "", nil
 			}
 		}
+		if e.missedQuestion(in) && e.risky(verdict) {
+			verdict.Advance, verdict.Call = "", nil
+		}
 		e.applyVerdict(verdict, before)
 	}
 	if !e.s.Ended && e.s.Detour != nil && e.s.Entry.Site == site && len(e.checkpoint().Rules) == 0 {
@@ -49,6 +53,13 @@ func (e *Engine) callerTurn(in wire.Input) {
 	if in.Position != 0 {
 		e.s.LastTurn.Text = transcript.Letters(tool.Clip(in.Text, 1<<10))
 	}
+}
+
+// missedQuestion reports whether the caller spoke without having heard what the
+// session last asked. The opening does not count: a host may have its own.
+func (e *Engine) missedQuestion(in wire.Input) bool {
+	return in.Reports && e.s.Turns > 1 &&
+		slices.ContainsFunc(e.s.Unsaid, func(l transcript.Line) bool { return strings.ContainsAny(l.Text, "?？؟") })
 }
 
 func (e *Engine) hear(in wire.Input) {

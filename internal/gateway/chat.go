@@ -106,7 +106,7 @@ func (g *gateway) talk(r *http.Request, req chatRequest, say talker.Say) error {
 	if err != nil {
 		return err
 	}
-	result, err := g.Talker.Continue(r.Context(), s, req.history(), say)
+	result, err := g.Talker.Continue(r.Context(), s, talker.Conversation{Messages: req.history(), Streamed: req.Stream}, say)
 	if err != nil {
 		return whyUnreadable(r.Context(), s, err)
 	}

@@ -14,11 +14,7 @@ import (
 
 func TestUnstreamedReplyHasNoFiller(t *testing.T) {
 	r := newRig(t, setup{})
-	service, params := r.atConfirm().says("yes").service()
-	completion, err := service.New(t.Context(), params)
-	require.NoError(t, err)
-	require.Equal(t, bookedAndMore, completion.Choices[0].Message.Content)
-	require.Equal(t, "stop", completion.Choices[0].FinishReason)
+	require.Equal(t, bookedAndMore, r.atConfirm().says("yes").whole())
 	for _, req := range r.fake.Requests() {
 		require.NotContains(t, string(req.Body), "The platform's own prompt")
 	}
@@ -53,7 +49,7 @@ func TestATruncatedHistory(t *testing.T) {
 }
 
 func TestNoModel(t *testing.T) {
-	r := newRig(t, setup{noModel: true})
+	r := newRig(t, setup{noModel: true, edits: softToBook})
 	c := r.call()
 	require.Equal(t, greeting, c.must())
 	c = c.played(greeting).says("yes")

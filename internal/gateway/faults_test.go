@@ -18,7 +18,9 @@ const (
 )
 
 var (
-	holdSoon   = []string{"hold_timeout: 60", "hold_timeout: 0.3"}
+	holdSoon = []string{"hold_timeout: 60", "hold_timeout: 0.3"}
+	// softToBook lets the soft checkpoint lead straight to the booking.
+	softToBook = []string{"to: shop.confirm}", "to: shop.book}"}
 	endsOnBook = []string{"judge: expr, to: shop.more", "judge: expr, to: shop.bye"}
 )
 
@@ -204,25 +206,56 @@ func TestASoftCheckpointDoesNotWait(t *testing.T) {
 }
 
 func TestASoftTurnIntoAPipelineClaimsNothing(t *testing.T) {
-	r := newRig(t, setup{slowTool: true, edits: []string{"pipeline: book\n", "pipeline: book\n        gate: soft\n"}})
+	r := newRig(t, setup{slowTool: true, edits: append([]string{"pipeline: book\n", "pipeline: book\n        gate: soft\n"}, softToBook...)})
 	c := r.call()
 	c = c.played(c.must()).says("yes")
-	require.Equal(t, "I heard yes.", c.must())
+	require.Equal(t, "I heard yes.", c.whole())
 	r.untilToolRuns()
 	c = c.played("I heard yes.").says("is it done?")
-	require.Equal(t, "I am on it.", c.must())
+	require.Equal(t, "I am on it.", c.whole())
 
 	r.release()
 	r.untilIdle()
-	require.Equal(t, bookedAndMore, c.played("I am on it.").says("and now?").must())
+	require.Equal(t, bookedAndMore, c.played("I am on it.").says("and now?").whole())
+}
+
+func TestAStreamedSoftReplyStaysOpenForTheResult(t *testing.T) {
+	r := newRig(t, setup{slowDirector: true, edits: softToBook})
+	c := r.call()
+	c.options = []option.RequestOption{option.WithJSONSet("call.id", r.id)}
+	c = c.played(c.must()).says("yes")
+	req := c.send()
+	require.Equal(t, "I heard yes. <flush />", <-req.pieces+<-req.pieces+<-req.pieces+<-req.pieces)
+	r.release()
+	require.Equal(t, bookedAndMore, c.finish(req))
+	require.Equal(t, "I heard yes. "+bookedAndMore, c.must(), "a retry")
+	require.Equal(t, "Anything else?", c.played("I heard yes. "+bookedAndMore).says("hm").must())
+}
+
+func TestAYesCannotAnswerAQuestionThatWasNotHeard(t *testing.T) {
+	const question = "You are booked, and your reference is R7. Book another?"
+	r := newRig(t, setup{slowTool: true, edits: append([]string{"data.ref }}.", "data.ref }}. Book another?"}, holdSoon...)})
+	c := r.atConfirm().says("yes")
+	require.Equal(t, holdLine, c.must())
+	r.release()
+	r.untilIdle()
+
+	c = c.played(holdLine).says("yes, I will hold")
+	reply := c.must()
+	require.Contains(t, reply, question)
+	r.untilIdle()
+	require.EqualValues(t, 1, r.writes.Load())
+	c.played(reply).turn("yes")
+	r.untilIdle()
+	require.EqualValues(t, 2, r.writes.Load())
 }
 
 func TestReconnectWithAnEmptyHistory(t *testing.T) {
-	r := newRig(t, setup{})
+	r := newRig(t, setup{edits: softToBook})
 	c := r.call()
 	require.Equal(t, greeting, c.must())
 	require.Equal(t, greeting, c.must(), "a retry of the opening")
-	c.played(greeting).turn("yes")
+	c.played(greeting).says("yes").whole()
 	r.untilToolRuns()
 	r.untilIdle()
 

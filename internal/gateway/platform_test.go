@@ -107,6 +107,16 @@ func (c call) must() string {
 	return c.finish(c.send())
 }
 
+// whole returns the reply to a request that is not streamed.
+func (c call) whole() string {
+	c.t.Helper()
+	service, params := c.service()
+	completion, err := service.New(c.t.Context(), params)
+	require.NoError(c.t, err)
+	require.Equal(c.t, "stop", completion.Choices[0].FinishReason)
+	return completion.Choices[0].Message.Content
+}
+
 // refused returns the error that the request is answered with.
 func (c call) refused() *openai.Error {
 	c.t.Helper()

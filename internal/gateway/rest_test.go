@@ -103,7 +103,7 @@ func (s subscription) until(matches func(wire.Event) bool) wire.Event {
 }
 
 func TestREST(t *testing.T) {
-	r := newRig(t, setup{})
+	r := newRig(t, setup{edits: softToBook})
 	opening := r.start()
 	require.Equal(t, "shop.chat", opening.Checkpoint)
 	require.Equal(t, opening, r.start())

@@ -10,7 +10,6 @@ journeys:
         guidance: Find out what they want.
         advance_when:
           - {when: They want a repair, to: shop.confirm}
-          - {when: They agree, to: shop.book}
       - id: confirm
         guidance: Ask whether to book.
         advance_when:
