@@ -150,7 +150,7 @@ func responseOf(message *anthropic.Message) model.Response {
 
 func (a *messagesAPI) params(req model.Request) (anthropic.MessageNewParams, error) {
 	params := anthropic.MessageNewParams{
-		Model:     anthropic.Model(a.name),
+		Model:     a.name,
 		MaxTokens: int64(cmp.Or(req.MaxTokens, defaultMaxTokens)),
 	}
 	if system := systemPrompt(req); system != "" {
