@@ -113,7 +113,7 @@ services:
 
   worker:
     <<: *offstage
-    command: [offstage, worker, /playbooks/booking.yaml, --metrics-listen, "0.0.0.0:9464"]
+    command: [offstage, worker, /playbooks/booking.yaml, --metrics-listen, "0.0.0.0:9464", "--model=${OFFSTAGE_MODEL:-}"]
     environment:
       <<: *offstage-environment
       BOOKING_URL: http://backend:8090
@@ -132,7 +132,7 @@ services:
 
   gateway:
     <<: *offstage
-    command: [offstage, serve, --listen, "0.0.0.0:8080"]
+    command: [offstage, serve, --listen, "0.0.0.0:8080", "--model=${OFFSTAGE_MODEL:-}"]
     environment:
       <<: *offstage-environment
       OFFSTAGE_API_KEY: ${OFFSTAGE_API_KEY:?set it to the output of `openssl rand -hex 24`; callers send it to the gateway as a bearer token}

@@ -61,7 +61,7 @@ func TestServe(t *testing.T) {
 
 	s.worker(s.write("greeting.yaml", greeter("Hello")))
 	for _, server := range []*job{
-		s.serve("serve", "--listen", "127.0.0.1:0", "--task-queue", s.queue, "--list", "greeting"),
+		s.serve("serve", "--listen", "127.0.0.1:0", "--task-queue", s.queue, "--list", "greeting", "--model="),
 		s.serve(devArgs(s.dir, s.write("dev/greeting.yaml", greeter("Hello")))...),
 	} {
 		base := server.stdout.await(t, `http://\S+/v1`)

@@ -36,7 +36,10 @@ func (f *modelFlag) Type() string { return "PROVIDER/NAME" }
 func (f *modelFlag) String() string { return strings.TrimPrefix(f.spec.String(), "/") }
 
 func (f *modelFlag) Set(text string) (err error) {
-	f.spec, err = model.ParseSpec(text)
+	// An empty value is as good as none, so that it can come from a variable.
+	if f.spec = (model.Spec{}); text != "" {
+		f.spec, err = model.ParseSpec(text)
+	}
 	return err
 }
 
