@@ -90,8 +90,8 @@ func (c *Client) Start(ctx context.Context, id, playbook string, slots wire.Valu
 }
 
 func (c *Client) startArgument(id, playbook string, slots wire.Values) (wire.Start, error) {
-	if id == "" || len(id) > wire.MaxIDBytes-1 {
-		return wire.Start{}, fmt.Errorf("%w: a session's id takes 1 to %d bytes", ErrBadInput, wire.MaxIDBytes-1)
+	if err := wire.CheckSessionID(id); err != nil {
+		return wire.Start{}, fmt.Errorf("%w: %w", ErrBadInput, err)
 	}
 	arg := wire.Start{Playbook: playbook, Slots: slots}
 	data, err := json.Marshal(arg)

@@ -37,6 +37,9 @@ func (s *Session) explain(err error) error {
 	if err == nil {
 		return nil
 	}
+	if err := wire.CheckSessionID(s.id); err != nil {
+		return fmt.Errorf("%w: %w", ErrBadInput, err)
+	}
 	if app, ok := errors.AsType[*temporal.ApplicationError](err); ok {
 		switch app.Type() {
 		case wire.ErrorBadInput:

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"time"
 
 	"github.com/google/uuid"
 	commonpb "go.temporal.io/api/common/v1"
@@ -16,8 +18,13 @@ import (
 	"github.com/offstage/offstage/internal/claim"
 )
 
-// ErrNothingToReset means that no input of the session failed.
-var ErrNothingToReset = errors.New("no input has failed, so there is nothing to go back to")
+var (
+	// ErrNothingToReset means that no input of the session failed.
+	ErrNothingToReset = errors.New("no input has failed, so there is nothing to go back to")
+	// ErrWouldForget means that an input after the failed one made a run_once
+	// call, which the session would forget if that input were dropped.
+	ErrWouldForget = errors.New("a reset would drop an input that made a run_once call")
+)
 
 // ResetOptions widens a Reset.
 type ResetOptions struct {
@@ -25,7 +32,8 @@ type ResetOptions struct {
 	// again. Make sure first that the backend did not act on them.
 	Resend []string
 	// FromStart goes back to before the session took its snapshot, and applies
-	// every input again. This is how a mended playbook reaches a session.
+	// every input again. This is how a mended playbook reaches a session. The
+	// Turn then says where the session has got to, with its unspoken lines.
 	FromStart bool
 }
 
@@ -37,11 +45,14 @@ func (s *Session) Reset(ctx context.Context, o ResetOptions) (wire.Turn, error) 
 	if err != nil {
 		return wire.Turn{}, err
 	}
-	point := wire.Point{Input: wire.OpeningID, RunID: info.FirstRunID}
+	point := wire.Point{RunID: info.FirstRunID}
 	if !o.FromStart {
-		if point, err = s.resetPoint(ctx, o.Resend); err != nil {
-			return wire.Turn{}, err
-		}
+		point, err = s.resetPoint(ctx, o.Resend)
+	} else if info.Status == Completed {
+		err = s.refuseIfPaid(ctx)
+	}
+	if err != nil {
+		return wire.Turn{}, err
 	}
 	finished, updates, err := s.findTask(ctx, point)
 	if err == nil {
@@ -71,10 +82,43 @@ func (s *Session) Reset(ctx context.Context, o ResetOptions) (wire.Turn, error) 
 	if err := s.resend(ctx, updates); err != nil {
 		return wire.Turn{}, fmt.Errorf("the session was reset, but input %q must be sent again: %w", point.Input, s.explain(err))
 	}
-	if point.Input == "" { // an expiry failed, and fires again by itself
-		point.Input = wire.OpeningID
+	if o.FromStart || point.Input == "" { // many inputs, or an expiry, which has no Turn
+		return s.awaitQuiet(ctx)
 	}
 	return s.Await(ctx, point.Input)
+}
+
+// awaitQuiet waits until the session has nothing left to handle, and returns
+// where it is and the lines that have not been spoken.
+func (s *Session) awaitQuiet(ctx context.Context) (wire.Turn, error) {
+	for pause(ctx, 10*time.Millisecond) {
+		state, err := s.State(ctx)
+		switch {
+		case err != nil:
+			return wire.Turn{}, err
+		case state.Busy:
+			continue
+		case state.Version == 0 && len(state.Failures) > 0:
+			return wire.Turn{}, s.explain(fmt.Errorf("%w: %s", ErrCannotStart, state.Failures[0].Message))
+		}
+		speech, err := s.Speech(ctx)
+		return wire.Turn{
+			Version: state.Version, Checkpoint: state.Checkpoint, Say: speech.Unsaid, Tools: []wire.ToolUse{},
+			Approval: state.Approval, Ended: state.Ended, Outcome: state.Outcome,
+		}, err
+	}
+	return wire.Turn{}, s.explain(ctx.Err())
+}
+
+// refuseIfPaid keeps a call that went well, and made a run_once call, from being replayed onto another path.
+func (s *Session) refuseIfPaid(ctx context.Context) error {
+	state, err := s.State(ctx)
+	for _, call := range state.RunOnce {
+		if call.Stands {
+			return s.explain(ErrNothingToReset)
+		}
+	}
+	return err
 }
 
 // resetPoint returns the earliest of the failures and the calls to be resent.
@@ -88,13 +132,23 @@ func (s *Session) resetPoint(ctx context.Context, resend []string) (wire.Point, 
 		points = append(points, f.Point)
 	}
 	for _, id := range resend {
-		points = append(points, state.RunOnce[id])
+		// With nothing to mend, sending a success again could only be a slip.
+		if call := state.RunOnce[id]; !call.Stands || len(state.Failures) > 0 {
+			points = append(points, call.Point)
+		}
 	}
 	points = slices.DeleteFunc(points, func(p wire.Point) bool { return p.RunID == "" })
 	if len(points) == 0 {
 		return wire.Point{}, s.explain(ErrNothingToReset)
 	}
-	return slices.MinFunc(points, func(a, b wire.Point) int { return a.Version - b.Version }), nil
+	point := slices.MinFunc(points, func(a, b wire.Point) int { return a.Version - b.Version })
+	for _, id := range slices.Sorted(maps.Keys(state.RunOnce)) {
+		if call := state.RunOnce[id]; call.Stands && call.Version > point.Version && call.Input != point.Input {
+			return wire.Point{}, s.explain(fmt.Errorf("%w: input %q failed, but %s succeeded in the later input %q. "+
+				"To apply every input again, reset from the start or from the Temporal UI", ErrWouldForget, point.Input, id, call.Input))
+		}
+	}
+	return point, nil
 }
 
 // findTask returns the event that completed the point's workflow task. A reset

@@ -36,7 +36,8 @@ func TestContinueAsNewLosesNothing(t *testing.T) {
 	for sender := range senders {
 		wg.Go(func() {
 			for i := range each {
-				in, err := chat(fmt.Sprintf("%d %03d", sender, i)), error(nil)
+				var err error
+				in := chat(fmt.Sprintf("%d %03d", sender, i))
 				if sender == 0 {
 					_, err = r.session.Signal(r.ctx, in)
 				} else {

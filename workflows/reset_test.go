@@ -234,3 +234,25 @@ func TestUndoOutlivesAReset(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, wire.Outcome("sold"), turn.Outcome)
 }
+
+func TestResetWillNotSpoilASuccess(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, shop)
+	r.start()
+	r.send(pay("pay", 5))
+	_, err := r.session.Result(r.ctx)
+	require.NoError(t, err)
+	for _, o := range []client.ResetOptions{{Resend: []string{"charge"}}, {FromStart: true}} {
+		_, err = r.session.Reset(r.ctx, o)
+		require.ErrorIs(t, err, client.ErrNothingToReset)
+	}
+
+	r = newRig(t, strings.Replace(shop, "pipelines:", "handlers: [{id: h, on: webhook.ping, pipeline: ping}]\npipelines:\n  - {id: ping, steps: [{tool: renew}]}", 1))
+	r.on("/renew", reply(http.StatusInternalServerError, "{}"))
+	r.start()
+	r.send(wire.Input{ID: "ping", Kind: wire.KindWebhook, Name: "ping"})
+	r.send(pay("pay", 5))
+	_, err = r.session.Reset(r.ctx, client.ResetOptions{})
+	require.ErrorIs(t, err, client.ErrWouldForget)
+	require.ErrorContains(t, err, `input "ping" failed, but charge succeeded in the later input "pay"`)
+}

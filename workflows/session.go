@@ -75,6 +75,12 @@ func (s *session) begin(start converter.RawValue, carried, book []byte) (wire.Re
 		s.listen()
 		return s.run()
 	}
+	if err == nil {
+		// This worker may be unable even to report such a session, so it logs it, and calls nothing.
+		if err = wire.CheckSessionID(workflow.GetInfo(s.ctx).WorkflowExecution.ID); err != nil {
+			workflow.GetLogger(s.ctx).Error("The session cannot run; terminate it and start it under another id", "Error", err)
+		}
+	}
 	s.inbox = newInbox(workflow.Now(s.ctx))
 	s.listen()
 	if err == nil {

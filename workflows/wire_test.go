@@ -129,6 +129,11 @@ func TestUnknownPlaybook(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, client.Failed, info.Status)
 
+	_, err = r.client.Start(r.ctx, "Zoë", "shop", nil)
+	require.ErrorIs(t, err, client.ErrBadInput)
+	_, err = r.client.Session("Zoë").State(r.ctx)
+	require.ErrorContains(t, err, "printable ASCII")
+
 	_, err = r.client.Start(r.ctx, r.id+"-2", "shop", nil)
 	require.NoError(t, err)
 	_, err = r.client.Start(r.ctx, r.id+"-2", "other", nil)

@@ -126,6 +126,15 @@ func ParseStart(data []byte) (Start, error) {
 	return s, nil
 }
 
+// CheckSessionID reports why id cannot name a session. Temporal's Go SDK sends
+// it in a gRPC header, which takes only printable ASCII.
+func CheckSessionID(id string) error {
+	if id == "" || len(id) >= MaxIDBytes || strings.ContainsFunc(id, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return fmt.Errorf("%.80q cannot be a session's id, which takes 1 to %d printable ASCII characters", id, MaxIDBytes-1)
+	}
+	return nil
+}
+
 // decodeObject is json.Unmarshal with errors in the wire's terms, which never
 // quote a value.
 func decodeObject[T any](data []byte, into *T) error {

@@ -22,8 +22,16 @@ type State struct {
 	Outcome  Outcome   `json:"outcome"`
 	Approval *Approval `json:"approval,omitempty"`
 	Failures []Failure `json:"failures,omitempty"`
-	// RunOnce says where each run_once tool was called.
-	RunOnce map[string]Point `json:"run_once,omitempty"`
+	// RunOnce holds each run_once call that has been made, by its claim's name.
+	RunOnce map[string]OnceCall `json:"run_once,omitempty"`
+}
+
+// OnceCall says where a run_once call was made, and whether it stands.
+type OnceCall struct {
+	Point
+	// Stands means that it succeeded and has not been undone.
+	Stands bool `json:"stands,omitempty"`
+	Undone bool `json:"undone,omitempty"`
 }
 
 // SlotStatus says whether a rule may rely on a hard slot.

@@ -18,6 +18,8 @@ type Turn struct {
 	Approval *Approval `json:"approval"`
 	Ended    bool      `json:"ended"`
 	Outcome  Outcome   `json:"outcome"`
+	// Ignored says, for people, which parts of the input had no effect, and why.
+	Ignored []string `json:"ignored,omitempty"`
 	// Error says why an agent's run has no answer. Say then holds an apology.
 	Error string `json:"error,omitempty"`
 	// The tokens are those of an agent's model calls.

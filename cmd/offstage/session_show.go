@@ -141,6 +141,11 @@ func advice(id string, state wire.State) string {
 	if len(state.Path) == 0 && state.Failures[0].Tool == "" {
 		return "It never started. Once a worker can run its playbook:\n" + reset + " --from-start"
 	}
+	for _, tool := range slices.Sorted(maps.Keys(state.RunOnce)) {
+		if state.RunOnce[tool].Undone {
+			return fmt.Sprintf("%s was undone. Once the cause is mended, this finishes the call and sends it anew:\n%s --resend %s", console.Escape(tool), reset, shellWord(tool))
+		}
+	}
 	var resend []string
 	for _, f := range state.Failures {
 		if _, claimed := state.RunOnce[f.Tool]; claimed && !slices.Contains(resend, f.Tool) {

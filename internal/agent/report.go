@@ -21,14 +21,14 @@ func (e *Engine) place() string {
 func (e *Engine) State() wire.State {
 	state := wire.State{
 		Version: e.s.Journal.Version, Checkpoint: e.place(), Path: e.s.Path, Approval: e.approval(),
-		Slots: map[string]wire.Slot{}, Results: map[string]wire.ToolResult{}, RunOnce: map[string]wire.Point{},
+		Slots: map[string]wire.Slot{}, Results: map[string]wire.ToolResult{}, RunOnce: map[string]wire.OnceCall{},
 		Ended: e.s.Ended, Outcome: e.s.Outcome, Failures: e.Failures(),
 	}
 	for name, value := range e.s.Slots.All() {
 		state.Slots[name] = wire.Slot{Value: e.shown(name, value), Status: wire.Confirmed}
 	}
 	for _, c := range e.s.Claimed {
-		state.RunOnce[c.Name] = c.Point
+		state.RunOnce[c.Name] = wire.OnceCall{Point: c.Point}
 	}
 	return state
 }

@@ -92,6 +92,8 @@ func (e *Engine) conclude(run *toolRun, s step, call tool.Call, r tool.Result) a
 	}
 	if r.OK {
 		e.applyUpdates(run, r.Private)
+		e.noteMissed(s.tool.ID, s.tool.EnvUpdates, r.Private.Env)
+		e.noteMissed(s.tool.ID, s.tool.SlotUpdates, r.Private.Slots)
 		e.startExpiry(s.tool, r.SentAt)
 	}
 	e.trackUnknown(s.tool, r)
@@ -200,6 +202,14 @@ func (e *Engine) applyUpdates(run *toolRun, p tool.Private) {
 			entity: playbook.Caller, name: name, value: value, status: wire.Confirmed, by: byTool,
 			secret: slices.Contains(p.Masked, "slots."+name),
 		})
+	}
+}
+
+func (e *Engine) noteMissed(id string, updates []playbook.Update, taken *lang.Dict) {
+	for _, u := range updates {
+		if _, found := taken.Get(u.Name); !found {
+			e.ignore("update of %s: the answer of %s has nothing at %s", u.Name, id, u.Path)
+		}
 	}
 }
 

@@ -7,6 +7,7 @@
 package dialog
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/offstage/offstage/client/model"
@@ -33,6 +34,8 @@ type Effects interface {
 	// Point says where work on the current input began.
 	Point() wire.Point
 }
+
+const maxIgnored = 10
 
 // Engine is one session of a playbook.
 type Engine struct {
@@ -155,6 +158,14 @@ func (e *Engine) record(event wire.Event) { e.s.Journal.Add(event) }
 
 func (e *Engine) degrade(component, detail string) {
 	e.record(wire.Event{Type: wire.EventDegraded, Component: component, Detail: e.secrets().Text(detail)})
+}
+
+// ignore tells the host of something that had no effect. It is no event, since
+// a Director does such things all the time.
+func (e *Engine) ignore(format string, args ...any) {
+	if len(e.turn.Ignored) < maxIgnored {
+		e.turn.Ignored = append(e.turn.Ignored, tool.Clip(e.Mask(fmt.Sprintf(format, args...)), 200))
+	}
 }
 
 // now is fixed for the whole session.

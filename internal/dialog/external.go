@@ -42,6 +42,8 @@ func (e *Engine) external(in wire.Input) {
 	on := string(in.Kind) + "." + in.Name
 	if h := e.handler(func(h *playbook.Handler) bool { return h.On == on }); h != nil {
 		e.follow(e.runHandler(h, in.Name, payload))
+	} else {
+		e.ignore("no handler is on %s", on)
 	}
 }
 

@@ -11,7 +11,7 @@ func (e *Engine) State() wire.State {
 	state := wire.State{
 		Version: e.s.Journal.Version, Checkpoint: string(e.s.Entry.At), Path: e.s.Path,
 		Slots: map[string]wire.Slot{}, Results: map[string]wire.ToolResult{},
-		Ended: e.s.Ended, Outcome: e.s.Outcome, Failures: e.Failures(), RunOnce: map[string]wire.Point{},
+		Ended: e.s.Ended, Outcome: e.s.Outcome, Failures: e.Failures(), RunOnce: map[string]wire.OnceCall{},
 	}
 	for key, value := range e.maskedSlots().All() {
 		state.Slots[key] = wire.Slot{Value: lang.JSON{Value: value}, Status: e.s.SlotInfo[key].Status}
@@ -29,7 +29,9 @@ func (e *Engine) State() wire.State {
 	}
 	//workflowcheck:ignore map to map
 	for claim, once := range e.s.Once {
-		state.RunOnce[claim] = once.Point
+		t := e.book.Tool(claim) // nil for an undo
+		stands := once.Result.OK && !once.Undone && t != nil && !t.ReadOnly()
+		state.RunOnce[claim] = wire.OnceCall{Point: once.Point, Stands: stands, Undone: once.Undone}
 	}
 	return state
 }

@@ -220,3 +220,15 @@ middleware: {refresh_with: renew}`)
 	require.Equal(t, first.Fingerprint, again.Fingerprint)
 	require.NotEqual(t, first.Fingerprint, another.Fingerprint)
 }
+
+func TestTurnSaysWhatHadNoEffect(t *testing.T) {
+	c := newClinic(t)
+	c.Apply(says("A visit.", wire.Verdict{Advance: "j.when"}))
+	require.Equal(t, []string{
+		"slot name: a verdict cannot write it at j.when",
+		"slot day: its value is not a valid date",
+		"interrupt quiet: there is none with that id",
+		"advance to j.book: The call cannot move on yet. Ask for: day.",
+	}, c.Apply(says("Soon.", wire.Verdict{Slots: wire.Values{"day": "soon", "name": "Ines"}, Interrupt: "quiet", Advance: "j.book"})).Ignored)
+	require.Equal(t, []string{"no handler is on webhook.paid"}, c.Apply(wire.Input{Kind: wire.KindWebhook, Name: "paid"}).Ignored)
+}

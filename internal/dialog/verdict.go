@@ -22,14 +22,24 @@ func (e *Engine) applyVerdict(v wire.Verdict, before int) {
 	}
 	e.writeVerdictSlots(v.Slots, before)
 
-	if in := e.interruptByID(v.Interrupt); in != nil && e.interrupt(in) {
+	switch in := e.interruptByID(v.Interrupt); {
+	case v.Interrupt == "":
+	case in == nil:
+		e.ignore("interrupt %s: there is none with that id", v.Interrupt)
+	case e.interrupt(in):
 		return
+	default:
+		e.ignore("interrupt %s: the call has already left %s", in.ID, in.To)
 	}
 	noted := false
 	if edge := e.callPicked(v.Call); edge != nil {
 		e.leaveByRule(edge, line, "llm:"+string(edge.To), byDirector)
 	} else if rule != nil {
-		noted = !e.takeLLMRule(rule, line, before)
+		if noted = !e.takeLLMRule(rule, line, before); noted {
+			e.ignore("advance to %s: %s", rule.To, e.s.Entry.Note.Text)
+		}
+	} else if v.Advance != "" {
+		e.ignore("advance to %s: no llm rule of %s leads there", v.Advance, e.s.Entry.At)
 	}
 	if v.Note != "" && !noted && !e.s.Ended {
 		e.setNote(note{Kind: steer, Text: tool.Clip(v.Note, maxNoteBytes)})
@@ -59,6 +69,11 @@ func (e *Engine) writeVerdictSlots(slots wire.Values, before int) {
 		return
 	}
 	here, values := e.checkpoint(), e.decode(slots)
+	for name, value := range values.All() {
+		if slot := here.Slot(name); value != nil && (slot == nil || slot.Authoritative) {
+			e.ignore("slot %s: a verdict cannot write it at %s", name, here.Ref)
+		}
+	}
 	var writes []write
 	for _, slot := range here.Slots {
 		value, _ := values.Get(slot.Name)
@@ -67,6 +82,8 @@ func (e *Engine) writeVerdictSlots(slots wire.Values, before int) {
 		}
 		if value, ok := coerce(slot, value, e.now()); ok {
 			writes = append(writes, write{entity: here.Entity, name: slot.Name, value: value, status: wire.Confirmed, by: byDirector})
+		} else {
+			e.ignore("slot %s: its value is not a valid %s", slot.Name, slot.Type)
 		}
 	}
 	for _, w := range e.ordered(writes) {
