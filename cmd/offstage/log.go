@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"strings"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -84,6 +85,9 @@ func (h quietHandler) Handle(ctx context.Context, r slog.Record) error {
 			attr = slog.String(attr.Key, cause)
 		}
 		quiet.AddAttrs(attr)
+	}
+	if strings.HasPrefix(r.Message, "RecordActivityHeartbeat") && cause == context.Canceled.Error() {
+		return nil // the call finished while it was reporting
 	}
 	if cause != "" {
 		key := session + " " + cause
