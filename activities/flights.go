@@ -1,11 +1,11 @@
 package activities
 
 import (
+	"fmt"
 	"sync"
 	"time"
 
 	"github.com/offstage/offstage/internal/tool"
-	"github.com/offstage/offstage/playbook"
 )
 
 // uncollected is how long an answer waits for an activity to collect it.
@@ -30,9 +30,15 @@ func (fs *flights) join(dispatch string, send func() (tool.Result, error)) *flig
 		return earlier.(*flight)
 	}
 	go func() {
+		defer func() {
+			// The SDK does not guard this goroutine, and one call must not end the process.
+			if p := recover(); p != nil {
+				f.result = tool.Unknown(fmt.Errorf("the worker panicked with a %T", p))
+			}
+			f.expiry = time.AfterFunc(uncollected, func() { fs.byDispatch.CompareAndDelete(dispatch, f) })
+			close(f.done)
+		}()
 		f.result, f.err = send()
-		f.expiry = time.AfterFunc(uncollected, func() { fs.byDispatch.CompareAndDelete(dispatch, f) })
-		close(f.done)
 	}()
 	return f
 }
@@ -41,20 +47,4 @@ func (fs *flights) join(dispatch string, send func() (tool.Result, error)) *flig
 func (fs *flights) drop(f *flight) {
 	f.expiry.Stop()
 	fs.byDispatch.CompareAndDelete(f.dispatch, f)
-}
-
-// pace remembers about how long each tool takes, so that speech does not wait
-// even briefly for one that is known to be slow.
-type pace struct{ byTool sync.Map }
-
-func paceKey(t *playbook.Tool) [2]string { return [2]string{t.ID, t.Server + t.URL.Source()} }
-
-func (p *pace) usual(t *playbook.Tool) time.Duration {
-	usual, _ := p.byTool.Load(paceKey(t))
-	d, _ := usual.(time.Duration)
-	return d
-}
-
-func (p *pace) note(t *playbook.Tool, took time.Duration) {
-	p.byTool.Store(paceKey(t), (p.usual(t)+took)/2)
 }

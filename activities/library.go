@@ -28,6 +28,7 @@ type Library struct {
 type shelved struct {
 	snapshot snapshot.Snapshot
 	env      []playbook.EnvVar
+	tools    []*playbook.Tool
 }
 
 // Add makes p the playbook that new sessions get for name.
@@ -47,7 +48,7 @@ func (l *Library) Add(name string, p *playbook.Playbook) error {
 	if l.books == nil {
 		l.books = map[string]shelved{}
 	}
-	l.books[name] = shelved{snapshot: s, env: p.Env}
+	l.books[name] = shelved{snapshot: s, env: p.Env, tools: p.Tools}
 	return nil
 }
 
@@ -92,5 +93,5 @@ func (a *Activities) load(_ context.Context, name string) (Loaded, error) {
 	if err != nil {
 		return Loaded{Error: fmt.Sprintf("playbook %s: %v", name, err)}, nil
 	}
-	return Loaded{Snapshot: book.snapshot, Env: seal.Seal(a.Keys, env), Attributes: attributes}, nil
+	return Loaded{Snapshot: book.snapshot, Env: seal.Seal(a.Keys, env), Attributes: attributes, Quick: a.pace.quick(book.tools)}, nil
 }

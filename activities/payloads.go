@@ -45,6 +45,8 @@ type Loaded struct {
 	Env seal.Box[[]playbook.EnvVar] `json:"env,omitempty"`
 	// Attributes lists the search attributes that the namespace has.
 	Attributes []string `json:"attributes,omitempty"`
+	// Quick lists the safe tools that have been answering this worker quickly.
+	Quick []string `json:"quick,omitempty"`
 }
 
 // ToolInput is the argument of a tool's activity.

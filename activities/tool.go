@@ -33,7 +33,7 @@ func (a *Activities) callTool(ctx context.Context, args converter.EncodedValues)
 	// Once a request may have left, nothing but its own timeout stops it: hanging
 	// up would only lose the answer.
 	detached := context.WithoutCancel(ctx)
-	f := a.flights.join(dispatch, func() (tool.Result, error) {
+	f := a.flights.join(info.WorkflowExecution.RunID+dispatch, func() (tool.Result, error) {
 		var r tool.Result
 		var err error
 		switch {
@@ -51,7 +51,7 @@ func (a *Activities) callTool(ctx context.Context, args converter.EncodedValues)
 		return r, err
 	})
 	if info.IsLocalActivity {
-		return a.waitBriefly(f, in, call), nil
+		return a.waitBriefly(f, in), nil
 	}
 
 	// A task needs a running worker to finish, so a stopping one hands it over.
@@ -65,8 +65,9 @@ func (a *Activities) callTool(ctx context.Context, args converter.EncodedValues)
 	case <-stopping:
 		return ToolOutput{}, errWorkerLost
 	}
-	// If Temporal has given up on this attempt, the next can still collect the answer.
-	if ctx.Err() == nil || f.err != nil {
+	// This answer may never reach Temporal, as when the server restarts. That of a
+	// call which cannot be repeated is kept for the next attempt to collect.
+	if f.err != nil || ctx.Err() == nil && call.Repeatable() {
 		a.flights.drop(f)
 	}
 	return sealResult(a.Keys, f.result), f.err
@@ -74,16 +75,14 @@ func (a *Activities) callTool(ctx context.Context, args converter.EncodedValues)
 
 // waitBriefly serves a local activity, during which the session cannot answer
 // queries. A call that outlasts the wait goes on, and a regular activity joins it.
-func (a *Activities) waitBriefly(f *flight, in ToolInput, call tool.Call) ToolOutput {
+func (a *Activities) waitBriefly(f *flight, in ToolInput) ToolOutput {
 	out, began := ToolOutput{Pending: true}, time.Now()
-	if a.pace.usual(call.Tool) < in.Wait {
-		select {
-		case <-f.done:
-			a.flights.drop(f)
-			out = sealResult(a.Keys, f.result)
-			out.Request = in.Request
-		case <-time.After(in.Wait):
-		}
+	select {
+	case <-f.done:
+		a.flights.drop(f)
+		out = sealResult(a.Keys, f.result)
+		out.Request = in.Request
+	case <-time.After(in.Wait):
 	}
 	out.Waited = time.Since(began)
 	return out

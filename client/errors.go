@@ -70,6 +70,11 @@ func is[E error](err error) bool {
 	return ok
 }
 
+func wasCutOff(err error) bool {
+	app, ok := errors.AsType[*temporal.ApplicationError](err)
+	return ok && app.Type() == cutOff
+}
+
 // passing reports whether the same request may well succeed in a moment.
 func passing(err error) bool {
 	if app, ok := errors.AsType[*temporal.ApplicationError](err); ok {

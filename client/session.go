@@ -38,9 +38,15 @@ func (s *Session) Send(ctx context.Context, in wire.Input) (wire.Turn, error) {
 		if err != nil {
 			return err
 		}
-		return handle.Get(ctx, &turn)
+		if err = handle.Get(ctx, &turn); wasCutOff(err) {
+			// After a reset the input is sent again; after anything else no run would take it.
+			if info, _ := s.Describe(ctx); info.Status != Running && info.Status != "" {
+				return ErrEnded
+			}
+		}
+		return err
 	})
-	if is[*serviceerror.NotFound](err) {
+	if is[*serviceerror.NotFound](err) || errors.Is(err, ErrEnded) {
 		return s.closedTurn(ctx, in.ID)
 	}
 	return turn, s.explain(err)

@@ -2,10 +2,8 @@ package workflows
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"go.temporal.io/sdk/workflow"
@@ -20,11 +18,11 @@ import (
 // A run is kept short, so that a worker that has never seen the session can
 // replay it between two words. Temporal allows 2,000 updates and 51,200 events.
 const (
-	runInputs = 200
-	runEvents = 3000
+	runInputs = 500
+	runEvents = 4000
 	runBytes  = 8 << 20
 	// At overdueFactor times those, a run stops waiting for its inbox to empty.
-	overdueFactor = 4
+	overdueFactor = 3
 
 	carryFormat     = 1
 	maxCarryBytes   = 1500 << 10
@@ -38,6 +36,7 @@ type carry struct {
 	Snapshot   snapshot.Snapshot `json:"snapshot"`
 	Dialog     *dialog.State     `json:"dialog,omitempty"`
 	Agents     *agent.State      `json:"agents,omitempty"`
+	Quick      []string          `json:"quick,omitempty"`
 	Attributes attributes        `json:"attributes"`
 	Began      time.Time         `json:"began"`
 	LastInput  time.Time         `json:"last_input"`
@@ -60,6 +59,7 @@ type carriedWaiting struct {
 	Input     wire.Input `json:"input"`
 	Malformed string     `json:"malformed,omitempty"`
 	Received  time.Time  `json:"received"`
+	Bytes     int        `json:"bytes"`
 }
 
 func (s *session) outgrown(factor int) bool {
@@ -78,12 +78,7 @@ func (s *session) shouldContinue() bool {
 	if len(s.inbox.waiting) == 0 {
 		return s.outgrown(1) || s.cuedToContinue || workflow.GetInfo(s.ctx).GetContinueAsNewSuggested()
 	}
-	size := 0
-	return s.overdue() && !slices.ContainsFunc(s.inbox.waiting, func(t *ticket) bool {
-		data, _ := json.Marshal(t.input) // it came from JSON
-		size += len(data)
-		return t.awaited || size > maxCarriedInbox
-	})
+	return s.overdue() && s.inbox.awaited == 0 && s.inbox.bytes <= maxCarriedInbox
 }
 
 func (s *session) continueAsNew() error {
@@ -102,7 +97,7 @@ func (s *session) continueAsNew() error {
 
 func (s *session) carry(withTurns bool) carry {
 	c := carry{
-		Format: carryFormat, Snapshot: s.book.Snapshot, Attributes: s.attributes, LastInput: s.lastInput, EndedAt: s.endedAt,
+		Format: carryFormat, Snapshot: s.book.Snapshot, Quick: s.lane.quick, Attributes: s.attributes, LastInput: s.lastInput, EndedAt: s.endedAt,
 		Opening: s.inbox.opening.turn, Unnamed: s.inbox.unnamed, Recent: s.inbox.recent, Skipped: s.alarm.skipped, Began: s.began,
 	}
 	c.Snapshot.Sealed = nil
@@ -122,7 +117,7 @@ func (s *session) carry(withTurns bool) carry {
 		}
 	}
 	for _, t := range s.inbox.waiting {
-		w := carriedWaiting{Input: t.input, Received: t.received}
+		w := carriedWaiting{Input: t.input, Received: t.received, Bytes: t.bytes}
 		if t.malformed != nil {
 			w.Malformed = t.malformed.Error()
 		}
@@ -155,11 +150,11 @@ func (s *session) resume(state, book []byte) {
 		}
 	}
 	for _, w := range c.Waiting {
-		t := &ticket{input: w.Input, received: w.Received}
+		t := &ticket{input: w.Input, received: w.Received, bytes: w.Bytes}
 		if w.Malformed != "" {
 			t.malformed = errors.New(w.Malformed)
 		}
 		s.inbox.add(t)
 	}
-	s.inbox.recent = c.Recent
+	s.inbox.recent, s.lane.quick = c.Recent, c.Quick
 }

@@ -60,7 +60,7 @@ func (s *session) onUpdate(ctx workflow.Context, raw converter.RawValue) (*wire.
 	if t = s.inbox.add(t); t == nil {
 		return s.turnOf(id), nil
 	}
-	t.awaited = true
+	s.inbox.await(t)
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	_ = workflow.Await(ctx, func() bool { return t.turn != nil || s.cannotStart != nil }) // ctx is never cancelled
 	if t.turn == nil {
@@ -74,7 +74,7 @@ func (s *session) ticket(raw converter.RawValue) *ticket {
 	if errors.Is(err, seal.ErrWrongKey) {
 		waitForAnotherWorker(err)
 	}
-	return &ticket{input: in, malformed: err, received: s.now()}
+	return &ticket{input: in, malformed: err, received: s.now(), bytes: len(raw.Payload().GetData())}
 }
 
 func (s *session) parseInput(raw converter.RawValue) (wire.Input, error) {

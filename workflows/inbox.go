@@ -23,6 +23,7 @@ type ticket struct {
 	// update is Temporal's id for the update that brought the input, if one did.
 	update   string
 	received time.Time
+	bytes    int
 	// awaited is true if an update is waiting for the Turn.
 	awaited bool
 	// turn is set once the input has settled.
@@ -34,6 +35,8 @@ type inbox struct {
 	// waiting holds the inputs that have not settled, the one being handled first.
 	waiting []*ticket
 	opening *ticket
+	// bytes is the size of the waiting inputs, and awaited how many an update waits for.
+	bytes, awaited int
 	// byID holds the waiting inputs and the remembered ones. A nil ticket is an
 	// input whose Turn has been forgotten.
 	byID map[string]*ticket
@@ -82,7 +85,7 @@ func (b *inbox) add(t *ticket) *ticket {
 		b.remember(id)
 	default:
 		b.byID[id] = t
-		b.waiting = append(b.waiting, t)
+		b.waiting, b.bytes = append(b.waiting, t), b.bytes+t.bytes
 	}
 	return t
 }
@@ -114,6 +117,14 @@ func (b *inbox) received() []wire.Received {
 	return recent
 }
 
+// await notes that an update waits for t's Turn.
+func (b *inbox) await(t *ticket) {
+	if t.turn == nil && !t.awaited {
+		t.awaited = true
+		b.awaited++
+	}
+}
+
 // next returns the input to handle, or nil.
 func (b *inbox) next() *ticket {
 	if len(b.waiting) == 0 {
@@ -126,6 +137,9 @@ func (b *inbox) next() *ticket {
 func (b *inbox) settle(turn wire.Turn) {
 	t := b.waiting[0]
 	b.waiting[0], b.waiting = nil, b.waiting[1:]
+	if b.bytes -= t.bytes; t.awaited {
+		b.awaited--
+	}
 	t.turn, t.input = &turn, wire.Input{ID: t.input.ID}
 	if b.byID[t.input.ID] != t {
 		return // the opening, or a malformed input that has been sent again

@@ -44,7 +44,7 @@ func TestOldKeyRetiresWithTheRun(t *testing.T) {
 	fresh := worker.NewKey()
 	r.options.Key = fresh + "," + r.options.Key
 	r.restartWorker()
-	for i := range 201 {
+	for i := range 501 {
 		r.send(chat(fmt.Sprint(i)))
 	}
 	r.options.Key = fresh

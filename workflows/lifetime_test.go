@@ -31,7 +31,7 @@ func TestContinueAsNewLosesNothing(t *testing.T) {
 	opening := r.start()
 	r.send(pay("pay", 5))
 
-	const senders, each = 4, 130
+	const senders, each = 4, 200
 	var wg sync.WaitGroup
 	for sender := range senders {
 		wg.Go(func() {
@@ -77,7 +77,7 @@ func TestFullInboxRefusesUpdatesAndKeepsSignals(t *testing.T) {
 	r.on("/ship", reply(http.StatusServiceUnavailable, "{}"))
 	r.start()
 	r.signal(pay("pay", 5))
-	const flood = 900 // past the point where a run stops waiting for its inbox to empty
+	const flood = 1700 // past the point where a run stops waiting for its inbox to empty
 	for i := range flood {
 		r.signal(chat(fmt.Sprint(i)))
 	}
@@ -172,7 +172,7 @@ tools: [%s]`, strings.Join(ids, ","), strings.Join(tools, ",")))
 		_ = json.NewEncoder(w).Encode(noise)
 	})
 	r.start()
-	for i := range 201 {
+	for i := range 501 {
 		r.send(chat(fmt.Sprint(i)))
 	}
 	require.Equal(t, 2, r.runs())
@@ -210,4 +210,67 @@ func TestStopLetsAToolFinish(t *testing.T) {
 	<-stopped
 	require.Equal(t, wire.Outcome("sold"), r.await("1").Outcome)
 	require.Len(t, r.seen("/ship"), 1)
+}
+
+func TestBinarySecretInASlotHarmsNothing(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, shop)
+	_, err := r.client.Start(r.ctx, r.id, "shop", wire.Values{"link": "https://files.test/a?signature=%9F%A3abcdefgh"})
+	require.NoError(t, err)
+	require.Equal(t, wire.Outcome("sold"), r.send(pay("1", 5)).Outcome)
+}
+
+func TestSendToASessionTerminatedMidTurn(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, shop)
+	defer r.hold("/ship")()
+	r.start()
+	sent := make(chan error)
+	go func() {
+		_, err := r.session.Send(r.ctx, pay("1", 5))
+		sent <- err
+	}()
+	r.awaitRequest("/ship")
+	require.NoError(t, r.temporal.TerminateWorkflow(r.ctx, r.id, "", "test"))
+	require.ErrorIs(t, <-sent, client.ErrEnded)
+}
+
+func TestOnlyAToolKnownToBeQuickTakesTheShortLane(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, `
+env: {BASE: "${BASE}"}
+journeys: {j: {checkpoints: [{id: a, pipeline: p, advance_when: [{when: again, to: j.a}]}]}}
+tools: [{id: look_up, url: "{{ env.BASE }}/item"}]
+pipelines: [{id: p, steps: [{tool: look_up}]}]`)
+	again := wire.Input{Kind: wire.KindUtterance, Verdict: &wire.Verdict{Advance: "j.a"}}
+	count := func() (local, regular int) {
+		for _, event := range r.history(r.id, "") {
+			if strings.Contains(event.GetMarkerRecordedEventAttributes().String(), "look_up") {
+				local++
+			}
+			if event.GetActivityTaskScheduledEventAttributes() != nil {
+				regular++
+			}
+		}
+		return local, regular
+	}
+	r.start()
+	local, regular := count()
+	require.Equal(t, []int{0, 1}, []int{local, regular}, "nothing is known of it yet")
+	for quick := false; !quick; {
+		quick = r.send(again).Tools[0].MS < 20
+	}
+
+	local, regular = count()
+	calls, release := len(r.seen("/item")), r.hold("/item")
+	again.ID = "slow"
+	r.signal(again)
+	r.eventually("a regular activity takes over", func() bool {
+		nowLocal, nowRegular := count()
+		return nowLocal == local+1 && nowRegular == regular+1
+	})
+	require.True(t, r.state().Busy)
+	release()
+	require.True(t, r.await("slow").Tools[0].OK)
+	require.Len(t, r.seen("/item"), calls+1, "it joined the request in flight")
 }

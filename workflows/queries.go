@@ -2,7 +2,6 @@ package workflows
 
 import (
 	"encoding/json"
-	"errors"
 
 	"go.temporal.io/sdk/workflow"
 
@@ -48,7 +47,7 @@ func (s *session) busy() bool { return s.expiring || len(s.inbox.waiting) > 0 }
 
 func (s *session) speech() (wire.Speech, error) {
 	if s.engine == nil {
-		return wire.Speech{}, errors.Join(errors.New("the session has not started"), s.cannotStart)
+		return wire.Speech{Messages: []wire.Message{}, Unsaid: []string{}, Busy: s.cannotStart == nil, Ended: s.cannotStart != nil}, nil
 	}
 	view := s.engine.Speech(s.inbox.inputs())
 	view.Busy, view.Recent = s.busy(), s.inbox.received()

@@ -42,7 +42,7 @@ type session struct {
 	point wire.Point
 	// expiring is true while an expiry, which is not in the inbox, is handled.
 	expiring bool
-	// handled counts this run's inputs.
+	// handled counts this run's inputs and expiries.
 	handled int
 	// turns counts this run's turns, and began is when the first run did.
 	turns int
@@ -116,7 +116,7 @@ func (s *session) open(arg wire.Start) error {
 	}
 	s.openBook(loaded.Snapshot)
 	env := mustOpen(s.Keys, loaded.Env)
-	s.attributes.Available = loaded.Attributes
+	s.attributes.Available, s.lane.quick = loaded.Attributes, loaded.Quick
 	if p := s.book.Playbook; p.Agents != nil {
 		s.engine = agent.New(p, effects{s})
 	} else {
@@ -140,6 +140,7 @@ func (s *session) run() (wire.Result, error) {
 		switch {
 		case s.expiryDue(next):
 			s.expiring = true
+			s.handled++
 			s.turn(wire.Input{}, s.engine.Expire)
 			s.expiring = false
 		case next == nil && s.cued():

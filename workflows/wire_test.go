@@ -66,7 +66,7 @@ func TestEachCallShowsByNameInHistory(t *testing.T) {
 			shown = append(shown, string(marker.GetDetails()["data"].GetPayloads()[0].GetData()))
 		}
 	}
-	require.Regexp(t, `(?s)"look_up".*charge\{"request":\{"method":"POST","url":"\$\{BASE\}/charge","body":\{"amount":"5"\}\}.*ship\{`, strings.Join(shown, "\n"))
+	require.Regexp(t, `(?s)look_up\{.*charge\{"request":\{"method":"POST","url":"\$\{BASE\}/charge","body":\{"amount":"5"\}\}.*ship\{`, strings.Join(shown, "\n"))
 }
 
 func TestRepeatedIDGetsTheFirstTurn(t *testing.T) {

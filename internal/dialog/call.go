@@ -75,7 +75,7 @@ func (e *Engine) callTool(run *toolRun, s step) answer {
 	}
 	if r.Recorded {
 		// A reset has lost the history of this call; its claim has answered.
-		first := onceCall{Result: r, Expired: s.tool.TTL > 0 && !e.fx.Now().Before(r.SentAt.Add(s.tool.TTL.Duration()))}
+		first := onceCall{Result: r, Expired: e.outlived(s.tool, r)}
 		if stale, ok := staleAnswer(call, first); ok {
 			e.recordResult(call, stale, "")
 			return answer{Result: stale, repeated: true}
@@ -96,7 +96,7 @@ func (e *Engine) conclude(run *toolRun, s step, call tool.Call, r tool.Result) a
 		e.noteMissed(s.tool.ID, s.tool.SlotUpdates, r.Private.Slots)
 		e.startExpiry(s.tool, r.SentAt)
 	}
-	e.trackUnknown(s.tool, r)
+	e.trackUnknown(call, r)
 	if call.Once != nil && !r.Unsent && (r.OK || !call.Once.Again) {
 		kept := r
 		kept.Private = tool.Private{Data: r.Private.Data}
@@ -109,10 +109,14 @@ func (e *Engine) conclude(run *toolRun, s step, call tool.Call, r tool.Result) a
 func (e *Engine) answerAgain(s step, first onceCall) answer {
 	call, _ := e.prepare(s) // a call that cannot be built differs from the first
 	r, storeAs := first.Result, s.tool.StoreAs
+	first.Expired = first.Expired || e.outlived(s.tool, r)
 	if first.Undone {
 		r = tool.Undone(s.tool.ID)
 	} else if stale, ok := staleAnswer(call, first); ok {
 		r, storeAs = stale, ""
+	}
+	if r.OK && !first.Expired {
+		e.startExpiry(s.tool, r.SentAt) // invalidating the result may have cancelled it
 	}
 	r.Recorded, r.MS = true, 0
 	e.recordResult(call, r, storeAs)

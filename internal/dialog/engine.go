@@ -53,6 +53,8 @@ type Engine struct {
 	event *lang.Dict
 	// heard is true once the current utterance is in the transcript.
 	heard bool
+	// expiring is true while an on_expire handler runs.
+	expiring bool
 }
 
 // New returns an engine for a session that has yet to Start.

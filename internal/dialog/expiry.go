@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/tool"
 	"github.com/offstage/offstage/playbook"
 )
 
@@ -13,16 +14,24 @@ import (
 type expiry struct {
 	Tool string    `json:"tool"`
 	At   time.Time `json:"at"`
+	// Key is where the result is stored, if it is.
+	Key string `json:"key"`
 }
 
 // startExpiry starts or restarts a tool's timer. Expiries stay sorted.
 func (e *Engine) startExpiry(t *playbook.Tool, from time.Time) {
-	if t.TTL <= 0 {
+	// With the caller gone, handlers that renew would do so for ever.
+	if t.TTL <= 0 || e.s.Ended && e.expiring {
 		return
 	}
 	e.cancelExpiry(t.ID)
-	e.s.Expiries = append(e.s.Expiries, expiry{Tool: t.ID, At: from.Add(t.TTL.Duration())})
+	e.s.Expiries = append(e.s.Expiries, expiry{Tool: t.ID, Key: t.StoreAs, At: from.Add(t.TTL.Duration())})
 	slices.SortStableFunc(e.s.Expiries, func(a, b expiry) int { return a.At.Compare(b.At) })
+}
+
+// outlived reports whether a result's time is up.
+func (e *Engine) outlived(t *playbook.Tool, r tool.Result) bool {
+	return t.TTL > 0 && !e.fx.Now().Before(r.SentAt.Add(t.TTL.Duration()))
 }
 
 func (e *Engine) cancelExpiry(id string) {
@@ -40,7 +49,7 @@ func (e *Engine) NextExpiry() (time.Time, bool) {
 // Expire fires the timer that NextExpiry reported: the tool's on_expire handler
 // runs, and then its result is removed.
 func (e *Engine) Expire() wire.Turn {
-	t := e.book.Tool(e.s.Expiries[0].Tool)
+	t, key := e.book.Tool(e.s.Expiries[0].Tool), e.s.Expiries[0].Key
 	return e.run("expiry:"+t.ID, func() {
 		e.cancelExpiry(t.ID)
 		if once, ok := e.s.Once[t.ID]; ok {
@@ -55,15 +64,13 @@ func (e *Engine) Expire() wire.Turn {
 		e.recordExternal(wire.KindTimer, name, nil)
 		var route playbook.Ref
 		if h != nil {
+			e.expiring = true
 			route = e.runHandler(h, name, nil)
+			e.expiring = false
 		}
 		renewed := slices.ContainsFunc(e.s.Expiries, func(x expiry) bool { return x.Tool == t.ID })
-		if t.StoreAs != "" && !renewed {
-			e.removeResult(t.StoreAs)
-		}
-		if renewed && e.s.Ended {
-			// With the caller gone, a handler that renews would do so for ever.
-			e.cancelExpiry(t.ID)
+		if key != "" && !renewed {
+			e.removeResult(key)
 		}
 		e.follow(route)
 	})

@@ -5,7 +5,6 @@ import (
 
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/tool"
-	"github.com/offstage/offstage/playbook"
 )
 
 // fail records a failure in place of an earlier one with the same key.
@@ -14,13 +13,13 @@ func (e *Engine) fail(key, id, message string) {
 }
 
 // trackUnknown keeps a write that got no answer as a failure until the same
-// tool succeeds. A read leaves nothing in doubt.
-func (e *Engine) trackUnknown(t *playbook.Tool, r tool.Result) {
-	switch {
+// request succeeds. A read leaves nothing in doubt.
+func (e *Engine) trackUnknown(call tool.Call, r tool.Result) {
+	switch t, key := call.Tool, "unknown:"+call.Tool.ID+":"+call.Fingerprint; {
 	case r.OK:
-		e.s.Failures.Mend("unknown:" + t.ID)
+		e.s.Failures.Mend(key)
 	case r.Unknown && (t.RunOnce || !t.ReadOnly()) && t.ID != tool.ListID:
-		e.fail("unknown:"+t.ID, t.ID, fmt.Sprintf("%s: %s; check the backend for whether it happened", t.ID, r.Error))
+		e.fail(key, t.ID, fmt.Sprintf("%s: %s; check the backend for whether it happened", t.ID, r.Error))
 	}
 }
 

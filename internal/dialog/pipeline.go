@@ -34,6 +34,7 @@ type stepEnd struct {
 func (e *Engine) runPipeline(p *playbook.Pipeline, site string) (ok bool, route playbook.Ref) {
 	var run toolRun
 	var made []step
+	inDoubt := false
 	for i, ps := range p.Steps {
 		s := step{tool: e.book.Tool(ps.Tool), site: fmt.Sprintf("%s/%d", site, i)}
 		end := e.runStep(&run, s, ps.On, fmt.Sprintf("%s/%d/", p.ID, i))
@@ -41,8 +42,10 @@ func (e *Engine) runPipeline(p *playbook.Pipeline, site string) (ok bool, route 
 			made = append(made, s)
 		}
 		if !end.stop {
+			inDoubt = inDoubt || end.inDoubt && !end.OK && !s.tool.ReadOnly()
 			continue
 		}
+		end.inDoubt = end.inDoubt || inDoubt
 		if route = end.route; !end.OK {
 			e.land(&run)
 			e.pipelineFailed(p, ps.Tool, end, made)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/offstage/offstage/internal/lang"
+	"github.com/offstage/offstage/internal/secret"
 	"github.com/offstage/offstage/internal/tool"
 	"github.com/offstage/offstage/playbook"
 )
@@ -38,7 +39,12 @@ func (e *Engine) prepare(s step) (tool.Call, error) {
 	}
 	call.Scope = lang.Prune(e.toolScope().Set("args", args), reads)
 	e.addEnv(&call, reads)
-	call.Describe(e.maskScope(call.Scope, reads, call.SecretEnv), e.secrets())
+	masked := e.maskScope(call.Scope, reads, call.SecretEnv)
+	call.Describe(masked, e.secrets())
+	// The answer may echo a secret from a result that the session has since forgotten.
+	var read secret.Set
+	read.AddHidden(field[*lang.Dict](call.Scope, "results"), field[*lang.Dict](masked, "results"))
+	call.Secrets = slices.Concat(call.Secrets, secret.Recent(nil).With(read.Values()))
 	if t.Type == playbook.Function {
 		call.View = e.functionView(t.TaskQueue != "")
 	}

@@ -1,9 +1,16 @@
 package dialog
 
 import (
+	"encoding/json"
+	"slices"
+
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/lang"
 )
+
+// maxStateBytes keeps the answer to a query within Temporal's 2 MB. Past it, the
+// oldest results are reported without their data.
+const maxStateBytes = 1700 << 10
 
 // State describes the session with its secrets masked. The caller fills in
 // Playbook and Busy. It changes nothing.
@@ -16,11 +23,24 @@ func (e *Engine) State() wire.State {
 	for key, value := range e.maskedSlots().All() {
 		state.Slots[key] = wire.Slot{Value: lang.JSON{Value: value}, Status: e.s.SlotInfo[key].Status}
 	}
-	for key, r := range e.s.Masked.All() {
+	var keys []string
+	for key := range e.s.Masked.All() {
+		keys = append(keys, key)
+	}
+	room := maxStateBytes - e.s.SlotBytes
+	for _, key := range slices.Backward(keys) {
+		r := field[*lang.Dict](e.s.Masked, key)
 		result := wire.ToolResult{
 			OK: field[bool](r, "ok"), Status: wire.Status(field[int64](r, "status")),
-			Data:    lang.JSON{Value: e.secrets().Value(field[lang.Value](r, "data"))},
 			Unknown: field[bool](r, "unknown"), Truncated: field[bool](r, "truncated"),
+		}
+		if data := field[lang.Value](r, "data"); data != nil {
+			raw, _ := json.Marshal(lang.JSON{Value: e.secrets().Value(data)}) // a JSON value
+			if len(raw) <= room {
+				result.Data, room = json.RawMessage(raw), room-len(raw)
+			} else {
+				result.Truncated = true
+			}
 		}
 		if text := field[string](r, "error"); text != "" {
 			result.Error = &text

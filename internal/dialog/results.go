@@ -64,7 +64,7 @@ func resultValue(r tool.Result, data lang.Value) *lang.Dict {
 func (e *Engine) removeResult(key string) {
 	e.s.Results.Delete(key)
 	e.s.Masked.Delete(key)
-	e.s.Expiries = slices.DeleteFunc(e.s.Expiries, func(x expiry) bool { return e.book.Tool(x.Tool).StoreAs == key })
+	e.s.Expiries = slices.DeleteFunc(e.s.Expiries, func(x expiry) bool { return x.Key == key })
 }
 
 // Shed drops the data of the oldest results, about bytes of it, so that the

@@ -8,9 +8,11 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/offstage/offstage/activities"
 	"github.com/offstage/offstage/client/wire"
 )
 
@@ -37,8 +39,6 @@ func killDuring(t testing.TB, steps ...string) (c *cluster, requests func(path s
 		_, err = c.client.Session(step).Signal(t.Context(), wire.Input{ID: "pay", Kind: wire.KindUtterance, Verdict: &wire.Verdict{Advance: "shop.pay"}})
 		require.NoError(t, err)
 		<-arrived
-		_, err = c.client.Session(step).State(t.Context()) // answers once the call is in history
-		require.NoError(t, err)
 	}
 	if b, ok := t.(*testing.B); ok {
 		b.StartTimer()
@@ -62,6 +62,31 @@ func TestOnlySafeCallsAreRepeatedAfterAKill(t *testing.T) {
 		last := turn.Tools[len(turn.Tools)-1]
 		require.Equal(t, step != "item", last.Unknown, "%s: %+v", step, turn.Tools)
 	}
+}
+
+func TestAnAnswerSurvivesAServerRestart(t *testing.T) {
+	t.Parallel()
+	arrived, killed := make(chan struct{}), make(chan struct{})
+	backend := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, req *http.Request) {
+		if strings.HasPrefix(req.URL.Path, "/ship") {
+			close(arrived) // a second request would panic
+			<-killed
+		}
+	}))
+	defer backend.Close()
+	c := newCluster(t, shop, 1, "BASE="+backend.URL)
+	_, err := c.client.Start(t.Context(), "call", "shop", wire.Values{"order": "1"})
+	require.NoError(t, err)
+	_, err = c.client.Session("call").Signal(t.Context(), wire.Input{ID: "pay", Kind: wire.KindUtterance, Verdict: &wire.Verdict{Advance: "shop.pay"}})
+	require.NoError(t, err)
+	<-arrived
+	stop(c.server, syscall.SIGKILL)
+	close(killed)
+	time.Sleep(activities.HeartbeatTimeout) // an outage long enough for Temporal to give up on the attempt
+	c.startServer()
+	turn, err := c.client.Session("call").Await(t.Context(), "pay")
+	require.NoError(t, err)
+	require.True(t, turn.Tools[2].OK, turn.Tools[2].Error)
 }
 
 // BenchmarkTurnAfterAKill times a turn from kill -9 to its answer.

@@ -91,7 +91,7 @@ func TestNoSecretIsStoredInTheClear(t *testing.T) {
 	_, err := c.client.Start(ctx, "call", "shop", wire.Values{"otp": "SEKRET-start-slot"})
 	require.NoError(t, err)
 	// Enough to continue as new, which stores the state and the playbook again.
-	for range 201 {
+	for range 501 {
 		_, err = session.Signal(ctx, wire.Input{Kind: wire.KindWebhook, Name: "ping", Payload: []byte(`{"signature": "SEKRET-payload"}`)})
 		require.NoError(t, err)
 	}

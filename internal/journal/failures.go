@@ -6,6 +6,9 @@ import (
 	"github.com/offstage/offstage/client/wire"
 )
 
+// Past maxFailures, the earliest ones and the latest are kept.
+const maxFailures = 100
+
 // Failures are the ways in which the caller has been let down so far, oldest first.
 type Failures []failure
 
@@ -18,7 +21,7 @@ type failure struct {
 // Add records a failure in place of an earlier one with the same key.
 func (fs *Failures) Add(key string, f wire.Failure) {
 	fs.Mend(key)
-	*fs = append(*fs, failure{key, f})
+	*fs = append((*fs)[:min(len(*fs), maxFailures-1)], failure{key, f})
 }
 
 // Mend forgets the failure with that key, if there is one.

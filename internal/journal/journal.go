@@ -6,7 +6,7 @@ import "github.com/offstage/offstage/client/wire"
 
 const (
 	pageEvents, pageBytes   = 1000, 1 << 20
-	carryEvents, carryBytes = 100, 32 << 10
+	carryEvents, carryBytes = 200, 32 << 10
 )
 
 // Journal holds the events of one run, and the last few of the run before.

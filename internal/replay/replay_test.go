@@ -156,7 +156,7 @@ func TestOpenSession(t *testing.T) {
 }
 
 func TestAcrossRunsAndAReset(t *testing.T) {
-	const notes = 205 // more than one run takes
+	const notes = 505 // more than one run takes
 	c := start(t)
 	for i := range notes {
 		c.send(t, wire.Input{Kind: wire.KindNote, Text: fmt.Sprint(i)})

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/offstage/offstage/internal/lang"
 )
@@ -15,6 +16,9 @@ const Mask = "***"
 
 // MinLength is how long a secret must be to be masked inside other text.
 const MinLength = 8
+
+// tokenLength is how long text under a plain key within a secret must be to count as one itself.
+const tokenLength = 16
 
 // Set knows the values of secrets, and masks them wherever they turn up. The
 // zero Set is empty. It is not safe for concurrent use.
@@ -73,11 +77,40 @@ func (s *Set) AddValue(v lang.Value) {
 			s.AddValue(item)
 		}
 	case *lang.Dict:
-		// Under a secret key, only the secret keys: "auth": {"user": "Margaret"}
-		// must not make a secret of a name.
-		s.Learn(v)
+		// "auth": {"user": "Margaret"} must not make a secret of a name everywhere.
+		for key, item := range v.All() {
+			if text, ok := item.(string); ok && (len(text) < tokenLength || strings.Contains(text, " ")) {
+				s.LearnNamed(key, item)
+			} else {
+				s.AddValue(item)
+			}
+		}
 	default:
 		s.Add(lang.Text(v))
+	}
+}
+
+// AddHidden adds the text of v that masked, a masked copy of it, leaves out.
+func (s *Set) AddHidden(v, masked lang.Value) {
+	switch v := v.(type) {
+	case string:
+		if masked == Mask {
+			s.Add(v)
+		}
+	case []lang.Value:
+		items, _ := masked.([]lang.Value)
+		for i, item := range v[:min(len(v), len(items))] {
+			s.AddHidden(item, items[i])
+		}
+	case *lang.Dict:
+		members, _ := masked.(*lang.Dict)
+		for key, item := range v.All() {
+			if masked == Mask {
+				s.AddHidden(item, Mask)
+			} else if shown, ok := members.Get(key); ok {
+				s.AddHidden(item, shown)
+			}
+		}
 	}
 }
 
@@ -117,7 +150,7 @@ var (
 
 func (s *Set) learnURLs(text string) {
 	maskURLs(text, func(secret string) {
-		if decoded, err := url.PathUnescape(secret); err == nil {
+		if decoded, err := url.PathUnescape(secret); err == nil && utf8.ValidString(decoded) {
 			secret = decoded
 		}
 		s.Add(secret)

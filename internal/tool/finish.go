@@ -62,7 +62,8 @@ func (c Call) Finish(r Result, secrets *secret.Set) Result {
 		r.Truncated = fmt.Sprintf("its updates are over %d KiB and were dropped", MaxDataBytes>>10)
 	}
 	r.Error = Clip(secrets.Text(r.Error), maxErrorBytes)
-	r.Private.Secrets = secret.Recent(nil).With(secrets.Values()[len(c.Secrets):])
+	known := len(secret.NewSet(c.Secrets...).Values()) // they come first, each once
+	r.Private.Secrets = secret.Recent(nil).With(secrets.Values()[known:])
 	return r
 }
 

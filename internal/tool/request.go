@@ -155,6 +155,7 @@ func (c *Call) Describe(masked *lang.Dict, known *secret.Set) {
 		c.Shown = Request{Method: c.Tool.Method}
 		return
 	}
+	// These also mask what the request itself names as a secret.
 	req.URL = variables.Text(strings.ReplaceAll(req.URL, "%2A%2A%2A", secret.Mask))
 	req.Body.Value = variables.Value(req.Body.Value)
 	body := lang.AppendJSON(nil, req.Body.Value)
