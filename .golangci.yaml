@@ -64,6 +64,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/offstage/offstage/internal/lang
+            - github.com/offstage/offstage/internal/spell
           deny:
             - &other-layers
               pkg: github.com/offstage/offstage
@@ -74,6 +75,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/offstage/offstage/internal/lang
+            - github.com/offstage/offstage/internal/spell
             - github.com/offstage/offstage/playbook
           deny: [*other-layers]
 

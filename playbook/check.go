@@ -20,6 +20,10 @@ func (l *loader) check(p *Playbook) {
 	l.checkReads(p)
 	l.checkRetries(p)
 	l.checkHandlers(p)
+	l.checkRefresh(p)
+	for _, t := range p.Tools {
+		l.checkRequest(t)
+	}
 	for _, c := range p.Checkpoints {
 		l.checkCheckpoint(p, c)
 	}
@@ -57,7 +61,13 @@ func (l *loader) checkCheckpoint(p *Playbook, c *Checkpoint) {
 	if c.Terminal && c.Pipeline != "" {
 		l.warnf(n.find("pipeline"), "no-effect", `a terminal checkpoint never runs its pipeline; use "on_enter", or run it one checkpoint earlier`)
 	}
+	passedThrough := c.passedThrough()
 	for _, r := range c.Rules {
+		if passedThrough && r.Expr == nil && !looksLikeExpr.MatchString(r.When) {
+			l.warnf(l.origin[r].position, "never-judged",
+				"the way to %s can never be taken: a call leaves %s as soon as its pipeline ends, before the Director is asked; test a result, or judge this at the next checkpoint",
+				quote(r.To), quote(c.Ref))
+		}
 		if when := l.origin[r].get("when"); when != nil && r.Expr == nil && looksLikeExpr.MatchString(r.When) {
 			l.warnf(when.position, "missing-judge", `this is an expression, but the Director judges it on the caller's next turn; add "judge: expr"`)
 		}
@@ -67,6 +77,17 @@ func (l *loader) checkCheckpoint(p *Playbook, c *Checkpoint) {
 			l.errorf(l.origin[t].find("id"), "reserved", `an offered tool's result is stored under its name, and %q is reserved; set "store_response_as"`, reservedResult)
 		}
 	}
+}
+
+// passedThrough reports whether c's pipeline leads elsewhere however it ends,
+// so that no caller's turn is ever judged at c.
+func (c *Checkpoint) passedThrough() bool {
+	leavesOn := func(test string) bool {
+		return slices.ContainsFunc(c.Rules, func(r *Rule) bool {
+			return r.Expr != nil && strings.TrimSpace(r.When) == test && r.Requires == nil && r.To != c.Ref
+		})
+	}
+	return c.Pipeline != "" && !c.Terminal && leavesOn("pipeline.ok") && leavesOn("pipeline.failed")
 }
 
 // resultFields are what a stored result has.

@@ -43,6 +43,9 @@ type node struct {
 	item bool
 	// broken marks a value whose mistake the reader has reported.
 	broken bool
+	// afterComma marks a key with no value that follows unquoted text inside
+	// {...}, and so is probably the rest of that text.
+	afterComma bool
 	// key is the nearest key that the node is written under, at keyAt.
 	key   string
 	keyAt position

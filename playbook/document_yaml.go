@@ -177,6 +177,7 @@ func (r *yamlReader) mapping(y *yaml.Node, m *measured, depth int) {
 			if key.kind == nullNode {
 				name = y.Content[i].Value
 			}
+			value.afterComma = i > 0 && y.Style&yaml.FlowStyle != 0 && isPlain(y.Content[i-1]) && isPlain(y.Content[i+1]) && y.Content[i+1].Value == ""
 			value.place(name, positionOf(y.Content[i]))
 			m.children = append(m.children, value)
 		}
@@ -189,6 +190,8 @@ func (r *yamlReader) mapping(y *yaml.Node, m *measured, depth int) {
 		m.children = append(all[own:], all[:own]...)
 	}
 }
+
+func isPlain(y *yaml.Node) bool { return y.Kind == yaml.ScalarNode && y.Style == 0 }
 
 // merged returns the entries that a "<<" key brings in.
 func (r *yamlReader) merged(value *node) (entries []*node) {

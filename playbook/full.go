@@ -2,6 +2,7 @@ package playbook
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -57,9 +58,14 @@ var fullShape = object("the playbook", func(f *fields, p *Playbook) {
 
 var envShape = mapOf(envValue, func(name, value string) EnvVar { return EnvVar{name, value} })
 
+// bareVariable is a shell's $NAME, at the start of a word.
+var bareVariable = regexp.MustCompile(`(^|[\s/:=@])\$[A-Z_][A-Z0-9_]+\b`)
+
 var envValue = refine(text, func(l *loader, n *node, value string) (string, bool) {
 	if strings.Count(value, "${") > len(Variables(value)) {
 		l.warnf(n.position, "variable", `a "${" in this value is kept as written; a variable is ${NAME} or ${NAME:-default}`)
+	} else if bareVariable.MatchString(value) {
+		l.warnf(n.position, "variable", `a "$NAME" in this value is kept as written; a variable needs braces, as in ${NAME}`)
 	}
 	return value, true
 })

@@ -46,7 +46,14 @@ var (
 		return key, true
 	})
 
-	updatesShape = mapOf(text, func(name, path string) Update { return Update{Name: name, Path: path} })
+	updatePath = refine(text, func(l *loader, n *node, path string) (string, bool) {
+		if strings.Contains(path, "{{") || strings.Contains(path, "$.") || strings.Contains(path, "[") {
+			l.warnf(n.position, "update-path", `this is read as a dotted path into the response, with no {{ }}, "$." or brackets; write it like items.0.id`)
+		}
+		return path, true
+	})
+
+	updatesShape = mapOf(updatePath, func(name, path string) Update { return Update{Name: name, Path: path} })
 	whenShape    = orBlank(expression(whenScope))
 )
 

@@ -38,7 +38,7 @@ var flowActionShape = object("an action", func(f *fields, a *flowAction) {
 
 var flowUpdateShape = object("an env update", func(f *fields, u *Update) {
 	required(f, "env_key", &u.Name, identifier, "The env name to write.")
-	required(f, "result_path", &u.Path, text, "The dotted path of the value in the response.")
+	required(f, "result_path", &u.Path, updatePath, "The dotted path of the value in the response.")
 	// Authors mean either the response's own "data" or the result's.
 	if rest, ok := strings.CutPrefix(u.Path, "data."); ok {
 		u.OrPath = rest

@@ -99,7 +99,12 @@ func TestEachFormatLowersToItsModel(t *testing.T) {
 	for _, path := range files(t, "testdata/valid/*.yaml") {
 		t.Run(playbook.Name(path), func(t *testing.T) {
 			p, found := playbook.Load(path)
-			require.Empty(t, found.String())
+			if playbook.Name(path) == "graph" { // it covers the one lowering that draws a warning
+				require.Len(t, found, 1)
+				require.Equal(t, "never-judged", found[0].Code)
+			} else {
+				require.Empty(t, found.String())
+			}
 			golden(t, strings.TrimSuffix(path, ".yaml")+".model", snapshot(t, p))
 		})
 	}
@@ -241,7 +246,7 @@ func TestLingerFollowsWebhookHandlersUnlessSet(t *testing.T) {
 func TestGoodPlaybooksDrawNoFalseAlarms(t *testing.T) {
 	const end = "      - {id: end, terminal: true}\n"
 	const head = "journeys:\n  j:\n    checkpoints:\n"
-	const pay = "tools: [{id: pay, url: u, store_response_as: paid, slot_updates: {ref: id}}]\n"
+	const pay = "tools: [{id: pay, url: 'http://x', store_response_as: paid, slot_updates: {ref: id}}]\n"
 	for name, text := range map[string]string{
 		"chat until an interrupt": head + "      - {id: chat}\n" + end + "interrupts: [{id: bye, when: bye, to: j.end}]",
 		"wait for a webhook": head + "      - {id: wait, slots: {a: {}}}\n" + end + pay +
@@ -276,6 +281,7 @@ func TestUpstreamExamples(t *testing.T) {
 
 	p, found := playbook.Load(corpus + "/flow_golf_course_booking_ai.json")
 	require.NoError(t, found.Err())
+	assert.Regexp(t, `the way to "main.offer_nearest_slot" can never be taken`, found.String())
 	s := p.Summary()
 	assert.Equal(t, []int{51, 123, 1, 25, 8, 2}, []int{s.Checkpoints, s.Rules, s.Interrupts, s.Tools, s.Pipelines, s.Handlers})
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/offstage/offstage/internal/spell"
 )
 
 // namespace is a kind of thing that one part of a file declares and others name.
@@ -131,9 +133,9 @@ func (l *loader) suggest(name string, set *nameSet) string {
 		return ""
 	}
 	for _, candidate := range set.names[len(set.folded):] {
-		set.folded = append(set.folded, fold(norm.NFC.String(candidate)))
+		set.folded = append(set.folded, spell.Fold(norm.NFC.String(candidate)))
 	}
-	if i := nearest(fold(norm.NFC.String(name)), set.folded); i >= 0 {
+	if i := spell.Nearest(spell.Fold(norm.NFC.String(name)), set.folded); i >= 0 {
 		return set.names[i]
 	}
 	// A ref may have lost its journey, or have the wrong one.

@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/offstage/offstage/internal/spell"
 )
 
 // object is a mapping with known keys. define lists them by calling required,
@@ -137,7 +139,7 @@ func (t *objectType) declareKey(key string, s schema, doc string, fallback any) 
 	if v := reflect.ValueOf(fallback); v.IsValid() && !v.IsZero() && v.Kind() != reflect.Struct && v.Kind() != reflect.Pointer {
 		s["default"] = fallback
 	}
-	t.keys, t.folded, t.properties[key] = append(t.keys, key), append(t.folded, fold(key)), s
+	t.keys, t.folded, t.properties[key] = append(t.keys, key), append(t.folded, spell.Fold(key)), s
 }
 
 func extend(base, more schema) schema {
@@ -162,14 +164,22 @@ func (l *loader) match(n *node, t *objectType) *fields {
 // harmless keys only describe a thing, so nothing is lost when a misplaced one is ignored.
 var harmless = []string{"name", "description", "id", "type"}
 
+// otherWords are near misses that spelling does not find.
+var otherWords = map[string]string{"once": "run_once", "retries": "retry"}
+
 func (f *fields) unknown(n *node) {
 	severity := f.catalog.slip
 	prefix := "unknown key " + quote(n.key) + " in " + f.noun
-	meant := nearest(fold(n.key), f.folded)
+	meant := spell.Nearest(spell.Fold(n.key), f.folded)
+	if meant < 0 {
+		meant = slices.Index(f.keys, otherWords[strings.ToLower(n.key)])
+	}
 	homes := f.catalog.homes[n.key]
 	switch {
 	case strings.HasPrefix(n.key, "\u00a0"):
 		f.add(SeverityError, n.keyAt, "unknown-key", "this line is indented with no-break spaces; use ordinary ones")
+	case n.afterComma:
+		f.add(severity, n.keyAt, "unknown-key", prefix+"; inside {...} a comma ends a value, so put quotes around text that holds one")
 	case meant >= 0:
 		f.add(severity, n.keyAt, "unknown-key", prefix+"; did you mean "+quote(f.keys[meant])+"?")
 		if severity == SeverityError && f.values[meant] == nil {

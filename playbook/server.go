@@ -26,7 +26,7 @@ func serversOf(server shape[*MCPServer]) shape[[]*MCPServer] {
 var serverShape = object("an MCP server", func(f *fields, s *MCPServer) {
 	optional(f, "url", &s.URL, serverURL, "The server's address. It may hold ${VAR}.")
 	optional(f, "command", &s.Command, commandShape, "A program to start and speak to over stdio, with its arguments. It may hold ${VAR}.")
-	optional(f, "env", &s.Env, mapOf(text, func(name, value string) EnvVar { return EnvVar{name, value} }), "Variables for the command, which inherits only the basics. They may hold ${VAR}.")
+	optional(f, "env", &s.Env, envShape, "Variables for the command, which inherits only the basics. They may hold ${VAR}.")
 	optional(f, "headers", &s.Headers, headersShape, "Headers for every request, as templates.")
 	serverFields(f, s)
 	switch url, command := f.given("url"), f.given("command"); {

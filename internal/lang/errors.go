@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/offstage/offstage/internal/spell"
 )
 
 // Error is a mistake in the source of a template or an expression.
@@ -45,35 +47,19 @@ func faultf(format string, args ...any) fault { return fault(fmt.Sprintf(format,
 
 // suggest words the advice for an unknown name: the nearest known one, or else all of them.
 func suggest(name string, known []string) string {
-	best, bestDistance := "", min(len(name)/3+2, 4)
-	for _, candidate := range known {
-		if d := distance(strings.ToLower(excerpt(name)), candidate); d < bestDistance {
-			best, bestDistance = candidate, d
-		}
+	allowed := 1 // two edits turn a short word into another: date, safe
+	if len(name) > 5 {
+		allowed = 2
 	}
-	if best != "" {
-		return fmt.Sprintf("did you mean %q?", best)
+	folded := spell.Fold(name)
+	for edits := range allowed + 1 {
+		for _, candidate := range known {
+			if spell.Within(folded, spell.Fold(candidate), edits) {
+				return fmt.Sprintf("did you mean %q?", candidate)
+			}
+		}
 	}
 	return "known: " + strings.Join(known, ", ")
-}
-
-// distance counts the single-byte edits between a and b.
-func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		replaced := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				replaced++
-			}
-			replaced, row[j+1] = row[j+1], min(replaced, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }
 
 func sortedNames[T any](table map[string]T) []string { return slices.Sorted(maps.Keys(table)) }

@@ -31,6 +31,9 @@ func TestTemplateMistakes(t *testing.T) {
 	for _, c := range []struct{ src, at, message string }{
 		{"a\r\nb {{ x|lenght }}", "lenght", `unknown filter "lenght"; did you mean "length"?`},
 		{"{{ x|sparkle }}", "sparkle", "known: abs, capitalize"},
+		{"{{ x|date }}", "date", `unknown filter "date"; known: abs`},
+		{"{{ x|money }}", "money", `unknown filter "money"; known: abs`},
+		{"{{ x|jion }}", "jion", `did you mean "join"?`},
 		{"{{ x is defnied }}", "defnied", `did you mean "defined"?`},
 		{"{{ x|map('uper') }}", "'uper'", `did you mean "upper"?`},
 		{"{{ x|selectattr('a', 'equals', 1) }}", "'equals'", `did you mean "equalto"?`},

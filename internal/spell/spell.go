@@ -1,14 +1,17 @@
-package playbook
+// Package spell finds the name that a mistyped one was meant to be.
+package spell
 
 import (
+	"fmt"
+	"strings"
 	"unicode"
 )
 
 // maxFolded is the longest name that is compared for spelling.
 const maxFolded = 96
 
-// fold drops what authors get wrong without misspelling: case and separators.
-func fold(name string) []rune {
+// Fold drops what authors get wrong without misspelling: case and separators.
+func Fold(name string) []rune {
 	folded := make([]rune, 0, min(len(name), maxFolded))
 	for _, c := range name {
 		if len(folded) == maxFolded {
@@ -21,8 +24,8 @@ func fold(name string) []rune {
 	return folded
 }
 
-// nearest returns the index of the candidate that name is most likely a slip for, or -1.
-func nearest(name []rune, candidates [][]rune) int {
+// Nearest returns the index of the candidate that name is most likely a slip for, or -1.
+func Nearest(name []rune, candidates [][]rune) int {
 	best, fewest := -1, 3
 	for i, candidate := range candidates {
 		allowed := 0 // among very short words, one edit makes a different word
@@ -33,7 +36,7 @@ func nearest(name []rune, candidates [][]rune) int {
 			allowed = 1
 		}
 		for edits := 0; edits <= allowed && edits < fewest; edits++ {
-			if withinEdits(name, candidate, edits) {
+			if Within(name, candidate, edits) {
 				best, fewest = i, edits
 			}
 		}
@@ -41,9 +44,9 @@ func nearest(name []rune, candidates [][]rune) int {
 	return best
 }
 
-// withinEdits reports whether a becomes b by at most that many insertions,
+// Within reports whether a becomes b by at most that many insertions,
 // deletions, replacements and swaps of neighbours.
-func withinEdits(a, b []rune, edits int) bool {
+func Within(a, b []rune, edits int) bool {
 	if len(a) > len(b)+edits || len(b) > len(a)+edits {
 		return false
 	}
@@ -57,6 +60,18 @@ func withinEdits(a, b []rune, edits int) bool {
 		return false
 	}
 	swapped := len(a) > 1 && len(b) > 1 && a[0] == b[1] && a[1] == b[0]
-	return withinEdits(a[1:], b[1:], edits) || withinEdits(a[1:], b, edits) || withinEdits(a, b[1:], edits) ||
-		swapped && withinEdits(a[2:], b[2:], edits)
+	return Within(a[1:], b[1:], edits) || Within(a[1:], b, edits) || Within(a, b[1:], edits) ||
+		swapped && Within(a[2:], b[2:], edits)
+}
+
+// Advice says what to write in place of name: the nearest of the known names, or else all of them.
+func Advice(name string, known []string) string {
+	folded := make([][]rune, len(known))
+	for i, candidate := range known {
+		folded[i] = Fold(candidate)
+	}
+	if i := Nearest(Fold(name), folded); i >= 0 {
+		return fmt.Sprintf("did you mean %q?", known[i])
+	}
+	return "expected one of " + strings.Join(known, ", ")
 }

@@ -1,0 +1,52 @@
+package playbook
+
+import (
+	"slices"
+	"strings"
+)
+
+// checkRequest warns of an HTTP tool that cannot do what it seems to.
+func (l *loader) checkRequest(t *Tool) {
+	n := l.origin[t]
+	if t.URL != nil && !mayHaveScheme(t.URL.Source()) {
+		l.warnf(n.find("url"), "url", `this URL does not start with http:// or https://, so every call fails; put its base first, as in "{{ env.API }}/path"`)
+	}
+	if (t.Method == "GET" || t.Method == "HEAD") && (t.Body != nil || t.BodyTemplate != nil) {
+		l.warnf(n.find("method"), "body-on-get", `tool %s has a body, but its method is %s, which is taken to be safe to repeat and whose body most servers ignore; set "method", or move the values to the URL`,
+			quote(t.ID), t.Method)
+	}
+}
+
+// mayHaveScheme judges a URL's template by the text before its first tag.
+func mayHaveScheme(source string) bool {
+	start, _, tagged := strings.Cut(strings.ToLower(strings.TrimSpace(source)), "{")
+	if tagged && start == "$" {
+		return true // a ${VAR}, which has a warning of its own
+	}
+	return slices.ContainsFunc([]string{"http://", "https://"}, func(scheme string) bool {
+		return strings.HasPrefix(start, scheme) || tagged && strings.HasPrefix(scheme, start)
+	})
+}
+
+// checkRefresh warns of a refresh that would leave the credentials stale.
+func (l *loader) checkRefresh(p *Playbook) {
+	if p.Middleware == nil {
+		return
+	}
+	t := p.Tool(p.Middleware.RefreshWith)
+	if t.RunOnce {
+		l.warnf(l.origin[t].find("run_once"), "refresh", `tool %s renews the credentials, and "run_once" stops it from doing so a second time; remove that`, quote(t.ID))
+	}
+	written := byKey(t.EnvUpdates, func(u Update) string { return u.Name })
+	carriesRenewal := func(path []string) bool {
+		if len(path) == 1 {
+			return path[0] == "env"
+		}
+		_, renewed := written[path[1]]
+		return path[0] == "env" && renewed || path[0] == "results" && path[1] == t.StoreAs
+	}
+	if len(written) > 0 && !slices.ContainsFunc(l.snippets, func(s *snippet) bool { return slices.ContainsFunc(s.reads, carriesRenewal) }) {
+		l.warnf(l.origin[t].find("env_updates"), "refresh",
+			"nothing reads the env names that %s renews, so a refused call is replayed with the same credentials; use the name that the other tools read", quote(t.ID))
+	}
+}
