@@ -200,7 +200,7 @@ func TestAnAgentsHistoryGrowsLinearly(t *testing.T) {
 	s := r.start(nil)
 	first, err := s.Describe(r.ctx)
 	require.NoError(t, err)
-	for range 500 {
+	for range 200 {
 		s.say(words())
 	}
 

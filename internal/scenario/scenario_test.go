@@ -52,6 +52,9 @@ func TestThroughTemporal(t *testing.T) {
 // Not parallel: the SDK forgets its sessions only when a process's last worker stops.
 func TestThroughRestartsAndContinueAsNew(t *testing.T) {
 	each(t, func(t *testing.T, s *scenario.Scenario) {
+		if filepath.Ext(s.Path) != ".yaml" {
+			t.Skip("the run in memory carries its state, and it has no timers")
+		}
 		report, err := s.RunOn(t.Context(), scenario.Server{Client: testserver.Client(t), Rough: true})
 		passes(t, report, err)
 	})
