@@ -20,7 +20,7 @@ import (
 const (
 	runInputs = 500
 	runEvents = 4000
-	runBytes  = 8 << 20
+	runBytes  = 4 << 20
 	// At overdueFactor times those, a run stops waiting for its inbox to empty.
 	overdueFactor = 3
 
@@ -64,7 +64,7 @@ type carriedWaiting struct {
 
 func (s *session) outgrown(factor int) bool {
 	info := workflow.GetInfo(s.ctx)
-	return s.handled >= runInputs*factor || info.GetCurrentHistoryLength() >= runEvents*factor || info.GetCurrentHistorySize() >= runBytes*min(factor, 2)
+	return s.handled >= runInputs*factor || info.GetCurrentHistoryLength() >= runEvents*factor || info.GetCurrentHistorySize() >= runBytes*factor
 }
 
 func (s *session) overdue() bool { return s.outgrown(overdueFactor) }
