@@ -63,9 +63,13 @@ func deferred[T any](s shape[T]) shape[*node] {
 // expect reports n unless ok. The message names n's kind and never its value.
 func (l *loader) expect(ok bool, n *node, want string) bool {
 	if !ok && !n.broken {
-		l.errorf(n.position, "type", "%s must be %s, but it is %v", n.label(), want, n.kind)
+		l.add(SeverityError, n.position, "type", n.mustBe(want))
 	}
 	return ok
+}
+
+func (n *node) mustBe(want string) string {
+	return fmt.Sprintf("%s must be %s, but it is %v", n.label(), want, n.kind)
 }
 
 const maxNameLength = 256

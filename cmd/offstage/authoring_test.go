@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -176,4 +177,26 @@ func TestScenariosEmbedAServerWhateverTheEnvironmentSays(t *testing.T) {
 	elsewhere, _ := occupy(t)
 	stdout := s.with("TEMPORAL_ADDRESS", elsewhere).ok("test", "--temporal", "../../examples/booking/scenarios/books-a-table.yaml")
 	assert.Regexp(t, `\n1 passed, 0 failed\n$`, stdout)
+}
+
+func TestScenariosExplainThemselves(t *testing.T) {
+	s := newShell(t)
+	text := greeter("Hi")
+	for i := range 30 {
+		text += fmt.Sprintf("      - {id: spare%d, terminal: true}\n", i)
+	}
+	s.write("greeting.yaml", text)
+	call := s.write("call.yaml", "file: greeting.yaml\ninputs: [{kind: utterance, text: Bye, verdict: {advance: j.gone}}]\nexpect: {ended: true}")
+
+	brief, _ := s.exits(exitFailed, "test", call)
+	assert.Regexp(t, `likely causes:\n +input-1: ignored: .*j.gone`, brief)
+	assert.Contains(t, brief, "j.spare17\n      and 12 more, which --verbose lists\n")
+	assert.NotContains(t, brief, "caller  ")
+
+	verbose, _ := s.exits(exitFailed, "test", call, "-v")
+	assert.Regexp(t, `agent   Hi\n +· at j.wait\n\ncaller  Bye\n +! ignored: `, verbose)
+	assert.Contains(t, verbose, "j.spare29\n")
+
+	report, _ := s.exits(exitFailed, "test", call, "--json")
+	assert.Len(t, decode[testRun](t, report).Playbooks[0].Unreached, 32)
 }

@@ -30,6 +30,7 @@ type chatFlags struct {
 	worker    *workerFlags
 	talker    *talkerFlags
 	id, uiURL string
+	dataDir   string
 	stay      bool
 	noWorker  bool
 }
@@ -57,6 +58,7 @@ start that, and give --no-worker.`,
 	set.Lookup("task-queue").DefValue = "one of its own"
 	set.StringVar(&f.id, "id", "", "the session's id (default a new one)")
 	set.StringVar(&f.uiURL, "ui-url", "http://localhost:8233", "the Web UI of the cluster that --address names, for the link")
+	addDataFlag(set, &f.dataDir)
 	set.BoolVar(&f.stay, "stay", false, "leave the Temporal UI up after the call")
 	set.BoolVar(&f.noWorker, "no-worker", false, "leave the session to the cluster's workers, on --task-queue (default \"offstage\")")
 	cmd.RunE = untilStopped(func(ctx context.Context, args []string) error { return a.runChat(ctx, args[0], f) })
@@ -73,7 +75,7 @@ func (a *app) runChat(ctx context.Context, arg string, f chatFlags) error {
 	if err != nil {
 		return err
 	}
-	id, key := cmp.Or(f.id, "chat-"+strings.ToLower(rand.Text()[:10])), a.key()
+	id := cmp.Or(f.id, "chat-"+strings.ToLower(rand.Text()[:10]))
 	if !f.connect.set.Changed("task-queue") && !f.noWorker {
 		f.connect.taskQueue = id // or this worker would be handed a shared cluster's real calls
 	}
@@ -87,6 +89,10 @@ func (a *app) runChat(ctx context.Context, arg string, f chatFlags) error {
 		return err
 	}
 	defer a.disconnect(c)
+	key, err := a.keyFor(ctx, c, c.taskQueue, f.dataDir)
+	if err != nil {
+		return err
+	}
 	var w *worker.Worker
 	if !f.noWorker {
 		key = cmp.Or(key, seal.NewKey())
@@ -139,7 +145,7 @@ func (a *app) converse(ctx context.Context, call *chatCall, opening wire.Turn) e
 		}
 		in := wire.Input{Kind: wire.KindUtterance, Text: line}
 		if strings.HasPrefix(line, "{") {
-			if in, err = wire.ParseInput([]byte(line)); err != nil && typed {
+			if in, err = parseTyped([]byte(line)); err != nil && typed {
 				a.complain(err)
 				err = nil
 				continue

@@ -86,6 +86,7 @@ func (c *chatCall) say(result talker.Result) {
 
 // show prints a turn's tools, and the slot writes and moves since the last turn.
 func (c *chatCall) show(ctx context.Context, turn wire.Turn) error {
+	c.Ignored(turn)
 	c.Tools(turn.Tools)
 	for page := (wire.Events{More: true}); page.More; c.shown = page.Version {
 		var err error

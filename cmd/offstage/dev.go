@@ -27,7 +27,8 @@ func (a *app) devCommand() *cobra.Command {
 With files, also run the gateway, and a worker that reloads each file when it is
 saved. New sessions get the new version; a broken edit keeps the last good one.
 
-The key is OFFSTAGE_KEY, or else one that is kept in the data folder.`,
+The key is OFFSTAGE_KEY, or else one that is kept in the data folder. The
+session, chat and serve commands use a kept key when they talk to this worker.`,
 		Example: "  offstage dev booking.yaml\n  offstage session start booking --id call-1",
 		RunE:    untilStopped(func(ctx context.Context, args []string) error { return a.runDev(ctx, args, f) }),
 	}
@@ -66,6 +67,9 @@ func (a *app) runDev(ctx context.Context, args []string, f devFlags) error {
 		return err
 	}
 	defer a.disconnect(c)
+	if err := forgetHolder(f.server.DataDir); err != nil { // a dev that was killed left it
+		return err
+	}
 	key, err := a.devKey(f.server.DataDir)
 	if err != nil {
 		return err
@@ -82,6 +86,12 @@ func (a *app) runDev(ctx context.Context, args []string, f devFlags) error {
 		return nil
 	}
 
+	if a.key() == "" {
+		if err := recordHolder(ctx, c, f.server.DataDir); err != nil {
+			return err
+		}
+		defer func() { _ = forgetHolder(f.server.DataDir) }() // or else the next dev does
+	}
 	if front.Client, err = c.sessions(key); err != nil {
 		return err
 	}

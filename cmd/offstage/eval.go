@@ -58,11 +58,11 @@ func readContext(path string) (*lang.Dict, error) {
 	if path == "" {
 		return lang.NewDict(), nil
 	}
-	value, diagnostics := playbook.ReadData(path)
+	data, diagnostics := playbook.ReadData(path)
 	if err := diagnostics.Err(); err != nil {
 		return nil, diagnosticsError{err}
 	}
-	scope, ok := value.(*lang.Dict)
+	scope, ok := data.Value().(*lang.Dict)
 	if !ok {
 		return nil, fmt.Errorf(`%s must hold an object, such as {"slots": {"party": 4}}`, path)
 	}

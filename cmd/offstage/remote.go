@@ -26,6 +26,8 @@ const (
 type sessionFlags struct {
 	*connectFlags
 	timeout time.Duration
+	// dataDir is set only for the commands that send inputs.
+	dataDir string
 }
 
 func addSessionFlags(set *pflag.FlagSet) *sessionFlags {

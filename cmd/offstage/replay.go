@@ -28,10 +28,11 @@ history from the Temporal UI or from "temporal workflow show --output json";
 The key is OFFSTAGE_KEY, or the one that "offstage dev" keeps in --data.`,
 		Args: takes(1, 1),
 	}
-	dataDir := cmd.Flags().String("data", defaultDataDir, "`DIR` in which dev keeps its key")
+	var dataDir string
+	addDataFlag(cmd.Flags(), &dataDir)
 	connect, asJSON := addConnectFlags(cmd.Flags()), jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		kept, err := keptKey(*dataDir)
+		kept, err := keptKey(dataDir)
 		if err != nil {
 			return err
 		}
@@ -47,6 +48,9 @@ The key is OFFSTAGE_KEY, or the one that "offstage dev" keeps in --data.`,
 			return err
 		}
 		call, err := replay.Run(keys, runs...)
+		if errors.Is(err, seal.ErrWrongKey) && a.key() == "" {
+			err = fmt.Errorf("%w\n%s is not set, so the key that was tried is the one in %s", err, seal.EnvVar, keyPath(dataDir))
+		}
 		switch {
 		case err != nil && (*asJSON || len(call.Turns) == 0):
 			return err
@@ -94,11 +98,23 @@ func (a *app) fetchHistories(ctx context.Context, connect *connectFlags, id stri
 
 // printCall prints a replayed call; whole is false if the replay stopped short.
 func (a *app) printCall(call replay.Call, whole bool) {
-	p := a.printer()
 	if call.Partial {
-		p.Note("the call began in an earlier run, which is not in this history")
+		a.printer().Note("the call began in an earlier run, which is not in this history")
 	}
-	for _, step := range call.Turns {
+	a.printTurns(call.Turns)
+	if !whole {
+		return
+	}
+	a.printf("replayed %s in %s; status: %s\n", count(len(call.Turns), "turn"), count(call.Runs, "run"), call.Status)
+	if call.Failure != "" {
+		a.printTable(table{{"failure:", call.Failure}})
+	}
+}
+
+// printTurns prints a call as a script.
+func (a *app) printTurns(turns []replay.Turn) {
+	p := a.printer()
+	for _, step := range turns {
 		if step.Reset {
 			p.Note("the session was reset here")
 		}
@@ -113,12 +129,5 @@ func (a *app) printCall(call replay.Call, whole bool) {
 			p.Position(step.Turn)
 		}
 		p.Gap()
-	}
-	if !whole {
-		return
-	}
-	a.printf("replayed %s in %s; status: %s\n", count(len(call.Turns), "turn"), count(call.Runs, "run"), call.Status)
-	if call.Failure != "" {
-		a.printTable(table{{"failure:", call.Failure}})
 	}
 }

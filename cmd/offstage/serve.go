@@ -95,6 +95,8 @@ Give it the workers' OFFSTAGE_KEY too, so that secrets in inputs are sealed.`,
 	var model modelFlag
 	cmd.Flags().Var(&model, "model", "the model to use in place of the playbook's own")
 	connect, flags := addConnectFlags(cmd.Flags()), addGatewayFlags(cmd.Flags(), &model)
+	var dataDir string
+	addDataFlag(cmd.Flags(), &dataDir)
 	listed := cmd.Flags().StringSlice("list", nil, "playbook `NAMES` for /v1/models to list; others still work")
 	cmd.RunE = untilStopped(func(ctx context.Context, _ []string) error {
 		front, err := a.openGateway(flags)
@@ -107,7 +109,11 @@ Give it the workers' OFFSTAGE_KEY too, so that secrets in inputs are sealed.`,
 			return err
 		}
 		defer a.disconnect(c)
-		if front.Client, err = c.sessions(a.key()); err != nil {
+		key, err := a.keyFor(ctx, c, c.taskQueue, dataDir)
+		if err != nil {
+			return err
+		}
+		if front.Client, err = c.sessions(key); err != nil {
 			return err
 		}
 		front.Playbooks = func() []string { return *listed }

@@ -23,6 +23,7 @@ func (a *app) sessionCommand() *cobra.Command {
 		},
 	}
 	flags := addSessionFlags(cmd.PersistentFlags())
+	addDataFlag(cmd.PersistentFlags(), &flags.dataDir)
 	cmd.AddCommand(a.startCommand(flags), a.sendCommand(flags), a.showCommand(flags), a.eventsCommand(flags), a.listCommand(flags), a.resetCommand(flags))
 	return cmd
 }
@@ -42,14 +43,23 @@ func (a *app) startCommand(flags *sessionFlags) *cobra.Command {
 			return err
 		}
 		ctx, id := cmd.Context(), cmp.Or(*given, uuid.NewString())
-		var turn wire.Turn
+		var (
+			turn    wire.Turn
+			waiting string
+		)
 		err = a.withSessions(ctx, flags.connectFlags, func(r remote) error {
 			// Asked first, so that a mistyped task queue does not use up the id.
 			if err := r.requireWorker(ctx, r.taskQueue); err != nil {
 				return err
 			}
+			sender, err := a.sender(ctx, r.cluster, r.taskQueue, flags.dataDir, slots)
+			if err != nil {
+				return err
+			}
 			return r.watch(ctx, id, flags.timeout, func(ctx context.Context) (err error) {
-				turn, err = r.client.Start(ctx, id, args[0], slots)
+				if turn, err = sender.Start(ctx, id, args[0], slots); err == nil && !*asJSON {
+					waiting = waitingLine(ctx, sender.Session(id), turn)
+				}
 				return err
 			})
 		})
@@ -65,7 +75,8 @@ func (a *app) startCommand(flags *sessionFlags) *cobra.Command {
 			}{id, turn})
 		}
 		a.printer().Heading("session %s", id)
-		return a.printTurn(turn, false)
+		a.printTurnWaiting(turn, waiting)
+		return nil
 	}
 	return cmd
 }
@@ -75,10 +86,31 @@ func (a *app) printTurn(turn wire.Turn, asJSON bool) error {
 	if asJSON {
 		return a.printJSON(turn)
 	}
+	a.printTurnWaiting(turn, "")
+	return nil
+}
+
+// printTurnWaiting prints a turn, and the line that its checkpoint waits to say, if any.
+func (a *app) printTurnWaiting(turn wire.Turn, waiting string) {
 	p := a.printer()
 	p.Turn(turn)
+	if waiting != "" {
+		p.Waiting(waiting)
+	}
 	p.Position(turn)
-	return nil
+}
+
+// waitingLine returns the own line of the checkpoint that a turn stopped at, unless
+// the session has moved on. The turn has succeeded, so a failure to get it is not reported.
+func waitingLine(ctx context.Context, s *client.Session, turn wire.Turn) string {
+	if turn.Ended {
+		return ""
+	}
+	view, err := s.Speech(ctx)
+	if err != nil || view.Version != turn.Version {
+		return ""
+	}
+	return view.Verbatim
 }
 
 func (a *app) resetCommand(flags *sessionFlags) *cobra.Command {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/typed"
 )
 
 func (a *app) sendCommand(flags *sessionFlags) *cobra.Command {
@@ -49,16 +50,30 @@ again, and gets the first one's turn.`,
 
 func (a *app) send(ctx context.Context, flags *sessionFlags, id string, in wire.Input, asJSON bool) error {
 	inDoubt := false
-	err := a.withSession(ctx, flags, id, func(ctx context.Context, s *client.Session, _ client.Info) error {
-		turn, err := s.Send(ctx, in)
+	err := a.withSessions(ctx, flags.connectFlags, func(r remote) error {
+		info, err := r.attend(ctx, id)
 		if err != nil {
-			inDoubt = ctx.Err() != nil
 			return err
 		}
-		if !asJSON && in.Kind == wire.KindUtterance {
-			a.printer().Degraded(eventsOf(ctx, s, turn))
+		sender, err := a.sender(ctx, r.cluster, info.TaskQueue, flags.dataDir, in)
+		if err != nil {
+			return err
 		}
-		return a.printTurn(turn, asJSON)
+		return r.watch(ctx, id, flags.timeout, func(ctx context.Context) error {
+			s := sender.Session(id)
+			turn, err := s.Send(ctx, in)
+			switch {
+			case err != nil:
+				inDoubt = ctx.Err() != nil
+				return err
+			case asJSON:
+				return a.printJSON(turn)
+			case in.Kind == wire.KindUtterance:
+				a.printer().Degraded(eventsOf(ctx, s, turn))
+			}
+			a.printTurnWaiting(turn, waitingLine(ctx, s, turn))
+			return nil
+		})
 	})
 	if inDoubt {
 		return fmt.Errorf("%w\nThe input may still be applied. It is safe to send it again with --id %s", err, shellWord(in.ID))
@@ -82,11 +97,16 @@ func eventsOf(ctx context.Context, s *client.Session, turn wire.Turn) []wire.Eve
 
 func (a *app) signal(ctx context.Context, flags *sessionFlags, id string, in wire.Input, asJSON bool) error {
 	return a.withSessions(ctx, flags.connectFlags, func(r remote) error {
-		if _, err := r.describe(ctx, id); err != nil {
+		info, err := r.describe(ctx, id)
+		if err != nil {
 			return err
 		}
-		err := r.watch(ctx, id, flags.timeout, func(ctx context.Context) error {
-			_, err := r.client.Session(id).Signal(ctx, in)
+		sender, err := a.sender(ctx, r.cluster, info.TaskQueue, flags.dataDir, in)
+		if err != nil {
+			return err
+		}
+		err = r.watch(ctx, id, flags.timeout, func(ctx context.Context) error {
+			_, err := sender.Session(id).Signal(ctx, in)
 			return err
 		})
 		if err != nil {
@@ -136,7 +156,7 @@ func (f *inputFlags) build(arg []string, stdin io.Reader) (in wire.Input, err er
 	case arg[0] == "-":
 		in, err = readInput(stdin)
 	default:
-		in, err = wire.ParseInput([]byte(arg[0]))
+		in, err = parseTyped([]byte(arg[0]))
 	}
 	if in.ID = cmp.Or(f.in.ID, in.ID, uuid.NewString()); err == nil {
 		err = in.Validate()
@@ -158,6 +178,14 @@ func readInput(r io.Reader) (wire.Input, error) {
 	if len(data) > wire.MaxInputBytes {
 		return wire.Input{}, fmt.Errorf("the input is over the limit of %d KiB", wire.MaxInputBytes>>10)
 	}
+	return parseTyped(data)
+}
+
+// parseTyped is wire.ParseInput for what a person typed, where an unknown key is a slip.
+func parseTyped(data []byte) (wire.Input, error) {
+	if err := typed.CheckInput(data); err != nil {
+		return wire.Input{}, err
+	}
 	return wire.ParseInput(data)
 }
 
@@ -167,6 +195,9 @@ func (f *inputFlags) fromFlags() (in wire.Input, err error) {
 		return in, err
 	}
 	if f.fields.Changed("verdict") {
+		if err := typed.CheckVerdict([]byte(f.verdict)); err != nil {
+			return in, err
+		}
 		if in.Verdict, err = wire.ParseVerdict(f.verdict); err != nil {
 			return in, err
 		}

@@ -228,3 +228,24 @@ func TestUpstreamBookingPlaybook(t *testing.T) {
 	assert.EqualValues(t, "booked", turn.Outcome)
 	assert.EqualValues(t, 1, posts.Load())
 }
+
+func TestATurnSaysWhatItIgnoredAndWhatComesNext(t *testing.T) {
+	s := newShell(t)
+	file := s.write("desk.yaml", `journeys:
+  j:
+    checkpoints:
+      - {id: ask, say_verbatim: Who is calling, advance_when: [{when: said, to: j.day}]}
+      - {id: day, say_verbatim: Which day, advance_when: [{when: said, to: j.end}]}
+      - {id: end, terminal: true}
+`)
+	s.worker(file)
+	assert.Regexp(t, `agent   Who is calling\n +· that is the checkpoint's own line.*\n +· at j.ask\n$`, s.begin("desk"))
+	assert.Regexp(t, `^ +! ignored: .*j.end`, s.ok("session", "send", s.queue, "--verdict", `{"advance": "j.end"}`))
+	assert.Regexp(t, `agent   Which day\n +· that is the checkpoint's own line`, s.ok("session", "send", s.queue, "--verdict", `{"advance": "j.day"}`))
+	assert.Contains(t, s.ok("replay", s.queue), "! ignored: ")
+	assert.Contains(t, s.piping(`{"kind": "webhook", "name": "paid"}`).ok("chat", file, "--no-worker", "--task-queue", s.queue), "! ignored: no handler")
+
+	s.refuses(exitUsage, `unknown key "advnce" in the verdict; did you mean "advance"?`, "session", "send", s.queue, "--verdict", `{"advnce": "j.end"}`)
+	s.refuses(exitUsage, `did you mean "text"?`, "session", "send", s.queue, `{"kind": "utterance", "txt": "Hi"}`)
+	s.piping(`{"knd": "end"}`).refuses(exitUsage, `did you mean "kind"?`, "session", "send", s.queue, "-")
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/replay"
 	"github.com/offstage/offstage/internal/scenario"
 	"github.com/offstage/offstage/playbook"
 )
@@ -26,15 +27,20 @@ type testRun struct {
 	// server is nil for a run in memory.
 	server  *scenario.Server
 	timeout time.Duration
+	verbose bool
 }
 
 type testResult struct {
 	Path        string   `json:"path"`
 	Passed      bool     `json:"passed"`
 	Differences []string `json:"differences"`
+	// Causes lists what may explain the differences.
+	Causes []string `json:"causes,omitempty"`
 	// Error says why the scenario could not be played.
 	Error   string `json:"error,omitempty"`
 	Session string `json:"session,omitempty"`
+	// Turns is the call, with --verbose.
+	Turns []replay.Turn `json:"turns,omitempty"`
 }
 
 // coverage is what the scenarios of one playbook file left untried.
@@ -60,6 +66,7 @@ A PATH is a scenario, or a folder to search for them. They run in memory, or wit
 	}
 	onTemporal := cmd.Flags().Bool("temporal", false, "run through a Temporal server")
 	cmd.Flags().DurationVar(&run.timeout, "timeout", 2*time.Minute, "how long one scenario may take")
+	cmd.Flags().BoolVarP(&run.verbose, "verbose", "v", false, "print each call, and all that no scenario reached")
 	connect, asJSON := addConnectFlags(cmd.Flags()), jsonFlag(cmd)
 	cmd.Flags().Lookup("task-queue").Hidden = true // each scenario has one of its own
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -86,6 +93,7 @@ A PATH is a scenario, or a folder to search for them. They run in memory, or wit
 			}
 			if !*asJSON {
 				a.printTestResult(result, connect.given())
+				a.printTurns(result.Turns)
 			}
 		}
 		for _, c := range run.Playbooks {
@@ -106,6 +114,10 @@ func (r *testRun) play(ctx context.Context, path string) testResult {
 	} else {
 		result.Differences = append(result.Differences, report.Differences...)
 		result.Passed, result.Session = len(report.Differences) == 0, report.Session
+		result.Causes = report.Causes
+		if r.verbose {
+			result.Turns = report.Turns
+		}
 	}
 	if result.Passed {
 		r.Passed++
@@ -154,6 +166,9 @@ func (a *app) printTestResult(result testResult, kept bool) {
 	}
 	a.printf("FAIL  %s\n", result.Path)
 	details := append(slices.Clone(result.Differences), result.Error)
+	if len(result.Causes) > 0 {
+		details = append(details, "likely causes:\n  "+strings.Join(result.Causes, "\n  "))
+	}
 	if kept && result.Session != "" {
 		details = append(details, "session: "+result.Session)
 	}
@@ -164,13 +179,20 @@ func (a *app) printTestResult(result testResult, kept bool) {
 	}
 }
 
+// maxUnreached keeps a large playbook's list from pushing the failures off the screen.
+const maxUnreached = 20
+
 func (a *app) printTestSummary(run *testRun) {
 	for _, c := range run.Playbooks {
 		if len(c.Unreached) == 0 {
 			a.printf("\n%s: every checkpoint and branch was reached\n", c.Path)
-		} else {
-			a.printf("\n%s: no scenario reached\n      %s\n", c.Path, strings.Join(c.Unreached, "\n      "))
+			continue
 		}
+		lines := c.Unreached
+		if more := len(lines) - maxUnreached; more > 1 && !run.verbose {
+			lines = append(slices.Clone(lines[:maxUnreached]), fmt.Sprintf("and %d more, which --verbose lists", more))
+		}
+		a.printf("\n%s: no scenario reached\n      %s\n", c.Path, strings.Join(lines, "\n      "))
 	}
 	a.printf("\n%d passed, %d failed\n", run.Passed, run.Failed)
 }

@@ -65,8 +65,9 @@ func (p *Printer) Input(in wire.Input) {
 	}
 }
 
-// Turn prints a turn's tools, then its lines, then any approval that it waits for.
+// Turn prints what a turn ignored, its tools, its lines, and any approval that it waits for.
 func (p *Printer) Turn(turn wire.Turn) {
+	p.Ignored(turn)
 	p.Tools(turn.Tools)
 	for _, text := range turn.Say {
 		p.Say(text)
@@ -87,6 +88,20 @@ func (p *Printer) Turn(turn wire.Turn) {
 
 // Say prints one of the agent's lines.
 func (p *Printer) Say(text string) { p.speech("agent", bold, text) }
+
+// Waiting prints the line of the checkpoint that a call waits at, which is no
+// part of a turn: the speech loop says it next.
+func (p *Printer) Waiting(text string) {
+	p.Say(text)
+	p.Note("that is the checkpoint's own line, for the speech loop to say next")
+}
+
+// Ignored prints why parts of a turn's input had no effect.
+func (p *Printer) Ignored(turn wire.Turn) {
+	for _, why := range turn.Ignored {
+		p.warn("ignored", why)
+	}
+}
 
 // Tools prints a line for each attempt, with its status and time.
 func (p *Printer) Tools(uses []wire.ToolUse) {
@@ -158,9 +173,13 @@ func (p *Printer) Position(turn wire.Turn) {
 func (p *Printer) Degraded(events []wire.Event) {
 	for _, e := range events {
 		if e.Type == wire.EventDegraded {
-			p.line("", plain, p.paint(yellow, Escape(fmt.Sprintf("! %s: %s", e.Component, e.Detail))))
+			p.warn(e.Component, e.Detail)
 		}
 	}
+}
+
+func (p *Printer) warn(topic, detail string) {
+	p.line("", plain, p.paint(yellow, Escape("! "+topic+": "+detail)))
 }
 
 // Note prints a remark that is no part of the conversation.

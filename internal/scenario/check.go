@@ -8,24 +8,35 @@ import (
 
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/lang"
+	"github.com/offstage/offstage/internal/replay"
+	"github.com/offstage/offstage/internal/secret"
 )
-
-// expectations are the fields of "expect".
-var expectations = []string{"path", "say", "slots", "results", "ended", "outcome", "failed", "requests", "calls", "approvals"}
 
 // Report is how a run compared with the scenario.
 type Report struct {
 	// Differences has a line for each; there are none if the scenario passed.
 	Differences []string
-	Events      []wire.Event
+	// Causes lists what may explain the differences, if there are any.
+	Causes []string
+	// Turns is the call, with its secrets masked.
+	Turns  []replay.Turn
+	Events []wire.Event
 	// Session is the id of a run through a server.
 	Session string
 }
 
-func (s *Scenario) check(w *world, state wire.State, events []wire.Event, say []string) (*Report, error) {
+func (s *Scenario) check(w *world, state wire.State, events []wire.Event, turns []replay.Turn) (*Report, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	report := &Report{Events: events}
+	var say []string
+	for _, t := range turns {
+		var err error
+		if t.Input, _, err = secret.MaskJSON(t.Input); err != nil {
+			return nil, err
+		}
+		report.Turns, say = append(report.Turns, t), append(say, t.Turn.Say...)
+	}
 	for _, address := range w.strays {
 		report.Differences = append(report.Differences, fmt.Sprintf("a tool tried to reach %s, which is not the mock; point it at ${%s}", address, backendURL))
 	}
@@ -44,6 +55,9 @@ func (s *Scenario) check(w *world, state wire.State, events []wire.Event, say []
 			have, want = trimRequests(w.requests, want)
 		}
 		report.Differences = append(report.Differences, differences(name, want, have)...)
+	}
+	if report.Differences != nil {
+		report.Causes = s.causes(w, turns)
 	}
 	return report, nil
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/offstage/offstage/activities"
@@ -12,6 +13,7 @@ import (
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/agent"
 	"github.com/offstage/offstage/internal/dialog"
+	"github.com/offstage/offstage/internal/replay"
 	"github.com/offstage/offstage/internal/tool"
 	"github.com/offstage/offstage/workflows"
 )
@@ -32,10 +34,10 @@ func (s *Scenario) Run(ctx context.Context) (*Report, error) {
 	} else {
 		m.engine = dialog.New(s.Playbook, m)
 	}
-	m.took(m.engine.Start(env, s.file.Slots))
+	m.took(wire.Input{ID: wire.OpeningID, Kind: wire.KindStart}, m.engine.Start(env, s.file.Slots))
 
 	applied := map[string]bool{}
-	for _, step := range s.steps {
+	for _, step := range s.file.Steps {
 		if m.pass(step.wait); step.wait > 0 || applied[step.input.ID] || m.closed() {
 			continue
 		}
@@ -43,10 +45,11 @@ func (s *Scenario) Run(ctx context.Context) (*Report, error) {
 			return nil, err
 		}
 		applied[step.input.ID] = true
-		m.took(m.engine.Apply(addressed(step.input, m.engine.State())))
+		in := addressed(step.input, m.engine.State())
+		m.took(in, m.engine.Apply(in))
 	}
 	m.pass(0)
-	return s.check(w, m.engine.State(), append(m.events, m.newEvents()...), m.say)
+	return s.check(w, m.engine.State(), m.events, m.turns)
 }
 
 // memory is a session with no Temporal: a clock that jumps, and direct calls.
@@ -63,7 +66,7 @@ type memory struct {
 	since  time.Time
 	ended  bool
 	events []wire.Event
-	say    []string
+	turns  []replay.Turn
 }
 
 func (m *memory) Now() time.Time             { return m.now }
@@ -77,9 +80,12 @@ func (m *memory) CallTool(call tool.Call) tool.Result {
 	return m.runner.Run(m.ctx, call, m.scenario.Path)
 }
 
-func (m *memory) took(turn wire.Turn) {
-	m.say = append(m.say, turn.Say...)
-	if !m.ended {
+// took records a turn. in is zero if time alone brought it about.
+func (m *memory) took(in wire.Input, turn wire.Turn) {
+	j := m.engine.Journal()
+	events := slices.Clone(j.Events[len(j.Events)-(j.Version-len(m.events)):])
+	m.events, m.turns = append(m.events, events...), append(m.turns, replay.Turn{Input: in, Turn: turn, Events: events})
+	if !m.ended && (in.Kind != "" || turn.Ended) {
 		m.since, m.ended = m.now, turn.Ended
 	}
 }
@@ -94,13 +100,10 @@ func (m *memory) pass(d time.Duration) {
 		case !m.ended && !idle.After(until) && (!expiring || expiry.After(idle)):
 			m.now = idle
 			m.engine.End(wire.OutcomeIdle)
-			m.took(wire.Turn{Ended: true})
+			m.took(wire.Input{}, wire.Turn{Ended: true, Outcome: wire.OutcomeIdle})
 		case expiring && !expiry.After(until):
 			m.now = expiry
-			turn := m.engine.Expire()
-			if m.say = append(m.say, turn.Say...); turn.Ended && !m.ended {
-				m.since, m.ended = m.now, true
-			}
+			m.took(wire.Input{}, m.engine.Expire())
 		default:
 			m.now = until
 			return
@@ -116,7 +119,6 @@ func (m *memory) closed() bool {
 
 // carry takes the state through its JSON, as continue-as-new may between any two inputs.
 func (m *memory) carry() error {
-	m.events = append(m.events, m.newEvents()...)
 	var err error
 	switch e := m.engine.(type) {
 	case *dialog.Engine:
@@ -140,9 +142,4 @@ func throughJSON[T any](from, to *T) error {
 		return fmt.Errorf("carry the session's state: %w", err)
 	}
 	return nil
-}
-
-func (m *memory) newEvents() []wire.Event {
-	j := m.engine.Journal()
-	return j.Events[len(j.Events)-(j.Version-len(m.events)):]
 }

@@ -115,13 +115,65 @@ func TestAnotherAddressFailsTheScenario(t *testing.T) {
 
 func TestMistakesInAScenario(t *testing.T) {
 	for text, want := range map[string]string{
-		lookUp + "expect: {outcom: found}":    `unknown field "outcom"`,
-		lookUp + "expects: {}":                `unknown field "expects"`,
-		lookUp + "inputs: [{kind: uttrance}]": `input 1: the input's kind is "uttrance"`,
-		lookUp + "inputs: [{kind: wait}]":     `needs "seconds"`,
-		"inputs: []":                          `give either "playbook"`,
+		"expect: {outcom: found}":               `:2:10: unknown key "outcom" in "expect"; did you mean "outcome"?`,
+		"expects: {}":                           `:2:1: unknown key "expects" in a scenario; did you mean "expect"?`,
+		"expect: {requests: [{body: {}}]}":      `:2:22: unknown key "body" in a request; expected one of method, path, query, headers, json`,
+		"inputs: [{kind: uttrance}]":            `:2:10: input 1: the input's kind is "uttrance"`,
+		"inputs: [{kind: wait}]":                `:2:10: input 1: a wait needs "seconds"`,
+		"inputs: {kind: end}":                   `:2:9: "inputs" must be a list`,
+		"backend: {GET /x: [{body: {}}]}":       `:2:21: unknown key "body" in an answer; expected one of status, json, text, headers, drop, error`,
+		"backend: {GET /x: [{status: 42}]}":     `:2:29: "status" must be a number from 100 to 599`,
+		"backend: {GET /x: [404]}":              `:2:20: each item of "GET /x" must be a mapping`,
+		"backend: {/x: [{}]}":                   `:2:11: a route is a method and`,
+		"backend: {'GET /x?q=1': [{}]}":         `:2:11: a route is matched without its query`,
+		"backend: {GET /x: [{}], get /x: [{}]}": `:2:25: the route "GET /x" is already given`,
+		"playbook: text":                        `:1:1: give either "playbook"`,
 	} {
-		_, err := scenario.Load(write(t, text))
-		require.ErrorContains(t, err, want)
+		_, err := scenario.Load(write(t, "file: unread.yaml\n"+text))
+		require.ErrorContains(t, err, "case.yaml"+want)
+	}
+}
+
+func TestAScenarioIsReadAsItWasMeant(t *testing.T) {
+	s, err := scenario.Load(write(t, `
+playbook: |
+  env: {BASE: "http://127.0.0.1:9", PREFIX: "/${PREFIX}"}
+  journeys: {j: {checkpoints: [{id: a, on_enter: [find]}]}}
+  tools: [{id: find, url: "{{ env.BASE }}{{ env.PREFIX }}/x", store_response_as: x}]
+env: {BASE: "${BACKEND_URL}", PREFIX: 007}
+backend: {get /007/x: {status: "201", headers: {Retry-After: 3}}}
+inputs: [{kind: utterance, text: Hi, mood: calm, verdict: {confidence: 1}}]
+expect: {results: {x: {status: 201}}}
+`))
+	require.NoError(t, err)
+	report, err := s.Run(t.Context())
+	passes(t, report, err)
+	require.Empty(t, report.Causes)
+}
+
+func TestAFailureComesWithItsLikelyCauses(t *testing.T) {
+	s, err := scenario.Load(write(t, `
+playbook: |
+  env: {BASE: "${BACKEND_URL}"}
+  journeys: {j: {checkpoints: [{id: a, on_enter: [find]}]}}
+  tools: [{id: find, url: "{{ env.BASE }}/x"}]
+inputs:
+  - {kind: utterance, text: Yes, verdict: {advnce: j.b}}
+  - {id: hook, kind: webhook, name: paid, payload: {card_number: "4111111111111111"}}
+  - {kind: utterance, text: Hello}
+expect: {ended: true}
+`))
+	require.NoError(t, err)
+	inMemory, err := s.Run(t.Context())
+	require.NoError(t, err)
+	onServer, err := s.RunOn(t.Context(), scenario.Server{Client: testserver.Client(t), Rough: true})
+	require.NoError(t, err)
+	for _, report := range []*scenario.Report{inMemory, onServer} {
+		require.Regexp(t, `^input-1: unknown key "advnce" in the verdict; did you mean "advance"\?
+hook: ignored: no handler is on webhook.paid
+input-3: director: .*
+GET /x got a 404, .*$`, strings.Join(report.Causes, "\n"))
+		require.Len(t, report.Turns, 4)
+		require.JSONEq(t, `{"card_number": "***"}`, string(report.Turns[2].Input.Payload))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/model"
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/replay"
 	"github.com/offstage/offstage/internal/seal"
 	"github.com/offstage/offstage/internal/snapshot"
 	"github.com/offstage/offstage/workflows"
@@ -39,7 +41,7 @@ func (s *Scenario) RunOn(ctx context.Context, server Server) (*Report, error) {
 	if server.Key == "" {
 		server.Key = seal.NewKey()
 	}
-	r := &remote{Server: server, scenario: s, world: w, id: "scenario-" + uuid.NewString(), said: map[int][]string{}}
+	r := &remote{Server: server, scenario: s, world: w, id: "scenario-" + uuid.NewString(), seen: map[turnKey]bool{}}
 	report, err := r.run(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.Path, err)
@@ -58,8 +60,15 @@ type remote struct {
 	session  *client.Session
 
 	mu sync.Mutex
-	// said holds each turn's lines by its version. An expiry's turn has no id to ask by.
-	said map[int][]string
+	// turns come from the worker, since an expiry's has no id to ask by. seen
+	// keeps out the repeats that a replay brings.
+	turns []replay.Turn
+	seen  map[turnKey]bool
+}
+
+type turnKey struct {
+	input   string
+	version int
 }
 
 func (r *remote) run(ctx context.Context) (*Report, error) {
@@ -75,7 +84,7 @@ func (r *remote) run(ctx context.Context) (*Report, error) {
 	if _, err := c.Start(ctx, r.id, playbookName, r.scenario.file.Slots); err != nil {
 		return nil, err
 	}
-	for _, step := range r.scenario.steps {
+	for _, step := range r.scenario.file.Steps {
 		if err := r.play(ctx, step); err != nil {
 			return nil, err
 		}
@@ -99,8 +108,8 @@ func (r *remote) startWorker() error {
 	flows := &workflows.Workflows{Keys: keys, Snapshots: library.Snapshots, TakesCues: true, OnTurn: func(s workflows.Settled) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if len(s.Turn.Say) > 0 {
-			r.said[s.Turn.Version] = s.Turn.Say
+		if key := (turnKey{s.Input.ID, s.Turn.Version}); !r.seen[key] {
+			r.seen[key], r.turns = true, append(r.turns, replay.Turn{Input: s.Input, Turn: s.Turn, Events: slices.Clone(s.Events)})
 		}
 	}}
 	r.worker = worker.New(r.Client, r.id, workflows.WorkerOptions(time.Second))
@@ -173,11 +182,7 @@ func (r *remote) report(ctx context.Context) (*Report, error) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	var say []string
-	for version := range state.Version + 1 {
-		say = append(say, r.said[version]...)
-	}
-	return r.scenario.check(r.world, state, events, say)
+	return r.scenario.check(r.world, state, events, r.turns)
 }
 
 // finish closes the session, so that none is left open on a task queue that no one polls.

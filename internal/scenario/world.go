@@ -47,6 +47,8 @@ type world struct {
 	requests []lang.Value
 	calls    []lang.Value
 	strays   []string
+	// unanswered holds the routes that were asked for and have no answer.
+	unanswered []string
 }
 
 func newWorld(f file) *world {
@@ -104,6 +106,9 @@ func (w *world) ServeHTTP(out http.ResponseWriter, req *http.Request) {
 	w.mu.Lock()
 	w.requests = append(w.requests, seen)
 	a, ok := w.next(w.file.Backend, req.Method+" "+path)
+	if !ok {
+		w.unanswered = append(w.unanswered, req.Method+" "+path)
+	}
 	w.mu.Unlock()
 	if !ok {
 		http.NotFound(out, req)

@@ -155,7 +155,7 @@ func (k *Keys) open(box []byte) ([]byte, error) {
 		}
 		return plain, nil
 	}
-	return nil, fmt.Errorf("%w: sealed under key %x, but %s has only %s; add the missing key to the list", ErrWrongKey, id, EnvVar, k)
+	return nil, fmt.Errorf("%w: sealed under key %x, which is not among those given (%s); add it to %s", ErrWrongKey, id, k, EnvVar)
 }
 
 // String lists the ids of the keys, which are not secret.
