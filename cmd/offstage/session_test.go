@@ -172,7 +172,7 @@ func TestAnUnknownPlaybookCanBeMended(t *testing.T) {
 }
 
 func TestEventsAndListingsAreWhole(t *testing.T) {
-	const notes = 220 // more than one run takes
+	const notes = 520 // more than one run takes
 	s := newShell(t)
 	s.worker(s.queue + "=" + s.write("greeting.yaml", greeter("Hi")))
 	s.begin(s.queue)
