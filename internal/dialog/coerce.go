@@ -36,6 +36,23 @@ func coerce(slot *playbook.Slot, v lang.Value, now time.Time) (lang.Value, bool)
 	return v, true
 }
 
+// bends reports whether coerce changed what v means, and not only how it is written.
+func bends(to playbook.SlotType, v, cast lang.Value) bool {
+	switch v.(type) {
+	case bool:
+		return to != playbook.Bool
+	case []lang.Value:
+		return to != playbook.Array
+	case *lang.Dict:
+		return to != playbook.Object
+	case float64:
+		if to == playbook.Int {
+			return lang.WholeNumbers(v) != cast
+		}
+	}
+	return to == playbook.Bool || to == playbook.Array || to == playbook.Object
+}
+
 func toInt(v lang.Value) (int64, bool) {
 	switch v := v.(type) {
 	case int64:

@@ -23,13 +23,21 @@ func (e *Engine) offered() []*playbook.Tool {
 		all = append(all, e.book.Tool(id))
 	}
 	for _, server := range here.MCPs {
-		all = append(all, e.listing(server)...)
+		all = append(all, slices.DeleteFunc(slices.Clone(e.listing(server)), e.declaredOnce)...)
 	}
 	offered, err := tool.Distinct(all)
 	if err != nil {
 		e.degrade("tools", err.Error())
 	}
 	return offered
+}
+
+// declaredOnce reports whether the playbook declares a listed tool as run_once.
+// Called under the server's name for it, it would take no claim.
+func (e *Engine) declaredOnce(listed *playbook.Tool) bool {
+	return slices.ContainsFunc(e.book.Tools, func(t *playbook.Tool) bool {
+		return t.RunOnce && t.Server == listed.Server && t.Name == listed.Name
+	})
 }
 
 // listing returns a server's tools as this session first saw them. Until the

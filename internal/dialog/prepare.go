@@ -84,6 +84,7 @@ func (e *Engine) addEnv(call *tool.Call, reads [][]string) {
 
 // arguments returns a call's declared args, cast to their types. They come from
 // the Director if it picked the tool, and else from the slots of the same names.
+// The Director's are refused where a cast would change their meaning.
 func (e *Engine) arguments(s step) (*lang.Dict, error) {
 	if len(s.tool.Args) == 0 || s.args != nil && len(s.tool.Schema) > 0 {
 		return s.args, nil // whoever runs the tool checks them against its schema
@@ -91,6 +92,11 @@ func (e *Engine) arguments(s step) (*lang.Dict, error) {
 	from := s.args
 	if from == nil {
 		from = e.s.Slots
+	}
+	for name := range s.args.All() {
+		if !slices.ContainsFunc(s.tool.Args, func(arg *playbook.Slot) bool { return arg.Name == name }) {
+			return nil, fmt.Errorf("the tool has no argument %.80q", e.Mask(name))
+		}
 	}
 	args := lang.NewDict()
 	for _, arg := range s.tool.Args {
@@ -102,7 +108,7 @@ func (e *Engine) arguments(s step) (*lang.Dict, error) {
 			continue
 		}
 		cast, ok := coerce(arg, value, e.now())
-		if !ok {
+		if !ok || s.args != nil && bends(arg.Type, value, cast) {
 			return nil, fmt.Errorf("the argument %s is not a valid %s", arg.Name, arg.Type)
 		}
 		args.Set(arg.Name, cast)

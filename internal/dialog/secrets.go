@@ -78,7 +78,7 @@ func (e *Engine) maskScope(scope *lang.Dict, reads [][]string, secretEnv []strin
 		}
 		out := lang.NewDict()
 		for name, value := range values.All() {
-			if root == "slots" {
+			if root == "slots" || root == "args" { // args may be slots of the same names
 				out.Set(name, e.maskSlot(&byName, name, value))
 			} else {
 				out.Set(name, byName.Named(name, value))

@@ -1,6 +1,7 @@
 package dialog_test
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -134,4 +135,54 @@ func TestStateFitsAQuery(t *testing.T) {
 	require.Less(t, len(asJSON(state)), 1800<<10)
 	require.True(t, state.Results["a"].Truncated)
 	require.False(t, state.Results["j"].Truncated)
+}
+
+func TestAServersListingLeavesOutWhatIsDeclaredRunOnce(t *testing.T) {
+	c := newCall(t, `
+mcps: {stock: {url: "http://stock.test"}, other: {url: "http://other.test"}}
+journeys: {j: {checkpoints: [{id: ask, gate: soft, mcps: [stock], tools: [hold]}]}}
+tools:
+  - {id: hold, type: mcp, server: stock, name: reserve, run_once: true}
+  - {id: elsewhere, type: mcp, server: other, name: find, run_once: true}`)
+	c.answer = byTool(map[string]string{tool.ListID: `200[{"name": "find"}, {"name": "reserve"}]`, "find": "200", "reserve": "200", "hold": "200"})
+	c.start()
+	pick := func(id string) []wire.ToolUse {
+		return c.Apply(says("Go.", wire.Verdict{Call: &wire.Call{Tool: id}})).Tools
+	}
+	require.Empty(t, pick("reserve"))
+	require.True(t, pick("find")[0].OK)
+	require.False(t, pick("hold")[0].Recorded)
+	require.True(t, pick("hold")[0].Recorded)
+}
+
+func TestTheDirectorsArgumentsAreCheckedNotBent(t *testing.T) {
+	pick := func(args wire.Values) (*call, wire.ToolUse) {
+		c := withPipeline(t, "[{tool: a}]", `
+  - {id: a, type: function, args: {n: {type: int}, gift: {type: bool}, day: {type: date}, note: {}}}`)
+		return c, c.Apply(says("Go.", wire.Verdict{Call: &wire.Call{Tool: "a", Args: args}})).Tools[0]
+	}
+	for _, n := range []any{3, "3", json.Number("3.0")} {
+		c, _ := pick(wire.Values{"n": n, "gift": false, "day": "tomorrow", "note": 7})
+		require.Equal(t, `[{"n":3,"gift":false,"day":"2030-01-08","note":"7"}]`, asJSON(c.calls[0].Args))
+	}
+	for _, args := range []wire.Values{{"n": 3.5}, {"n": "3.5"}, {"n": true}, {"gift": "maybe"}, {"gift": 1}, {"note": []any{"a"}}, {"extra": 1}} {
+		c, use := pick(args)
+		require.Regexp(t, `^not sent: the (argument \w+ is not a valid|tool has no argument "extra")`, use.Error, args)
+		require.Empty(t, c.calls)
+	}
+}
+
+func TestAShortSecretIsMaskedInTheFailureOfTheCallThatSentIt(t *testing.T) {
+	for _, declared := range []string{`url: "http://b.test/{{ slots.pin }}"`, `type: function, args: {pin: {type: int}}`} {
+		c := withPipeline(t, "[{tool: a}]", "\n  - {id: a, store_response_as: a, "+declared+"}")
+		c.answer = func(next tool.Call) tool.Result {
+			r := answers(403, `{"got": 2093, "why": ["2093 is wrong"]}`)(next)
+			r.Error = "wrong code 2093."
+			return r
+		}
+		c.Apply(wire.Input{Kind: wire.KindSlots, Slots: wire.Values{"pin": "2093"}})
+		turn := c.visit("4A")
+		require.Equal(t, "wrong code ***.", turn.Tools[0].Error)
+		require.NotContains(t, asJSON(turn, c.State(), c.Journal()), "2093")
+	}
 }

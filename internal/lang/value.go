@@ -207,3 +207,33 @@ func kind(v Value) string {
 	}
 	return "a value that is not JSON"
 }
+
+// Map returns a copy of v in which f has replaced each value that is neither a list nor an object.
+func Map(v Value, f func(Value) Value) Value {
+	switch v := v.(type) {
+	case []Value:
+		out := make([]Value, len(v))
+		for i, item := range v {
+			out[i] = Map(item, f)
+		}
+		return out
+	case *Dict:
+		out := NewDict()
+		for key, item := range v.All() {
+			out.Set(key, Map(item, f))
+		}
+		return out
+	}
+	return f(v)
+}
+
+// WholeNumbers returns v with each float such as 1.0 as the integer that it
+// equals. From 2^53 a float stands for several integers, and is left alone.
+func WholeNumbers(v Value) Value {
+	return Map(v, func(v Value) Value {
+		if f, ok := v.(float64); ok && f > -1<<53 && f < 1<<53 && f == float64(int64(f)) {
+			return int64(f)
+		}
+		return v
+	})
+}

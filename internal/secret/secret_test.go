@@ -68,3 +68,9 @@ func FuzzText(f *testing.F) {
 		}
 	})
 }
+
+func TestShortSecretsAreMaskedAsWholeWords(t *testing.T) {
+	words := secret.Words{}
+	words.Add(secret.NewSet("2093", "a-b!", "42").Short())
+	require.Equal(t, "***, pin=*** (***) é12093 20935 x2093 42 ***", words.Text("2093, pin=2093 (a-b!) é12093 20935 x2093 42 2093"))
+}

@@ -26,6 +26,7 @@ type Set struct {
 	values   []string
 	labels   map[string]string
 	replacer *strings.Replacer
+	short    []string
 }
 
 // NewSet returns a Set of values.
@@ -40,11 +41,17 @@ func NewSet(values ...string) *Set {
 // Values lists the secrets in the order they were added.
 func (s *Set) Values() []string { return s.values }
 
+// Short lists the secrets that were too short to add, but that Words can mask.
+func (s *Set) Short() []string { return s.short }
+
 // Add adds a secret, unless it is shorter than MinLength.
 func (s *Set) Add(value string) { s.AddAs(value, Mask) }
 
 // AddAs is Add for a value that is to read as label.
 func (s *Set) AddAs(value, label string) {
+	if len(value) < MinLength && utf8.RuneCountInString(value) >= minWordLength {
+		s.short = append(s.short, value)
+	}
 	if _, known := s.labels[value]; known || len(value) < MinLength {
 		return
 	}
@@ -90,12 +97,12 @@ func (s *Set) AddValue(v lang.Value) {
 	}
 }
 
-// AddHidden adds the text of v that masked, a masked copy of it, leaves out.
+// AddHidden adds the text and whole numbers of v that masked, a masked copy of it, leaves out.
 func (s *Set) AddHidden(v, masked lang.Value) {
 	switch v := v.(type) {
-	case string:
+	case string, int64:
 		if masked == Mask {
-			s.Add(v)
+			s.Add(lang.Text(v))
 		}
 	case []lang.Value:
 		items, _ := masked.([]lang.Value)

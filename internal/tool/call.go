@@ -35,6 +35,8 @@ type Call struct {
 
 	// Secrets are those of the session that a response might echo.
 	Secrets []string `json:"secrets,omitempty"`
+	// ShortSecrets are those in Scope that are too short to be among Secrets.
+	ShortSecrets []string `json:"short_secrets,omitempty"`
 	// SecretEnv lists the env names, among those read or updated, that hold secrets.
 	SecretEnv []string `json:"secret_env,omitempty"`
 	// Origins are the addresses that the playbook names, unexpanded. Credentials

@@ -2,6 +2,7 @@ package tool
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/offstage/offstage/internal/lang"
 	"github.com/offstage/offstage/internal/secret"
@@ -14,6 +15,10 @@ const maxErrorBytes = 1 << 10
 // takes the updates from the whole of the data, drops data that is too large,
 // and masks the rest. secrets is the Set that was given to Build.
 func (c Call) Finish(r Result, secrets *secret.Set) Result {
+	var carried secret.Words
+	if !r.OK {
+		carried = c.shortSecrets(secrets)
+	}
 	data := r.Data.Value
 	kept := len(lang.AppendJSON(nil, data)) <= MaxDataBytes
 	if kept {
@@ -51,6 +56,9 @@ func (c Call) Finish(r Result, secrets *secret.Set) Result {
 		for _, path := range secretPaths {
 			masked = secret.At(masked, path)
 		}
+		if len(carried) > 0 {
+			masked = carried.Value(masked)
+		}
 		if r.Data.Value = masked; !lang.Equal(masked, data) {
 			r.Private.Data.Value = data
 		}
@@ -61,10 +69,23 @@ func (c Call) Finish(r Result, secrets *secret.Set) Result {
 		r.Private.Env, r.Private.Slots = nil, nil
 		r.Truncated = fmt.Sprintf("its updates are over %d KiB and were dropped", MaxDataBytes>>10)
 	}
-	r.Error = Clip(secrets.Text(r.Error), maxErrorBytes)
+	r.Error = Clip(carried.Text(secrets.Text(r.Error)), maxErrorBytes)
 	known := len(secret.NewSet(c.Secrets...).Values()) // they come first, each once
 	r.Private.Secrets = secret.Recent(nil).With(secrets.Values()[known:])
 	return r
+}
+
+// shortSecrets returns those that this call carried, which a refusal may quote.
+// built has yet to learn from the answer.
+func (c Call) shortSecrets(built *secret.Set) secret.Words {
+	var given secret.Set
+	given.Learn(c.Args)
+	if c.View != nil {
+		given.Learn(c.View.Slots)
+	}
+	words := secret.Words{}
+	words.Add(slices.Concat(c.ShortSecrets, built.Short(), given.Short()))
+	return words
 }
 
 func find(data lang.Value, u playbook.Update) (path string, value lang.Value) {

@@ -137,10 +137,14 @@ func renderBody(b *playbook.Body, scope *lang.Dict) (lang.Value, error) {
 // maxShownBytes bounds each part of a request that is shown in events and histories.
 const maxShownBytes = 8 << 10
 
-// Describe sets c.Fingerprint and c.Shown. The masked scope is c.Scope with
+// Describe sets c.Fingerprint, c.Shown and c.ShortSecrets. The masked scope is c.Scope with
 // each secret replaced, so the fingerprint survives a new token, and nothing
 // computed from a secret is shown. known are the session's secrets.
 func (c *Call) Describe(masked *lang.Dict, known *secret.Set) {
+	var read secret.Set
+	read.AddHidden(c.Scope, masked)
+	c.ShortSecrets = read.Short()
+
 	// Values from the worker's environment read as the playbook wrote them.
 	var variables secret.Set
 	for _, v := range c.Declared {
