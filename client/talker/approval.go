@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -49,18 +50,24 @@ func question(a wire.Approval) string {
 
 func spaced(id string) string { return strings.ReplaceAll(id, "_", " ") }
 
-// readDecision turns the utterance into the decision on a pending approval. If
-// it is not clearly one, nothing is sent and the question is asked again.
+// readDecision turns the utterance into the decision on a pending approval. Any
+// other words stay an utterance, which the session holds until the decision, and
+// the question is asked again.
 func (x *exchange) readDecision(ctx context.Context) error {
-	a, in := x.view.Approval, *x.send
+	a, in, last := x.view.Approval, *x.send, x.view.lastTurn()
 	if a == nil {
 		return nil
 	}
+	decision, asked := decide(in.Text), x.asked(ctx, a)
+	// Only words spoken after the question can answer it. Nor is a new transcript of
+	// the request worth holding: it would ask for the same call again.
+	answered := asked && x.view.index(reportID(a.ID)) < x.view.index(last.ID)
+	revisesRequest := in.Position != 0 && in.Position == last.Position && !answered
+	if decision == "" && !revisesRequest {
+		return nil
+	}
 	x.send, x.result.Input = nil, ""
-	decision := decide(in.Text)
-	// Only words spoken after the question can answer it.
-	revises := in.Position != 0 && in.Position == x.view.lastTurn().Position
-	if decision == "" || revises || !x.asked(ctx, a) {
+	if revisesRequest || !asked {
 		return nil
 	}
 	if decision != wire.Deny {
@@ -89,33 +96,33 @@ func (x *exchange) asked(ctx context.Context, a *wire.Approval) bool {
 	return report != nil
 }
 
-var (
-	yesWords = strings.Fields("yes y yeah yep sure ok okay allow approve approved confirm confirmed proceed ahead")
-	noWords  = strings.Fields("no n nope not don never deny denied reject rejected cancel stop wait")
-	// padding may surround a yes. Any other word could be a condition.
-	padding = strings.Fields("please go do it i that s is fine thanks thank you once")
+const (
+	yesPhrases = `yes|y|yeah|yep|sure|ok|okay|allow( it)?( once)?|(i )?(approve|confirm)( it)?|approved|confirmed|proceed|go ahead|do( it)?|(that s |that is )?fine`
+	noPhrases  = `no|n|nope|never|deny( it)?|denied|reject( it)?|rejected|cancel|stop|(don t|do not)( do it| do that| go ahead)?`
+	courtesies = `please|thanks|thank you`
 )
 
-// decide reads a decision, or gives "" for words that are not plainly one.
+var plainYes, plainNo = onlyOf(yesPhrases), onlyOf(noPhrases)
+
+// onlyOf matches words that are one or more of the phrases, with any courtesies.
+func onlyOf(phrases string) *regexp.Regexp {
+	return regexp.MustCompile(fmt.Sprintf(`^((%[2]s) )*(%[1]s) ((%[1]s|%[2]s) )*$`, phrases, courtesies))
+}
+
+// decide reads a decision, or gives "" unless the whole text is plainly one. Any
+// other word could be a condition or a question.
 func decide(text string) wire.Decision {
 	all := wordsOf(text)
 	rest := all.without(wordsOf("for this session")).without(wordsOf("for session"))
-	yes, unclear := false, strings.Contains(text, "?")
-	for word := range strings.FieldsSeq(string(rest)) {
-		switch {
-		case slices.Contains(noWords, word):
-			return wire.Deny
-		case slices.Contains(yesWords, word):
-			yes = true
-		case !slices.Contains(padding, word):
-			unclear = true
-		}
-	}
 	switch {
-	case !yes || unclear:
+	case strings.Contains(text, "?"):
 		return ""
-	case rest != all:
+	case plainNo.MatchString(string(all)):
+		return wire.Deny
+	case plainYes.MatchString(string(all)):
+		return wire.AllowOnce
+	case plainYes.MatchString(string(rest)):
 		return wire.AllowForSession
 	}
-	return wire.AllowOnce
+	return ""
 }

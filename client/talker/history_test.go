@@ -76,8 +76,11 @@ func TestDecide(t *testing.T) {
 	for want, answers := range map[wire.Decision][]string{
 		wire.AllowOnce:       {"Yes.", "y", "OK, go ahead", "yes please", "allow_once", "Yes, that's fine, thanks"},
 		wire.AllowForSession: {"allow for this session", "allow_for_session"},
-		wire.Deny:            {"No", "yes, no wait", "don't", "deny", "that is not okay"},
-		"":                   {"", "what?", "ok?", "yes if it is free", "yes but the other card", "please"},
+		wire.Deny:            {"No", "No, thank you.", "don't", "deny", "no, please don’t do it"},
+		"": {
+			"", "what?", "ok?", "no?", "yes if it is free", "yes but the other card", "please", "yes, no wait", "that is not okay", "no, go ahead",
+			"wait what does it cost", "I don't know", "what is n", "no problem, go ahead", "why not", "yes, don't wait", "for this session",
+		},
 	} {
 		for _, answer := range answers {
 			require.Equal(t, want, decide(answer), answer)

@@ -106,7 +106,8 @@ type Result struct {
 // Reply gives the session an utterance, and answers it. in.Kind may be left out.
 // A repeated in.ID is answered again but not applied again.
 //
-// While an agent waits for an approval, the utterance is read as the decision.
+// While an agent waits for an approval, a plain yes or no is the decision. Other
+// words get the question again, and are answered after the decision.
 // A session that has ended with nothing left to say gives client.ErrEnded.
 func (t *Talker) Reply(ctx context.Context, s *client.Session, in wire.Input, say Say) (Result, error) {
 	in.Kind, in.ID = wire.KindUtterance, cmp.Or(in.ID, uuid.NewString())

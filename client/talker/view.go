@@ -9,8 +9,13 @@ import (
 // view reads a session's speech view.
 type view struct{ wire.Speech }
 
+// index returns an input's place among the recent ones, or -1.
+func (v view) index(id string) int {
+	return slices.IndexFunc(v.Recent, func(r wire.Received) bool { return r.ID == id })
+}
+
 func (v view) find(id string) (wire.Received, bool) {
-	if i := slices.IndexFunc(v.Recent, func(r wire.Received) bool { return r.ID == id }); i >= 0 {
+	if i := v.index(id); i >= 0 {
 		return v.Recent[i], true
 	}
 	return wire.Received{}, false

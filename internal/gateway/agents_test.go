@@ -2,6 +2,7 @@ package gateway_test
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -15,6 +16,9 @@ func TestAnAgentsApprovalIsAskedAsAQuestion(t *testing.T) {
 		if last := req.Messages[len(req.Messages)-1]; last.Role == model.RoleTool {
 			return fakemodel.Reply{Text: "Result: " + last.Content}
 		}
+		if !strings.HasPrefix(req.LastUser(), "refund") {
+			return fakemodel.Reply{Text: "You said: " + req.LastUser()}
+		}
 		return fakemodel.Reply{Calls: []model.Call{{Name: "refund", Arguments: json.RawMessage(`{"order_id": 7, "why": "broken"}`)}}}
 	}})
 	const question = "I need your approval to run refund with order id 7, why broken. Shall I go ahead? Please say yes or no."
@@ -23,12 +27,18 @@ func TestAnAgentsApprovalIsAskedAsAQuestion(t *testing.T) {
 	for range 2 {
 		require.Equal(t, question, c.must())
 	}
-	require.Equal(t, question, c.played(question).says("how much is it?").must())
+	require.Equal(t, question, c.played(question).says("wait what").must())
+	for _, words := range []string{"wait what does it cost", "why not"} { // the first revises "wait what"
+		c = c.played(question).says(words)
+		for range 2 {
+			require.Equal(t, question, c.must())
+		}
+	}
 	require.Zero(t, r.writes.Load())
 
 	c = c.played(question).says("Yes, please.")
 	for range 2 {
-		require.Regexp(t, `^Result: .*refunded`, c.must())
+		require.Regexp(t, `^Result: .*refunded.* You said: wait what does it cost\swhy not$`, c.must())
 	}
 	require.EqualValues(t, 1, r.writes.Load())
 
