@@ -17,7 +17,7 @@ import (
 
 // The names of the activities of agent files, with what each is asked and answers.
 const (
-	NameModel     = "offstage.Model"       // Question, Answer
+	NameModel     = "offstage.Model"       // plugin.Question, plugin.Answer
 	NameResolvers = "offstage.Resolvers"   // plugin.Resolving, the values by id
 	NameHooks     = "offstage.Hooks"       // plugin.Firing, plugin.Changes
 	NameAccess    = "offstage.AccessCheck" // plugin.Access, the nodes allowed
@@ -81,7 +81,7 @@ func errorText(err error, secrets *secret.Set) string {
 
 // showAnswer gives a model's words and the names of its calls. Their arguments
 // are shown by the activities that they lead to.
-func showAnswer(a Answer, secrets *secret.Set) lang.Value {
+func showAnswer(a plugin.Answer, secrets *secret.Set) lang.Value {
 	var calls []string
 	for _, call := range a.Response.Calls {
 		args, _ := lang.ParseJSON(call.Arguments) // what cannot be read is refused later

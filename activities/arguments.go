@@ -30,8 +30,12 @@ func checkArguments(call tool.Call) error {
 	if err != nil {
 		return fmt.Errorf("the tool's schema cannot be used: %w", err)
 	}
+	return fit(schema, call.Args)
+}
+
+func fit(schema *jsonschema.Resolved, given *lang.Dict) error {
 	var args any
-	if json.Unmarshal(lang.AppendJSON(nil, call.Args.Clone()), &args) != nil {
+	if json.Unmarshal(lang.AppendJSON(nil, given.Clone()), &args) != nil {
 		return errors.New("the arguments hold a number that is out of range")
 	}
 	if err := schema.Validate(args); err != nil {

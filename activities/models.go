@@ -1,14 +1,20 @@
 package activities
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/offstage/offstage/client/model"
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/lang"
+	"github.com/offstage/offstage/internal/plugin"
+	"github.com/offstage/offstage/internal/tool"
 	"github.com/offstage/offstage/playbook"
 )
 
@@ -20,26 +26,13 @@ const ModelTimeout = 2 * time.Minute
 // spec is zero if the file names none.
 type Models func(node string, spec model.Spec) (model.Model, error)
 
-// Question is a request for a node's model.
-type Question struct {
-	Node    string          `json:"node"`
-	Model   *playbook.Model `json:"model,omitempty"`
-	Request model.Request   `json:"request"`
-}
-
-// Answer is a model's response, and which model gave it, if that has a String method.
-type Answer struct {
-	Model    string         `json:"model,omitempty"`
-	Response model.Response `json:"response"`
-}
-
 // Ask asks the node's model and, after any error, its fallback.
-func (choose Models) Ask(ctx context.Context, q Question) (Answer, error) {
+func (choose Models) Ask(ctx context.Context, q plugin.Question) (plugin.Answer, error) {
 	choice := q.Model
 	if choice == nil {
 		choice = &playbook.Model{}
 	}
-	var errs []error
+	var causes []string
 	for ; choice != nil && ctx.Err() == nil; choice = choice.Fallback {
 		spec, req := model.Spec{Provider: choice.Provider, Name: choice.Name, Region: choice.Region}, q.Request
 		req.Temperature, req.TopP, req.MaxTokens = choice.Temperature, choice.TopP, choice.MaxTokens
@@ -51,12 +44,36 @@ func (choose Models) Ask(ctx context.Context, q Question) (Answer, error) {
 			}
 			return m, err
 		}, req)
-		if err == nil {
-			return Answer{Model: name, Response: response}, nil
+		if err == nil && q.Root && len(response.Calls) == 0 && strings.TrimSpace(response.Text) == "" {
+			err = errors.New("its reply was empty")
 		}
-		errs = append(errs, err)
+		if err == nil {
+			return plugin.Answer{Model: name, Response: response, Misfits: misfits(req.Tools, response.Calls)}, nil
+		}
+		causes = append(causes, err.Error())
 	}
-	return Answer{}, fmt.Errorf("the model of %s gave no answer: %w", q.Node, errors.Join(append(errs, ctx.Err())...))
+	return plugin.Answer{}, fmt.Errorf("the model of %s gave no answer: %s", q.Node, cmp.Or(strings.Join(causes, "; then its fallback: "), fmt.Sprint(ctx.Err())))
+}
+
+// misfits checks each call against the schema that the model was shown. A call
+// that cannot be checked here is dealt with when it is made.
+func misfits(tools []model.Tool, calls []model.Call) map[int]string {
+	found := map[int]string{}
+	for i, call := range calls {
+		at := slices.IndexFunc(tools, func(t model.Tool) bool { return t.Name == call.Name })
+		if at < 0 {
+			continue
+		}
+		schema, unusable := compileSchema(tools[at].Schema)
+		var args *lang.Dict
+		if unusable != nil || json.Unmarshal(call.Arguments, &args) != nil {
+			continue
+		}
+		if err := fit(schema, args); err != nil {
+			found[i] = tool.Clip(err.Error(), 1<<10)
+		}
+	}
+	return found
 }
 
 // generate asks a model, which may be a user's own, for an answer that is fit to store.

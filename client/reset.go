@@ -21,9 +21,12 @@ import (
 var (
 	// ErrNothingToReset means that no input of the session failed.
 	ErrNothingToReset = errors.New("no input has failed, so there is nothing to go back to")
-	// ErrWouldForget means that an input after the failed one made a run_once
-	// call, which the session would forget if that input were dropped.
-	ErrWouldForget = errors.New("a reset would drop an input that made a run_once call")
+	// ErrWouldForget means that a run_once call, or an agent's write, was made
+	// after the failure, and that the session would forget it.
+	ErrWouldForget = errors.New("a reset would forget a call that must not be repeated")
+	// ErrWouldRepeat means that FromStart would ask an agent's model again about a
+	// write that it has made. With other arguments, that would be a second write.
+	ErrWouldRepeat = errors.New("a reset from the start could repeat an agent's call")
 )
 
 // ResetOptions widens a Reset.
@@ -34,6 +37,7 @@ type ResetOptions struct {
 	// FromStart goes back to before the session took its snapshot, and applies
 	// every input again. This is how a mended playbook reaches a session. The
 	// Turn then says where the session has got to, with its unspoken lines.
+	// It is refused once an agent has made a write.
 	FromStart bool
 }
 
@@ -48,8 +52,8 @@ func (s *Session) Reset(ctx context.Context, o ResetOptions) (wire.Turn, error) 
 	point := wire.Point{RunID: info.FirstRunID}
 	if !o.FromStart {
 		point, err = s.resetPoint(ctx, o.Resend)
-	} else if info.Status == Completed {
-		err = s.refuseIfPaid(ctx)
+	} else {
+		err = s.checkFromStart(ctx, info.Status, o.Resend)
 	}
 	if err != nil {
 		return wire.Turn{}, err
@@ -110,15 +114,33 @@ func (s *Session) awaitQuiet(ctx context.Context) (wire.Turn, error) {
 	return wire.Turn{}, s.explain(ctx.Err())
 }
 
-// refuseIfPaid keeps a call that went well, and made a run_once call, from being replayed onto another path.
-func (s *Session) refuseIfPaid(ctx context.Context) error {
+// checkFromStart keeps a session that has paid from being replayed onto another
+// path: an agent's at any time, and a playbook's once it has gone well.
+func (s *Session) checkFromStart(ctx context.Context, status Status, resend []string) error {
 	state, err := s.State(ctx)
-	for _, call := range state.RunOnce {
-		if call.Stands {
+	if err != nil {
+		return err
+	}
+	for _, id := range standing(state, resend) {
+		if state.Agents {
+			return s.explain(fmt.Errorf("%w: %s was sent, and a model that is asked again may choose other arguments, "+
+				"which would be sent as a new call. Reset to the failure instead, or start a new session", ErrWouldRepeat, id))
+		}
+		if status == Completed {
 			return s.explain(ErrNothingToReset)
 		}
 	}
-	return err
+	if state.Agents && state.Busy && status == Running {
+		return s.explain(fmt.Errorf("%w: one may be under way. Wait for the turn to end", ErrWouldRepeat))
+	}
+	return nil
+}
+
+// standing names the calls that stand, but for those of an agent's that are to be resent.
+func standing(state wire.State, resend []string) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(state.RunOnce)), func(id string) bool {
+		return !state.RunOnce[id].Stands || state.Agents && slices.Contains(resend, id)
+	})
 }
 
 // resetPoint returns the earliest of the failures and the calls to be resent.
@@ -142,8 +164,13 @@ func (s *Session) resetPoint(ctx context.Context, resend []string) (wire.Point, 
 		return wire.Point{}, s.explain(ErrNothingToReset)
 	}
 	point := slices.MinFunc(points, func(a, b wire.Point) int { return a.Version - b.Version })
-	for _, id := range slices.Sorted(maps.Keys(state.RunOnce)) {
-		if call := state.RunOnce[id]; call.Stands && call.Version > point.Version && call.Input != point.Input {
+	for _, id := range standing(state, resend) {
+		switch call := state.RunOnce[id]; {
+		case call.Version <= point.Version:
+		case state.Agents: // even within one input, since the model would choose that call afresh
+			return wire.Point{}, s.explain(fmt.Errorf("%w: %s was sent after the failure in input %q. "+
+				"Ask the agent again for what is missing instead", ErrWouldForget, id, point.Input))
+		case call.Input != point.Input:
 			return wire.Point{}, s.explain(fmt.Errorf("%w: input %q failed, but %s succeeded in the later input %q. "+
 				"To apply every input again, reset from the start or from the Temporal UI", ErrWouldForget, point.Input, id, call.Input))
 		}

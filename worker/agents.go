@@ -51,9 +51,12 @@ func (w *Worker) AccessCheck(allow func(ctx context.Context, run Run, node strin
 	mustBeNew(w.plugins.AddAccessCheck(allow), "the access check")
 }
 
+// registeredAlready names the likeliest cause: generate sees only names that are written as literals.
+const registeredAlready = " is registered already; if `offstage generate` wrote a stub for it beside your own code, delete the stub"
+
 func mustBeNew(added bool, what string) {
 	if !added {
-		panic("worker: " + what + " is registered already")
+		panic("worker: " + what + registeredAlready)
 	}
 }
 

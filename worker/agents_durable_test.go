@@ -218,3 +218,35 @@ func TestAnAgentsHistoryGrowsLinearly(t *testing.T) {
 	t.Logf("bytes of history in each 50 turns: %v", quarters)
 	assert.InEpsilon(t, quarters[1], quarters[3], 0.02)
 }
+
+func TestAResetThatCouldRepeatAnAgentsWriteIsRefused(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, nil)
+	r.options.AgentModel = fakemodel.New(t, func(req fakemodel.Request) fakemodel.Reply {
+		if last := req.Messages[len(req.Messages)-1]; last.IsError || strings.HasPrefix(last.Content, "Tool error") {
+			return fakemodel.Reply{Calls: []model.Call{{Name: "refund", Arguments: []byte(`{"order": 2}`)}}}
+		}
+		return fakemodel.Obey(req)
+	}).Model(model.OpenAI)
+	calls := r.till(strings.Replace(cashier, "[refund]", "[refund], auto: true", 1), func(nth int32) error {
+		if nth == 1 {
+			return worker.ErrUnknown
+		}
+		return nil
+	})
+	s := r.start(nil)
+	s.say("Hello.")
+	_, err := s.Reset(r.ctx, client.ResetOptions{FromStart: true})
+	require.NoError(t, err, "nothing has been sent")
+
+	require.Equal(t, []string{"Refunded 2"}, s.say(`refund {"order": 1}`).Say)
+	state, err := s.State(r.ctx)
+	require.NoError(t, err)
+	for _, resend := range [][]string{nil, {state.Failures[0].Claim}} {
+		_, err = s.Reset(r.ctx, client.ResetOptions{FromStart: true, Resend: resend})
+		require.ErrorIs(t, err, client.ErrWouldRepeat)
+		_, err = s.Reset(r.ctx, client.ResetOptions{Resend: resend})
+		require.ErrorIs(t, err, client.ErrWouldForget)
+	}
+	assert.EqualValues(t, 2, calls.Load())
+}

@@ -246,3 +246,44 @@ graph: {a: null}`))
 	assert.Equal(t, fakemodel.InputTokens, turn.InputTokens)
 	assert.Equal(t, []model.Spec{{Provider: "gemini", Name: "first"}, {Provider: "anthropic", Name: "second"}}, opened)
 }
+
+func TestOnlyArgumentsThatFitArePutToAPerson(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, nil)
+	r.obeyed()
+	w := r.worker(cashier)
+	worker.Func(w, "refund", func(_ context.Context, _ worker.Call, args struct {
+		Qty int `json:"qty"`
+		PIN int `json:"pin"`
+	}) (string, error) {
+		return "", fmt.Errorf("%d is not the PIN for %d item", args.PIN, args.Qty)
+	})
+	r.run(w)
+	s := r.start(nil)
+
+	turn := s.say(`refund {"qty": 1.5, "pin": 2093}`)
+	assert.Nil(t, turn.Approval)
+	assert.Contains(t, turn.Say[0], `qty: the type must be "integer"`)
+
+	turn = s.decide(s.say(`refund {"qty": 1.0, "pin": 2093}`), wire.AllowOnce)
+	assert.Equal(t, "*** is not the PIN for 1 item", only(t, turn).Error)
+}
+
+func TestAnEmptyAnswerAtTheRootIsAFailure(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, nil)
+	r.options.OpenModel = func(spec model.Spec) (model.Model, error) {
+		return model.Func(func(_ context.Context, req model.Request, _ func(string)) (model.Response, error) {
+			if spec.Name == "spare" && req.Messages[len(req.Messages)-1].Content == "Hello?" {
+				return model.Response{Text: "Hello."}, nil
+			}
+			return model.Response{Text: " "}, nil
+		}), nil
+	}
+	r.till(cashier+"defaults: {model: {provider: openai, name: mute, fallback: {provider: openai, name: spare}}}", succeed)
+	s := r.start(nil)
+	assert.Equal(t, []string{"Hello."}, s.say("Hello?").Say)
+	turn := s.say("Anyone?")
+	assert.Contains(t, turn.Say[0], "Sorry")
+	assert.Equal(t, "the model of till gave no answer: its reply was empty; then its fallback: its reply was empty", turn.Error)
+}

@@ -67,7 +67,7 @@ func Func[Args, Out any](w *Worker, name string, fn func(ctx context.Context, ca
 	if err == nil {
 		err = w.addFunction(name, schema, func(ctx context.Context, a activities.Attempt) (lang.Value, error) {
 			var args Args
-			if err := json.Unmarshal(lang.AppendJSON(nil, a.Request.Body.Value), &args); err != nil {
+			if err := json.Unmarshal(lang.AppendJSON(nil, lang.WholeNumbers(a.Request.Body.Value)), &args); err != nil {
 				return nil, misfit(err)
 			}
 			out, err := fn(ctx, newCall(a), args)
@@ -185,7 +185,7 @@ func (w *Worker) addFunction(name string, schema *jsonschema.Schema, f activitie
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if _, taken := w.signatures[name]; taken {
-		return errors.New("a function with that name is registered already")
+		return errors.New("a function with that name" + registeredAlready)
 	}
 	w.signatures[name] = s
 	w.functions.Add(name, f)

@@ -165,7 +165,8 @@ func TestMisuseOfFuncPanics(t *testing.T) {
 	w := newRig(t, nil).worker(quoting)
 	fn := func(context.Context, worker.Call, struct{}) (int, error) { return 0, nil }
 	worker.Func(w, "greet", fn)
-	require.PanicsWithValue(t, "worker.Func greet: a function with that name is registered already", func() { worker.Func(w, "greet", fn) })
+	require.PanicsWithValue(t, "worker.Func greet: a function with that name is registered already; "+
+		"if `offstage generate` wrote a stub for it beside your own code, delete the stub", func() { worker.Func(w, "greet", fn) })
 	require.PanicsWithValue(t, "worker.Func n: its arguments must be a struct or a map; use struct{} for none", func() {
 		worker.Func(w, "n", func(context.Context, worker.Call, int) (int, error) { return 0, nil })
 	})

@@ -9,23 +9,20 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/offstage/offstage/activities"
-	"github.com/offstage/offstage/client/model"
 	"github.com/offstage/offstage/internal/plugin"
 	"github.com/offstage/offstage/internal/seal"
 	"github.com/offstage/offstage/internal/tool"
-	"github.com/offstage/offstage/playbook"
 )
 
 func (fx effects) Session() string { return workflow.GetInfo(fx.ctx).WorkflowExecution.ID }
 
-func (fx effects) Ask(node *playbook.Node, req model.Request, secrets []string) (model.Response, error) {
-	q := activities.Question{Node: node.ID, Model: node.Model, Request: req}
-	answer, err := step[activities.Answer](fx.session, activities.NameModel, node.ID, 2*activities.ModelTimeout, q, secrets)
+func (fx effects) Ask(q plugin.Question, secrets []string) (plugin.Answer, error) {
+	answer, err := step[plugin.Answer](fx.session, activities.NameModel, q.Node, 2*activities.ModelTimeout, q, secrets)
 	if err == nil {
 		// A reset to here keeps this answer, where asking again might get another.
 		fx.mark(fx.inbox.next())
 	}
-	return answer.Response, err
+	return answer, err
 }
 
 func (fx effects) Resolve(r plugin.Resolving, secrets []string) (map[string]string, error) {

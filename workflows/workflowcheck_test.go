@@ -28,6 +28,6 @@ func behindInterfaces(_ workflow.Context, d *dialog.Engine, a *agent.Engine, fx 
 	fx.CallTool(tool.Call{})
 	fx.Revised(0)
 	_, _ = fx.Judge("", model.Request{})
-	_, _ = fx.Ask(nil, model.Request{}, nil)
+	_, _ = fx.Ask(plugin.Question{}, nil)
 	_, _ = fx.Fire(plugin.Firing{})
 }

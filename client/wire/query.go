@@ -22,6 +22,8 @@ type State struct {
 	Outcome  Outcome   `json:"outcome"`
 	Approval *Approval `json:"approval,omitempty"`
 	Failures []Failure `json:"failures,omitempty"`
+	// Agents means that the session runs an agent file.
+	Agents bool `json:"agents,omitempty"`
 	// RunOnce holds each run_once call that has been made, by its claim's name.
 	RunOnce map[string]OnceCall `json:"run_once,omitempty"`
 }
@@ -29,7 +31,8 @@ type State struct {
 // OnceCall says where a run_once call was made, and whether it stands.
 type OnceCall struct {
 	Point
-	// Stands means that it succeeded and has not been undone.
+	// Stands means that it succeeded and has not been undone. An agent's call
+	// also stands while its outcome is unknown.
 	Stands bool `json:"stands,omitempty"`
 	Undone bool `json:"undone,omitempty"`
 }

@@ -73,6 +73,8 @@ type Failure struct {
 	Tool    string `json:"tool"`
 	Message string `json:"message"`
 	Point
+	// Claim names an agent's call whose outcome is unknown, for a reset to resend.
+	Claim string `json:"claim,omitempty"`
 }
 
 // Point is where work on an input began: the place that a reset goes back to.

@@ -48,11 +48,11 @@ func (e *Engine) decide(id, text string) {
 		if decision != wire.Deny {
 			e.s.stray(id)
 		}
-		e.degrade("approval", "no approval with the id %.120q is waiting, so nothing was done", id)
+		e.ignore("approval", "no approval with the id %.120q is waiting, so nothing was done", id)
 		return
 	}
 	if !known {
-		e.degrade("approval", "%.40q is not allow_once, allow_for_session or deny, so the call was denied", text)
+		e.ignore("approval", "%.40q is not allow_once, allow_for_session or deny, so the call was denied", text)
 	}
 	e.settleApproval(decision)
 	e.advance()

@@ -31,7 +31,9 @@ func TestACallWaitsForItsApproval(t *testing.T) {
 	assert.Equal(t, 7*24*time.Hour, r.engine.IdleTimeout())
 	assert.Empty(t, turn.Say)
 
-	assert.Equal(t, id, r.decide("another", "allow").Approval.ID)
+	turn = r.decide("another", "allow")
+	assert.Equal(t, id, turn.Approval.ID)
+	assert.Equal(t, []string{`no approval with the id "another" is waiting, so nothing was done`}, turn.Ignored)
 	assert.Empty(t, r.sent())
 
 	turn = r.decide(id, "Approved")
@@ -57,6 +59,9 @@ func TestApprovalIDs(t *testing.T) {
 	first := id("Hello.", `{"order": 1, "pin": "1"}`)
 	assert.Equal(t, "refund-109b345fd8f0ce8b7f7b-1", first)
 	assert.Equal(t, first, id("Other words.", `{"pin": "1", "order": 1}`))
+	assert.Equal(t, first, id("Hello.", `{"order": 1.0, "pin": "1"}`))
+	assert.Equal(t, id("Hello.", `{"a": [{"n": 100}, 0]}`), id("Hello.", `{"a": [{"n": 1e2}, -0.0]}`))
+	assert.NotEqual(t, first, id("Hello.", `{"order": 1.5, "pin": "1"}`))
 	assert.NotEqual(t, first, id("Hello.", `{"order": 2, "pin": "1"}`))
 	assert.NotEqual(t, first, id("Hello.", `{"order": 1, "pin": "2"}`))
 }
@@ -67,6 +72,7 @@ func TestDenial(t *testing.T) {
 		first := r.ask("till", refund).Approval.ID
 		turn := r.decide(first, decision)
 		assert.True(t, strings.HasPrefix(turn.Say[0], "[denied]"))
+		assert.Equal(t, decision == "deny", len(turn.Ignored) == 0)
 		assert.Equal(t, "refund [local] denied (0ms)", turn.Tools[0].String())
 
 		second := r.ask("till", refund).Approval.ID
@@ -198,4 +204,17 @@ func TestOnlyApprovedCallsAreSentAndNoClaimRepeats(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAWriteStandsHoweverManyCallsFailAfterIt(t *testing.T) {
+	r := newRig(t, shop, nil)
+	r.ask("floor", calls(`order {}`))
+	for range 120 {
+		r.results["order"] = []tool.Result{{Error: "refused"}}
+		r.ask("floor", calls(`order {}`))
+	}
+	for name, call := range r.engine.State().RunOnce {
+		assert.Equal(t, name == r.calls[1].Once.Tool, call.Stands, name)
+	}
+	assert.Contains(t, r.engine.State().RunOnce, r.calls[1].Once.Tool)
 }

@@ -17,7 +17,8 @@ type request struct {
 	agent string
 	tool  *playbook.Tool
 	args  *lang.Dict
-	// key is the same for the same agent, tool and arguments, in any key order.
+	// key is the same for the same agent, tool and arguments, in any key order
+	// and however their numbers are written.
 	key string
 }
 
@@ -99,6 +100,10 @@ func (e *Engine) admit(f *frame, req request) {
 	}
 
 	ask := e.needsApproval(req)
+	if misfit := f.Misfits[f.Pending[0].ID]; ask && misfit != "" {
+		e.refuse(f, "Tool error: not sent: "+e.Mask(misfit))
+		return
+	}
 	if ask || !req.tool.Safe() {
 		if e.overtaken(e.settle) {
 			return
@@ -114,7 +119,7 @@ func (e *Engine) admit(f *frame, req request) {
 
 func newRequest(agent string, t *playbook.Tool, args *lang.Dict) request {
 	const digits = 20
-	sum := tool.Digest(agent, t.Server, t.ID, string(lang.AppendJSON(nil, sorted(args))))
+	sum := tool.Digest(agent, t.Server, t.ID, string(lang.AppendJSON(nil, sorted(lang.WholeNumbers(args)))))
 	return request{agent: agent, tool: t, args: args, key: callable(t.ID) + "-" + sum[:digits]}
 }
 

@@ -25,7 +25,7 @@ func (e *Engine) writeSlots(values wire.Values) {
 		written, err = parseObject(data)
 	}
 	if err != nil {
-		e.degrade("input", "the slots were dropped: %v", err)
+		e.ignore("input", "the slots were dropped: %v", err)
 		return
 	}
 	slots := e.s.Slots.Clone()
@@ -33,7 +33,7 @@ func (e *Engine) writeSlots(values wire.Values) {
 		slots.Set(name, value)
 	}
 	if len(lang.AppendJSON(nil, slots)) > wire.MaxInputBytes {
-		e.degrade("input", "the slots were dropped: a session's may hold %d KiB in all", wire.MaxInputBytes>>10)
+		e.ignore("input", "the slots were dropped: a session's may hold %d KiB in all", wire.MaxInputBytes>>10)
 		return
 	}
 	e.s.Slots, e.known = slots, nil

@@ -39,6 +39,8 @@ type tally struct {
 type claimed struct {
 	Name  string     `json:"name"`
 	Point wire.Point `json:"point"`
+	// Stands means that the call changed something, or may have.
+	Stands bool `json:"stands,omitempty"`
 }
 
 func (c *claims) next(key string) int { return max(c.Tallies[key].Sent, c.Floor) + 1 }
@@ -58,10 +60,13 @@ func (c *claims) ask(key string) string {
 	return fmt.Sprintf("%s.%d", name, t.Asked)
 }
 
-func (c *claims) sent(key string, at wire.Point) {
+func (c *claims) sent(key string, at wire.Point, stands bool) {
 	name, n := c.claim(key), c.next(key)
 	c.Tallies[key], c.Highest = tally{Sent: n}, max(c.Highest, n)
-	c.Claimed = journal.AppendRecent(c.Claimed, claimed{name, at}, maxClaims)
+	if len(c.Claimed) == maxClaims && c.Claimed[0].Stands && !c.Claimed[1].Stands {
+		c.Claimed[0], c.Claimed[1] = c.Claimed[1], c.Claimed[0] // a reset must always see the latest that stands
+	}
+	c.Claimed = journal.AppendRecent(c.Claimed, claimed{name, at, stands}, maxClaims)
 	c.Unsent = slices.DeleteFunc(c.Unsent, func(unsent string) bool { return unsent == name })
 }
 

@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/offstage/offstage/client/model"
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/journal"
 	"github.com/offstage/offstage/internal/plugin"
@@ -31,7 +30,7 @@ type Effects interface {
 	// CallTool makes one attempt. A failure is reported in the Result.
 	CallTool(tool.Call) tool.Result
 	// Ask asks a node's model, and then its fallback.
-	Ask(node *playbook.Node, req model.Request, secrets []string) (model.Response, error)
+	Ask(q plugin.Question, secrets []string) (plugin.Answer, error)
 	Resolve(r plugin.Resolving, secrets []string) (values map[string]string, err error)
 	// Allow returns the nodes that the access check says yes to.
 	Allow(plugin.Access) (nodes []string, err error)
@@ -101,7 +100,7 @@ func (e *Engine) Apply(in wire.Input) wire.Turn {
 		case wire.KindSilence:
 			e.record(wire.Event{Type: wire.EventExternal, Kind: string(in.Kind), Name: in.Name})
 		case wire.KindWebhook, wire.KindTimer:
-			e.degrade("input", "a %s is for playbooks; this session runs an agent file", in.Kind)
+			e.ignore("input", "a %s is for playbooks; this session runs an agent file", in.Kind)
 		case wire.KindEnd:
 			e.End(wire.OutcomeHangup)
 		case wire.KindStart:
@@ -161,4 +160,10 @@ func (e *Engine) recordUtterance(event wire.Event) {
 
 func (e *Engine) degrade(component, format string, args ...any) {
 	e.record(wire.Event{Type: wire.EventDegraded, Component: component, Detail: e.Mask(fmt.Sprintf(format, args...))})
+}
+
+// ignore is degrade for an input that was not taken as it was meant. Its sender is told.
+func (e *Engine) ignore(component, format string, args ...any) {
+	e.degrade(component, format, args...)
+	e.turn.Ignored = append(e.turn.Ignored, e.Mask(fmt.Sprintf(format, args...)))
 }

@@ -86,7 +86,9 @@ func (e *Engine) think(f *frame) {
 		e.leave("", err)
 		return
 	}
-	answer, err := e.fx.Ask(e.book.Node(f.Node), e.request(f, offers), e.secrets().Values())
+	q := plugin.Question{Node: f.Node, Model: e.book.Node(f.Node).Model, Request: e.request(f, offers), Root: len(r.Stack) == 1}
+	checked, err := e.fx.Ask(q, e.secrets().Values())
+	answer := checked.Response
 	e.turn.InputTokens += answer.InputTokens
 	e.turn.OutputTokens += answer.OutputTokens
 	spent := r.Rounds[f.Path] >= e.agents.Limits.Iterations
@@ -101,7 +103,12 @@ func (e *Engine) think(f *frame) {
 		e.leave(answer.Text, nil)
 	default:
 		r.Rounds[f.Path]++
-		f.Pending = identified(answer.Calls, f.Messages)
+		f.Pending, f.Misfits = identified(answer.Calls, f.Messages), map[string]string{}
+		for i, call := range f.Pending {
+			if why := checked.Misfits[i]; why != "" {
+				f.Misfits[call.ID] = why
+			}
+		}
 		f.Messages = append(f.Messages, model.Message{Role: model.RoleAssistant, Content: answer.Text, Calls: f.Pending})
 	}
 }

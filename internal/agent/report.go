@@ -20,7 +20,7 @@ func (e *Engine) place() string {
 // Playbook and Busy. It changes nothing.
 func (e *Engine) State() wire.State {
 	state := wire.State{
-		Version: e.s.Journal.Version, Checkpoint: e.place(), Path: e.s.Path, Approval: e.approval(),
+		Agents: true, Version: e.s.Journal.Version, Checkpoint: e.place(), Path: e.s.Path, Approval: e.approval(),
 		Slots: map[string]wire.Slot{}, Results: map[string]wire.ToolResult{}, RunOnce: map[string]wire.OnceCall{},
 		Ended: e.s.Ended, Outcome: e.s.Outcome, Failures: e.Failures(),
 	}
@@ -28,7 +28,7 @@ func (e *Engine) State() wire.State {
 		state.Slots[name] = wire.Slot{Value: e.shown(name, value), Status: wire.Confirmed}
 	}
 	for _, c := range e.s.Claimed {
-		state.RunOnce[c.Name] = wire.OnceCall{Point: c.Point}
+		state.RunOnce[c.Name] = wire.OnceCall{Point: c.Point, Stands: c.Stands}
 	}
 	return state
 }

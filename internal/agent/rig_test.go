@@ -164,7 +164,12 @@ func (r *rig) CallTool(call tool.Call) tool.Result {
 	return call.Finish(result, secret.NewSet(call.Secrets...))
 }
 
-func (r *rig) Ask(node *playbook.Node, req model.Request, _ []string) (model.Response, error) {
+func (r *rig) Ask(q plugin.Question, _ []string) (plugin.Answer, error) {
+	response, err := r.respond(r.book.Node(q.Node), q.Request)
+	return plugin.Answer{Response: response}, err
+}
+
+func (r *rig) respond(node *playbook.Node, req model.Request) (model.Response, error) {
 	r.requireWhole(req.Messages)
 	req.Messages = slices.Clone(req.Messages)
 	r.asked[node.ID] = append(r.asked[node.ID], req)

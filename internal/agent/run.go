@@ -3,7 +3,6 @@ package agent
 import (
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/offstage/offstage/client/model"
@@ -97,9 +96,7 @@ func (e *Engine) finish(answer string) {
 	}
 	e.s.Run = nil
 	e.s.Failures.Mend(runFailure)
-	if strings.TrimSpace(answer) != "" {
-		e.say(answer)
-	}
+	e.say(answer)
 }
 
 // abort ends the run with no answer. The session goes on.

@@ -81,13 +81,13 @@ func (e *Engine) account(req request, call tool.Call, r tool.Result) {
 	e.report(req, call.Use(r))
 
 	if call.Once != nil && !r.Unsent {
-		e.s.sent(req.key, e.fx.Point())
+		e.s.sent(req.key, e.fx.Point(), !req.tool.Safe() && (r.OK || r.Unknown))
 	}
 	switch {
 	case r.OK:
 		e.s.Failures.Mend(req.key)
 	case r.Unknown && !req.tool.Safe():
-		e.s.Failures.Add(req.key, wire.Failure{Tool: req.tool.ID, Point: e.fx.Point(), Message: fmt.Sprintf(
+		e.s.Failures.Add(req.key, wire.Failure{Tool: req.tool.ID, Claim: call.Once.Tool, Point: e.fx.Point(), Message: fmt.Sprintf(
 			"%s: %s; check the backend for whether it happened, and if not, reset the session with --resend %s", req.tool.ID, r.Error, call.Once.Tool)})
 	}
 }

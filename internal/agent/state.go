@@ -87,6 +87,8 @@ type frame struct {
 	// Pending holds the calls of the last assistant message that have no answer
 	// yet. The model is asked only when it is empty.
 	Pending []model.Call `json:"pending"`
+	// Misfits says, by id, why the arguments of some of those do not fit their schemas.
+	Misfits map[string]string `json:"misfits,omitempty"`
 }
 
 // reply is what a model is told of a call.

@@ -133,9 +133,8 @@ func addressed(in wire.Input, state wire.State) wire.Input {
 
 func (m *memory) Session() string { return m.scenario.Path }
 
-func (m *memory) Ask(node *playbook.Node, req model.Request, _ []string) (model.Response, error) {
-	answer, err := m.models.Ask(m.ctx, activities.Question{Node: node.ID, Model: node.Model, Request: req})
-	return answer.Response, err
+func (m *memory) Ask(q plugin.Question, _ []string) (plugin.Answer, error) {
+	return m.models.Ask(m.ctx, q)
 }
 
 func (m *memory) Resolve(r plugin.Resolving, _ []string) (map[string]string, error) {
