@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/offstage/offstage/client/model"
+	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/fakemodel"
 	"github.com/offstage/offstage/internal/testserver"
 	"github.com/offstage/offstage/worker"
@@ -31,4 +32,12 @@ func TestChatDecidesApprovalsForAnotherWorker(t *testing.T) {
 	out := s.piping("refund {\"order\": \"A\"}\nno\nrefund {\"order\": \"B\"}\nyes\n").ok("chat", file, "--no-worker", "--task-queue", s.queue)
 	require.Regexp(t, `(?s)order A.*\[denied\].*order B.*agent +Refunded B`, out)
 	require.NotContains(t, out, "Refunded A")
+}
+
+func TestAdviceForAnAgentNamesTheClaim(t *testing.T) {
+	state := wire.State{Agents: true, Failures: []wire.Failure{{Tool: "refund", Claim: "refund-ab-1"}}}
+	require.Regexp(t, `^[^\n]*\n  offstage session reset s --resend refund-ab-1$`, advice("s", state))
+	state.Failures = []wire.Failure{{Message: "the caller got no answer"}}
+	require.Regexp(t, `^[^\n]*\n  offstage session reset s$`, advice("s", state))
+	require.NotRegexp(t, `run_once|playbook`, advice("s", state))
 }

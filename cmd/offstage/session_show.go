@@ -103,7 +103,7 @@ func (a *app) printSession(s shown) {
 		list("approval", fmt.Sprintf("%s: %s wants to call %s with %s", ask.ID, ask.Agent, ask.Tool, ask.Arguments))
 	}
 	for _, f := range s.Failures {
-		list("failure", f.Message)
+		list("failure", console.Reason(f.Message))
 	}
 	a.printTable(rows)
 	if len(s.Failures) > 0 {
@@ -138,6 +138,9 @@ func describeResult(r wire.ToolResult) string {
 // advice says how to finish a call that has failures.
 func advice(id string, state wire.State) string {
 	reset := "  offstage session reset " + shellWord(id)
+	if state.Agents {
+		return agentAdvice(reset, state.Failures)
+	}
 	if len(state.Path) == 0 && state.Failures[0].Tool == "" {
 		return "It never started. Once a worker can run its playbook:\n" + reset + " --from-start"
 	}
@@ -158,6 +161,20 @@ func advice(id string, state wire.State) string {
 			console.Escape(tool), reset, shellWord(tool))
 	}
 	return text + "\nIf it was the playbook that needed mending, add --from-start."
+}
+
+// agentAdvice is advice for an agent file. A plain reset would only give an unknown outcome again.
+func agentAdvice(reset string, failures []wire.Failure) string {
+	var resend string
+	for _, f := range failures {
+		if f.Claim != "" {
+			resend += " --resend " + shellWord(f.Claim)
+		}
+	}
+	if resend == "" {
+		return "Once the cause is mended, this answers the caller again:\n" + reset
+	}
+	return "Check the backend for each call whose outcome is unknown. Name only those that it did not act on:\n" + reset + resend
 }
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)

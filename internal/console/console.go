@@ -120,7 +120,7 @@ func (p *Printer) Tools(uses []wire.ToolUse) {
 		text := fmt.Sprintf("%s %-*s %s %s", p.paint(color, mark), width, toolName(use),
 			p.paint(color, fmt.Sprintf("%-3s", status)), p.paint(dim, fmt.Sprintf("%7s", Milliseconds(use.MS))))
 		if remark := remark(use); remark != "" {
-			text += "  " + p.paint(dim, Escape(remark))
+			text += "  " + p.paint(dim, Reason(remark))
 		}
 		p.line("", plain, text)
 	}
@@ -143,12 +143,12 @@ func toolName(use wire.ToolUse) string {
 
 // remark says what the status alone does not.
 func remark(use wire.ToolUse) string {
+	if use.Denied {
+		return "denied"
+	}
 	var parts []string
 	if text := strings.TrimLeft(strings.TrimPrefix(use.Error, fmt.Sprint("HTTP ", use.Status)), " :"); text != "" {
 		parts = append(parts, text)
-	}
-	if use.Denied {
-		parts = append(parts, "denied")
 	}
 	if use.Unknown {
 		parts = append(parts, "it may have been acted on")
@@ -179,12 +179,12 @@ func (p *Printer) Degraded(events []wire.Event) {
 }
 
 func (p *Printer) warn(topic, detail string) {
-	p.line("", plain, p.paint(yellow, Escape("! "+topic+": "+detail)))
+	p.line("", plain, p.paint(yellow, Reason("! "+topic+": "+detail)))
 }
 
 // Note prints a remark that is no part of the conversation.
 func (p *Printer) Note(format string, args ...any) {
-	p.line("", plain, p.paint(dim, "· "+Escape(fmt.Sprintf(format, args...))))
+	p.line("", plain, p.paint(dim, "· "+Reason(fmt.Sprintf(format, args...))))
 }
 
 // Heading prints a title.

@@ -67,3 +67,10 @@ func TestValueIsStillTheSameJSON(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(console.Value(controls)), &back))
 	require.Equal(t, controls, back)
 }
+
+func ExamplePrinter_Turn() {
+	console.New(os.Stdout).Turn(wire.Turn{Tools: []wire.ToolUse{{Name: "refund", Error: "denied", Denied: true}}, Error: "one cause\nanother"})
+	// Output:
+	//         ✗ refund           err   <1 ms  denied
+	//         · one cause; another
+}

@@ -19,6 +19,11 @@ func Escape(text string) string {
 	return replaceUnsafe(text, func(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") })
 }
 
+// Reason is Escape for an error's text, whose lines are causes that were joined.
+func Reason(text string) string {
+	return Escape(strings.ReplaceAll(strings.TrimSpace(text), "\n", "; "))
+}
+
 // EscapeLines is Escape for each line of text.
 func EscapeLines(text string) string {
 	lines := strings.Split(text, "\n")

@@ -41,7 +41,7 @@ func detail(e wire.Event) string {
 	case wire.EventSummary:
 		return e.Text
 	case wire.EventDegraded:
-		return e.Component + ": " + e.Detail
+		return e.Component + ": " + Reason(e.Detail)
 	case wire.EventSessionEnd:
 		return string(e.Outcome)
 	}

@@ -37,12 +37,13 @@ func TestAnAgentsApprovalIsAskedAsAQuestion(t *testing.T) {
 	require.Zero(t, r.writes.Load())
 
 	c = c.played(question).says("Yes, please.")
+	const answer = "Result: refunded You said: wait what does it cost why not"
 	for range 2 {
-		require.Regexp(t, `^Result: .*refunded.* You said: wait what does it cost\swhy not$`, c.must())
+		require.Equal(t, answer, c.must())
 	}
 	require.EqualValues(t, 1, r.writes.Load())
 
-	c = c.played("Result: refunded").says("refund it again")
+	c = c.played(answer).says("refund it again")
 	require.Equal(t, question, c.must())
 	require.Contains(t, c.played(question).says("no").must(), "[denied]")
 	require.EqualValues(t, 1, r.writes.Load())

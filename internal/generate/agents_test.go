@@ -68,3 +68,16 @@ func TestAnAgentFileGetsAllThatItNames(t *testing.T) {
 	write(t, path, strings.NewReplacer("../outside.md", "prompts/desk.md", "${BERTHS}", berths.URL).Replace(marina))
 	startWorker(t, dir) // it would refuse the file if any stub were missing
 }
+
+func TestAHookStandsInForAHeaderProvider(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	path := filepath.Join(dir, "agents.yaml")
+	write(t, path, strings.Replace(marina, "on_run_start", "before_mcp_request", 1))
+	p, diagnostics := playbook.LoadDraft(path)
+	require.NoError(t, diagnostics.Err())
+	items, err := generate.Write(p, path, dir)
+	require.NoError(t, err)
+	require.Contains(t, items, generate.Item{Action: generate.Ignore, What: "headers for MCP server berths", Note: "the file's before_mcp_request hook gives them"})
+	require.NoFileExists(t, filepath.Join(dir, "berths_headers.go"))
+}

@@ -153,14 +153,19 @@ func program(f *folder, source string) []stub {
 }
 
 func headerProviders(f *folder, p *playbook.Playbook) (stubs []stub) {
+	hooked := p.Agents != nil && len(p.Agents.HooksAt(playbook.BeforeMCPRequest)) > 0
 	for _, server := range p.MCPs {
-		if server.Auth && server.Command == nil {
-			n := f.name(server.ID, "Headers")
-			stubs = append(stubs, stub{
-				what: "headers for MCP server " + server.ID, file: n.File, existing: f.registers("MCPHeaders", server.ID),
-				template: "headers.tmpl", data: n,
-			})
+		if !server.Auth || server.Command != nil {
+			continue
 		}
+		s := stub{what: "headers for MCP server " + server.ID}
+		if hooked {
+			s.note = "the file's before_mcp_request hook gives them"
+		} else {
+			n := f.name(server.ID, "Headers")
+			s.file, s.existing, s.template, s.data = n.File, f.registers("MCPHeaders", server.ID), "headers.tmpl", n
+		}
+		stubs = append(stubs, s)
 	}
 	return stubs
 }

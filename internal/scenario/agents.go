@@ -14,6 +14,7 @@ import (
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/lang"
 	"github.com/offstage/offstage/internal/plugin"
+	"github.com/offstage/offstage/internal/spell"
 	"github.com/offstage/offstage/playbook"
 )
 
@@ -28,6 +29,26 @@ type script struct {
 	Resolvers map[string]string
 	// Access lists the protected nodes that the caller may use.
 	Access []string
+}
+
+// check refuses a node that the file does not have.
+func (s script) check(p *playbook.Playbook) error {
+	var nodes []string
+	if p.Agents != nil {
+		for _, n := range p.Agents.Nodes {
+			nodes = append(nodes, n.ID)
+		}
+	}
+	for i, id := range slices.Concat(s.Access, slices.Sorted(maps.Keys(s.Model))) {
+		field := "model"
+		if i < len(s.Access) {
+			field = "access"
+		}
+		if !slices.Contains(nodes, id) {
+			return fmt.Errorf("%s: there is no agent or orchestrator %q; %s", field, id, spell.Advice(id, nodes))
+		}
+	}
+	return nil
 }
 
 // choice is one answer of a model.

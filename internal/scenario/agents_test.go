@@ -42,3 +42,11 @@ func TestAScriptMustMatchWhatIsAsked(t *testing.T) {
 		require.Equal(t, []string{want}, report.Differences)
 	}
 }
+
+func TestAScriptNamesOnlyNodesThatExist(t *testing.T) {
+	for field, value := range map[string]string{"access": "[clerc]", "model": "{clerc: []}"} {
+		_, err := scenario.Load(write(t, "playbook: '{system: {name: s}, agents: {clerk: null}, graph: {clerk: null}}'\ninputs: []\n"+field+": "+value))
+		require.ErrorContains(t, err, field+`: there is no agent or orchestrator "clerc"`)
+		require.ErrorContains(t, err, "clerk")
+	}
+}

@@ -4,6 +4,7 @@
 package scenario
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -45,6 +46,9 @@ func Load(path string) (*Scenario, error) {
 	}
 	if err := diagnostics.Err(); err != nil {
 		return nil, err
+	}
+	if err := s.file.script.check(s.Playbook); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	// The scenario's env reaches the other values through their ${VAR}.
 	for i, v := range s.Playbook.Env {
