@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"go.temporal.io/api/serviceerror"
@@ -79,6 +80,10 @@ func wasCutOff(err error) bool {
 func passing(err error) bool {
 	if app, ok := errors.AsType[*temporal.ApplicationError](err); ok {
 		return app.Type() == wire.ErrorResend || app.Type() == cutOff
+	}
+	// What a query gets between a restart and the workers' first poll.
+	if is[*serviceerror.FailedPrecondition](err) && strings.Contains(err.Error(), "no poller") {
+		return true
 	}
 	return is[*serviceerror.Unavailable](err) || is[*serviceerror.ResourceExhausted](err) ||
 		is[*serviceerror.WorkflowNotReady](err) || is[*serviceerror.Aborted](err) ||

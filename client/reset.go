@@ -102,8 +102,6 @@ func (s *Session) awaitQuiet(ctx context.Context) (wire.Turn, error) {
 			return wire.Turn{}, err
 		case state.Busy:
 			continue
-		case state.Version == 0 && len(state.Failures) > 0:
-			return wire.Turn{}, s.explain(fmt.Errorf("%w: %s", ErrCannotStart, state.Failures[0].Message))
 		}
 		speech, err := s.Speech(ctx)
 		return wire.Turn{

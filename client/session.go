@@ -112,7 +112,11 @@ func (s *Session) State(ctx context.Context) (wire.State, error) {
 
 // Speech returns what the Talker needs. It does not wait for a running tool.
 func (s *Session) Speech(ctx context.Context) (wire.Speech, error) {
-	return query[wire.Speech](ctx, s, "", wire.QuerySpeech)
+	view, err := query[wire.Speech](ctx, s, "", wire.QuerySpeech)
+	if view.CannotStart != "" {
+		err = s.explain(fmt.Errorf("%w: %s", ErrCannotStart, view.CannotStart))
+	}
+	return view, err
 }
 
 // Events returns one page of the events that follow version after, from

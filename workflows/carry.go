@@ -72,7 +72,7 @@ func (s *session) overdue() bool { return s.outgrown(overdueFactor) }
 // shouldContinue reports whether it is time for a new run. The inbox is drained
 // first, unless signals keep it from emptying; then they are carried over.
 func (s *session) shouldContinue() bool {
-	if s.handled == 0 && !s.cuedToContinue || s.cancelled() || s.ended() && s.book.Playbook.Policies.Linger == 0 {
+	if s.handled == 0 && !s.cuedToContinue || s.cancelled() || s.ended() && !s.now().Before(s.deadline()) {
 		return false
 	}
 	if len(s.inbox.waiting) == 0 {

@@ -47,7 +47,11 @@ func (s *session) busy() bool { return s.expiring || len(s.inbox.waiting) > 0 }
 
 func (s *session) speech() (wire.Speech, error) {
 	if s.engine == nil {
-		return wire.Speech{Messages: []wire.Message{}, Unsaid: []string{}, Busy: s.cannotStart == nil, Ended: s.cannotStart != nil}, nil
+		view := wire.Speech{Messages: []wire.Message{}, Unsaid: []string{}, Busy: true}
+		if s.cannotStart != nil {
+			view.Busy, view.Ended, view.CannotStart = false, true, s.cannotStart.Error()
+		}
+		return view, nil
 	}
 	view := s.engine.Speech(s.inbox.inputs())
 	view.Busy, view.Recent = s.busy(), s.inbox.received()

@@ -90,6 +90,8 @@ type Speech struct {
 
 	Ended   bool    `json:"ended"`
 	Outcome Outcome `json:"outcome,omitempty"`
+	// CannotStart says why the session never began, if it did not.
+	CannotStart string `json:"cannot_start,omitempty"`
 	// Agents is true for an agent file, whose answers are Turn.Say: it has no Talker.
 	Agents bool `json:"agents,omitempty"`
 	// Approval is the decision that an agent is waiting for.

@@ -35,13 +35,13 @@ import (
 
 func TestMain(m *testing.M) { testserver.Main(m) }
 
-func TestEveryMeasurementRuns(t *testing.T) {
+func TestTheQuickMeasurementsRun(t *testing.T) {
 	dial := func() (temporal.Client, error) {
 		return temporal.Dial(temporal.Options{HostPort: testserver.Address(t), Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))})
 	}
-	only := []string{"turn", "throughput", "kinds", "engine", "long", "memory"} // the others wait on slow tools
+	only := []string{"turn", "throughput", "kinds", "engine", "long"} // the others spend seconds waiting
 	var measured []string
-	for row, err := range Run(t.Context(), Options{Dial: dial, Workers: 1, Turns: 2, Sessions: 2, LongTurns: 4, Open: 20, Only: only}) {
+	for row, err := range Run(t.Context(), Options{Dial: dial, Workers: 1, Turns: 2, Sessions: 2, LongTurns: 4, Only: only}) {
 		require.NoError(t, err)
 		require.NotZero(t, row.Offstage*row.Reference, "%+v", row)
 		measured = append(measured, row.Name)

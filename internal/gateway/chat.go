@@ -108,7 +108,7 @@ func (g *gateway) talk(r *http.Request, req chatRequest, say talker.Say) error {
 	}
 	result, err := g.Talker.Continue(r.Context(), s, talker.Conversation{Messages: req.history(), Streamed: req.Stream}, say)
 	if err != nil {
-		return whyUnreadable(r.Context(), s, err)
+		return err
 	}
 	if result.Degraded != nil {
 		g.Logger.Warn("a reply was degraded", "session", s.ID(), "error", result.Degraded)

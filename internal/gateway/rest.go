@@ -99,9 +99,5 @@ func (g *gateway) speech(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	view, err := s.Speech(r.Context())
-	if err != nil {
-		return nil, whyUnreadable(r.Context(), s, err)
-	}
-	return view, nil
+	return s.Speech(r.Context())
 }

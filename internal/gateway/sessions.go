@@ -3,7 +3,6 @@ package gateway
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"sync"
 	"time"
@@ -102,18 +101,4 @@ func (g *gateway) open(ctx context.Context, id, playbook string) (*client.Sessio
 			}
 		}
 	}
-}
-
-// whyUnreadable returns the reason that a session could not start, if that is
-// what lies behind an error.
-func whyUnreadable(ctx context.Context, s *client.Session, cause error) error {
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	if info, err := s.Describe(ctx); err != nil || info.Status != client.Failed {
-		return cause
-	}
-	if _, err := s.Result(ctx); errors.Is(err, client.ErrCannotStart) {
-		return fmt.Errorf("%w; use a new id", err)
-	}
-	return cause
 }

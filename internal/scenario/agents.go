@@ -146,7 +146,7 @@ func approvals(events []wire.Event) []lang.Value {
 
 // addressed gives an approval input that names no approval the id of the one that waits.
 func addressed(in wire.Input, state wire.State) wire.Input {
-	if in.Name == waitingApproval && state.Approval != nil {
+	if state.Approval != nil {
 		in.Name = state.Approval.ID
 	}
 	return in

@@ -22,7 +22,8 @@ func TestTheAgentsExample(t *testing.T) {
 		require.NoError(t, err)
 		report, err := s.Run(t.Context())
 		passes(t, report, err)
-		report, err = s.RunOn(t.Context(), scenario.Server{Client: testserver.Client(t), Rough: true})
+		s.Rough = true
+		report, err = s.RunOn(t.Context(), scenario.Server{Client: testserver.Client(t)})
 		passes(t, report, err)
 		events = append(events, report.Events...)
 	}

@@ -41,11 +41,16 @@ func (s *Scenario) Run(ctx context.Context) (*Report, error) {
 		if m.pass(step.wait); step.wait > 0 || applied[step.input.ID] || m.closed() {
 			continue
 		}
-		if err := m.carry(); err != nil {
-			return nil, err
+		if s.Rough {
+			if err := m.carry(); err != nil {
+				return nil, err
+			}
 		}
 		applied[step.input.ID] = true
-		in := addressed(step.input, m.engine.State())
+		in := step.input
+		if in.Name == waitingApproval {
+			in = addressed(in, m.engine.State())
+		}
 		m.took(in, m.engine.Apply(in))
 	}
 	m.pass(0)

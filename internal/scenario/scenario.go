@@ -21,6 +21,9 @@ type Scenario struct {
 	// Source is the file that the playbook came from, which is Path for an inline one.
 	Source   string
 	Playbook *playbook.Playbook
+	// Rough carries the state to a new run between any two inputs, and on a server
+	// restarts the worker too. It tests offstage rather than the playbook.
+	Rough bool
 
 	file file
 }

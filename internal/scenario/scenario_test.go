@@ -36,8 +36,10 @@ func passes(t *testing.T, report *scenario.Report, err error) {
 
 func TestInMemory(t *testing.T) {
 	each(t, func(t *testing.T, s *scenario.Scenario) {
-		report, err := s.Run(t.Context())
-		passes(t, report, err)
+		for _, s.Rough = range []bool{false, true} {
+			report, err := s.Run(t.Context())
+			passes(t, report, err)
+		}
 	})
 }
 
@@ -55,7 +57,8 @@ func TestThroughRestartsAndContinueAsNew(t *testing.T) {
 		if filepath.Ext(s.Path) != ".yaml" {
 			t.Skip("the run in memory carries its state, and it has no timers")
 		}
-		report, err := s.RunOn(t.Context(), scenario.Server{Client: testserver.Client(t), Rough: true})
+		s.Rough = true
+		report, err := s.RunOn(t.Context(), scenario.Server{Client: testserver.Client(t)})
 		passes(t, report, err)
 	})
 }
@@ -166,7 +169,8 @@ expect: {ended: true}
 	require.NoError(t, err)
 	inMemory, err := s.Run(t.Context())
 	require.NoError(t, err)
-	onServer, err := s.RunOn(t.Context(), scenario.Server{Client: testserver.Client(t), Rough: true})
+	s.Rough = true
+	onServer, err := s.RunOn(t.Context(), scenario.Server{Client: testserver.Client(t)})
 	require.NoError(t, err)
 	for _, report := range []*scenario.Report{inMemory, onServer} {
 		require.Regexp(t, `^input-1: unknown key "advnce" in the verdict; did you mean "advance"\?

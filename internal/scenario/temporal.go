@@ -30,8 +30,6 @@ type Server struct {
 	Client temporal.Client
 	// Key seals the session; a random one by default.
 	Key string
-	// Rough restarts the worker and continues as new between any two inputs.
-	Rough bool
 }
 
 // RunOn plays the scenario through a server, by signal and query.
@@ -123,14 +121,14 @@ func (r *remote) startWorker() error {
 }
 
 func (r *remote) play(ctx context.Context, step step) error {
-	if r.Rough {
+	if r.scenario.Rough {
 		r.worker.Stop()
 		if err := r.startWorker(); err != nil {
 			return err
 		}
 	}
-	if step.wait > 0 || r.Rough {
-		if err := r.cue(ctx, workflows.Cue{Skip: step.wait, Continue: r.Rough}); err != nil || step.wait > 0 {
+	if step.wait > 0 || r.scenario.Rough {
+		if err := r.cue(ctx, workflows.Cue{Skip: step.wait, Continue: r.scenario.Rough}); err != nil || step.wait > 0 {
 			return err
 		}
 	}
