@@ -25,6 +25,8 @@ var (
 	ErrInboxFull = errors.New("the session's inbox is full")
 	// ErrCannotStart means that the workers have no playbook of that name.
 	ErrCannotStart = errors.New("the session cannot start")
+	// ErrUnreachable means that time ran out while Temporal itself was not answering.
+	ErrUnreachable = errors.New("cannot reach Temporal")
 	// ErrFailed comes with the Result of a session that let its caller down.
 	ErrFailed = errors.New("the session failed")
 )
@@ -60,10 +62,21 @@ func (s *Session) explain(err error) error {
 		err = ErrNotFound
 	case is[*serviceerror.WorkflowExecutionAlreadyStarted](err):
 		err = ErrEnded
+	case errors.Is(err, context.DeadlineExceeded) && s.c.unreachable():
+		err = fmt.Errorf("%w (%w)", ErrUnreachable, err)
 	case errors.Is(err, context.DeadlineExceeded):
 		err = fmt.Errorf("no answer in time; is a worker polling task queue %q, with the right key? (%w)", s.c.options.TaskQueue, err)
 	}
 	return fmt.Errorf("session %s: %w", s.id, err)
+}
+
+// unreachable asks Temporal a question that needs no worker. The SDK retries a
+// refused connection until the deadline, so a request's own error cannot tell.
+func (c *Client) unreachable() bool {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_, err := c.temporal.CheckHealth(ctx, nil)
+	return err != nil && (ctx.Err() != nil || passing(err))
 }
 
 func is[E error](err error) bool {
@@ -100,7 +113,7 @@ func retry(ctx context.Context, request func() error) error {
 		}
 		if !pause(ctx, wait) {
 			if is[*serviceerror.Unavailable](err) {
-				return fmt.Errorf("cannot reach Temporal: %w", err)
+				return fmt.Errorf("%w: %w", ErrUnreachable, err)
 			}
 			return ctx.Err()
 		}

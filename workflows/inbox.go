@@ -74,7 +74,7 @@ func (b *inbox) repeats(id string) bool {
 func (b *inbox) add(t *ticket) *ticket {
 	id := t.input.ID
 	if !b.repeats(id) {
-		b.noteSpeech(t.input)
+		b.noteSpeech(t.input, t.received)
 	}
 	switch {
 	case b.repeats(id):
@@ -90,11 +90,12 @@ func (b *inbox) add(t *ticket) *ticket {
 	return t
 }
 
-func (b *inbox) noteSpeech(in wire.Input) {
+func (b *inbox) noteSpeech(in wire.Input, at time.Time) {
 	r := wire.Received{ID: in.ID, Kind: in.Kind, Position: in.Position}
 	switch in.Kind {
 	case wire.KindUtterance, wire.KindApproval, wire.KindNote:
 	case wire.KindSpoke:
+		r.At = at.UTC()
 		for i := range b.recent {
 			b.recent[i].Text = ""
 		}

@@ -23,7 +23,7 @@ func (x *exchange) relay() {
 		x.voice.line(question(*a))
 		x.report = reportID(a.ID)
 	}
-	if x.voice.text() == "" && x.view.lastTurn().ID == wire.OpeningID {
+	if x.voice.text() == "" && x.view.lastTurn().ID == wire.OpeningID && !x.rejoined {
 		x.voice.line(agentOpening)
 	}
 	x.apologize()

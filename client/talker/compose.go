@@ -15,8 +15,8 @@ import (
 
 const (
 	// modelSilence is how long the model may go without a word, and modelTimeout
-	// how long it may go on.
-	modelSilence = 10 * time.Second
+	// how long it may go on. A silent model is given up on before a second filler is due.
+	modelSilence = slowAnswer + longestGap - time.Second
 	modelTimeout = 2 * time.Minute
 
 	openedWithLines = "\n\n## This reply\nYour reply has already begun with the words below. Add only what the current step still needs, which may be nothing, and do not repeat them.\n"

@@ -2,12 +2,23 @@ package talker
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
 )
 
 const rejoinNote = "The line dropped earlier and the caller was reconnected. Carry on from where the call was, without greeting them again."
+
+// retryWindow is how long after the greeting a request for it is a retry. Only
+// time tells that from a reconnection, as both have an empty history.
+const retryWindow = time.Second
+
+// lastWordsPrefix begins the id of a report on a reply to an ended call.
+const lastWordsPrefix = markPrefix + ":last:"
 
 // Conversation is a voice platform's request.
 type Conversation struct {
@@ -26,9 +37,12 @@ type Conversation struct {
 // transcript, so the messages may be truncated and their system prompts are ignored.
 func (t *Talker) Continue(ctx context.Context, s *client.Session, c Conversation, say Say) (Result, error) {
 	h := readHistory(c.Messages)
-	return t.exchange(ctx, s, say, func(ctx context.Context, x *exchange) error {
+	return t.exchange(ctx, ctx, s, say, func(ctx context.Context, x *exchange) error {
 		x.remote, x.streamed = true, c.Streamed
-		if len(h.said) == 0 {
+		switch {
+		case x.view.Ended:
+			return x.lastWords(h)
+		case len(h.said) == 0:
 			return x.open(ctx, h)
 		}
 		return x.follow(ctx, h)
@@ -38,11 +52,10 @@ func (t *Talker) Continue(ctx context.Context, s *client.Session, c Conversation
 // open plans the reply to a history in which the caller has not spoken.
 func (x *exchange) open(ctx context.Context, h history) error {
 	last := x.view.lastTurn()
-	switch {
-	case x.view.Ended && (last.ID != wire.OpeningID || x.abandoned()):
-		return x.ended()
-	case last.ID == wire.OpeningID || h.replies:
+	greeting, greeted := x.view.find(reportID(wire.OpeningID))
+	if h.replies || last.ID == wire.OpeningID && (!greeted || x.began.Sub(greeting.At) < retryWindow) {
 		x.report = reportID(last.ID)
+		x.resume(h)
 		return nil
 	}
 	note := wire.Input{ID: rejoinID(x.view.lastMark().turn), Kind: wire.KindNote, Text: rejoinNote}
@@ -58,36 +71,64 @@ func (x *exchange) open(ctx context.Context, h history) error {
 func (x *exchange) follow(ctx context.Context, h history) error {
 	last := x.view.lastTurn()
 	in, rel := h.place(x.view)
-	x.hear(in)
-
-	reply := []string{x.view.lastReply()}
-	if x.view.Ended && len(x.view.Unsaid) > 0 {
-		reply = x.view.Unsaid // a closed session takes no report
-	}
-	said, heard := wordsOf(reply...), wordsOf(h.cue).without(wordsOf(x.Filler)).without(wordsOf(x.HoldLine))
+	reply := x.view.lastReply()
 	// Text is streamed faster than it is played, so only the history shows a cut.
-	missed := rel == revision || rel == next && said.startsWith(heard) && 2*len(heard) <= len(said)
+	heard, known := h.heardOf(reply, x.Filler, x.HoldLine)
+	if rel == revision {
+		heard, known = 0, h.replies && reply != ""
+	}
+	in.Cut = known && heard < 1
+	x.hear(in)
+	if rel == repeat {
+		x.resume(h)
+	}
+	if !known || heard > 0.5 || rel != next && rel != revision || last.Waiting {
+		return nil
+	}
 
+	// Small talk is not worth repeating, but what came of a tool is.
+	ctx, cancel := context.WithTimeout(ctx, sessionTimeout)
+	defer cancel()
+	turn, err := x.session.Turn(ctx, last.ID)
+	if err != nil || turn == nil || len(turn.Tools) == 0 {
+		return err
+	}
+	if x.again = turn.Say; len(turn.Say) == 0 {
+		x.again = []string{reply}
+	}
+	return nil
+}
+
+// resume makes a new reply of what would be a retry, if the history ends with the
+// first reply and the session has had more to say since.
+func (x *exchange) resume(h history) {
+	if h.since > 0 && x.view.has(x.report) && x.view.owes() {
+		x.report = reportID(fmt.Sprint(markPrefix, ":more:", x.view.Version))
+	}
+}
+
+// lastWords plans the reply to a request for an ended call. What no reply has
+// said goes to whoever asks next, and after that only to a retry of that request.
+func (x *exchange) lastWords(h history) error {
+	v := x.view
+	id := lastWordsPrefix + digest(append([]string{h.cue}, h.said...)...)
+	in := wire.Input{ID: wire.OpeningID}
+	if len(h.said) > 0 {
+		in, _ = h.place(v)
+	}
+	saidLate := slices.ContainsFunc(v.Recent, func(r wire.Received) bool { return strings.HasPrefix(r.ID, lastWordsPrefix) })
+	retry := v.has(id) || in.ID == v.lastTurn().ID && !saidLate
+	// A closed session takes no report, which leaves the history as the only record.
+	played := wordsOf(h.played...).contains(wordsOf(v.Unsaid...))
 	switch {
-	case x.view.Ended:
-		// The last words are owed to the caller who has not heard them, and no one else.
-		if owed := missed || in.ID == last.ID || last.ID == wire.OpeningID; !owed || x.abandoned() {
-			return x.ended()
-		}
-		if missed {
-			x.again = reply
-		}
-	case missed && (h.replies || rel == revision) && !last.Waiting && said != "":
-		// Small talk is not worth repeating, but what came of a tool is.
-		ctx, cancel := context.WithTimeout(ctx, sessionTimeout)
-		defer cancel()
-		turn, err := x.session.Turn(ctx, last.ID)
-		if err != nil || turn == nil || len(turn.Tools) == 0 {
-			return err
-		}
-		if x.again = turn.Say; len(turn.Say) == 0 {
-			x.again = reply
-		}
+	case x.abandoned():
+		return x.ended()
+	case v.owes() && (retry || !played):
+		x.report = id
+	case retry:
+		x.again = []string{v.lastReply()}
+	default:
+		return x.ended()
 	}
 	return nil
 }

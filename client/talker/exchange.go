@@ -51,7 +51,10 @@ func (x *exchange) hear(in wire.Input) {
 	x.result.Input, x.report = in.ID, reportID(in.ID)
 	if !x.view.has(in.ID) {
 		in.SettleMS = cmp.Or(in.SettleMS, int(x.Settle.Milliseconds()))
-		in.Reports, x.send = true, &in
+		in.FromVersion = cmp.Or(in.FromVersion, x.view.Version)
+		// A host that brings verdicts may have no model. A reply that can never be made is not waited for.
+		mute := in.Verdict != nil && x.view.Untold && !x.view.Busy && len(x.view.Unsaid) == 0 && !x.canSpeak()
+		in.Reports, x.send = !mute, &in
 	}
 }
 
@@ -142,7 +145,8 @@ func (x *exchange) mustWait() bool {
 	}
 	// A revision's own first words may be what set the tool running.
 	revises := x.send.Position != 0 && x.send.Position == last.Position
-	return v.Hard || v.Working && revises || !x.canSpeak()
+	// Only the turn can tell whether a question that was cut off must be put again.
+	return v.Hard || v.Working && revises || v.Unanswered && x.send.Cut || !x.canSpeak()
 }
 
 // canSpeak reports whether there is anything to reply with before the turn settles.
@@ -167,12 +171,16 @@ func (x *exchange) anticipate() {
 // caller who has been told "let me check" would wait for words that never come.
 func (x *exchange) followUp(ctx context.Context) error {
 	x.voice.flush()
-	from := x.view.Version
-	defer func() { x.view.Version = from }() // the model spoke from the older view
+	from := x.view
+	x.began = time.Now() // the time that the model took is no part of this wait
 	if err := x.wait(ctx); err != nil || x.result.Held {
 		return err
 	}
-	if len(x.turn.Tools) == 0 && len(x.turn.Say) == 0 {
+	news := len(x.turn.Tools) > 0 || x.view.Untold && !from.Untold
+	if !news {
+		defer func() { x.view.Version = from.Version }() // the model spoke from the older view
+	}
+	if !news && len(x.turn.Say) == 0 {
 		return nil
 	}
 	x.voice.line(x.turn.Say...)
@@ -183,13 +191,13 @@ func (x *exchange) followUp(ctx context.Context) error {
 func (x *exchange) tell(ctx context.Context) error {
 	text, cut := x.voice.text(), ctx.Err() != nil
 	// Whoever asked about an earlier turn has stopped listening.
-	overtaken := x.result.Input != "" && x.result.Input != x.view.lastTurn().ID
+	overtaken := x.result.Input != "" && x.result.Input != x.view.lastTurn().ID && (!x.view.Ended || x.view.has(x.result.Input))
 	if text == "" || x.report == "" || overtaken || cut && x.remote {
 		return nil
 	}
 	in := wire.Input{ID: x.report, Kind: wire.KindSpoke, Text: text, FromVersion: x.view.Version}
 	if cut || x.result.Held || x.result.Degraded != nil {
-		in.ID = "" // the whole reply is still owed
+		in.ID, in.Cut = "", true // the whole reply is still owed
 	}
 	if err := x.signal(ctx, in); !errors.Is(err, client.ErrEnded) {
 		return err

@@ -21,6 +21,9 @@ type history struct {
 	cue string
 	// replies is true if the platform keeps our side at all.
 	replies bool
+	// played holds our messages, and since counts those after the caller's last.
+	played []string
+	since  int
 }
 
 func readHistory(messages []wire.Message) history {
@@ -30,7 +33,7 @@ func readHistory(messages []wire.Message) history {
 		switch text := strings.TrimSpace(m.Content); {
 		case text == "":
 		case m.Role == wire.RoleAssistant:
-			played, h.replies = append(played, text), true
+			played, h.played, h.replies = append(played, text), append(h.played, text), true
 		case m.Role == wire.RoleUser:
 			if len(played) > 0 {
 				h.unanswered = 0
@@ -39,11 +42,43 @@ func readHistory(messages []wire.Message) history {
 			h.cue, played = strings.Join(played, " "), nil
 		}
 	}
+	h.since = len(played)
 	return h
 }
 
 // back returns the caller's message n before the last.
 func (h history) back(n int) string { return h.said[len(h.said)-1-n] }
+
+// heardOf returns how much of a reply the history shows as played just before
+// the caller's last message. ok is false if it shows nothing either way, as when
+// the platform drops or rewords our side. spare holds the fillers.
+func (h history) heardOf(reply string, spare ...string) (share float64, ok bool) {
+	bare := func(text string) words {
+		w := wordsOf(text)
+		for _, s := range spare {
+			w = w.without(wordsOf(s))
+		}
+		return w
+	}
+	said := bare(reply)
+	switch {
+	case !h.replies || said == "":
+		return 0, false
+	case bare(h.cue).contains(said):
+		return 1, true
+	}
+	starts := []string{h.cue}
+	if h.cue != "" {
+		starts = append(starts, h.played[len(h.played)-h.since-1])
+	}
+	for _, text := range starts {
+		// The cut may fall inside a word.
+		if heard := bare(text); said.startsWith(words(strings.TrimSpace(string(heard)))) {
+			return float64(len(heard)) / float64(len(said)), true
+		}
+	}
+	return 0, false
+}
 
 // mark is an input id that says which request it came from. The session lists
 // its recent ids, so every replica can recognise that request again.

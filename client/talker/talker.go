@@ -111,7 +111,8 @@ type Result struct {
 // A session that has ended with nothing left to say gives client.ErrEnded.
 func (t *Talker) Reply(ctx context.Context, s *client.Session, in wire.Input, say Say) (Result, error) {
 	in.Kind, in.ID = wire.KindUtterance, cmp.Or(in.ID, uuid.NewString())
-	return t.exchange(ctx, s, say, func(_ context.Context, x *exchange) error {
+	// The words must reach the session even if the caller has already cut in.
+	return t.exchange(ctx, context.WithoutCancel(ctx), s, say, func(_ context.Context, x *exchange) error {
 		x.hear(in)
 		if x.view.Ended && x.send != nil && len(x.view.Unsaid) == 0 {
 			return x.ended()
@@ -123,14 +124,14 @@ func (t *Talker) Reply(ctx context.Context, s *client.Session, in wire.Input, sa
 // Speak says what the session has to say unprompted: its opening, the result of
 // a turn that was Held, or what a webhook or a silence led to.
 func (t *Talker) Speak(ctx context.Context, s *client.Session, say Say) (Result, error) {
-	return t.exchange(ctx, s, say, func(_ context.Context, x *exchange) error {
+	return t.exchange(ctx, ctx, s, say, func(_ context.Context, x *exchange) error {
 		x.report = uuid.NewString()
 		return nil
 	})
 }
 
-// exchange reads the view, lets plan decide what is being answered, and answers it.
-func (t *Talker) exchange(ctx context.Context, s *client.Session, say Say, plan func(context.Context, *exchange) error) (Result, error) {
+// exchange reads the view under looking, lets plan decide what is being answered, and answers it.
+func (t *Talker) exchange(ctx, looking context.Context, s *client.Session, say Say, plan func(context.Context, *exchange) error) (Result, error) {
 	ctx, cut := context.WithCancelCause(ctx)
 	defer cut(nil)
 	x := &exchange{Options: t.options, session: s, began: time.Now(), voice: newVoice(ctx, cut, say)}
@@ -139,7 +140,7 @@ func (t *Talker) exchange(ctx context.Context, s *client.Session, say Say, plan 
 	// Only an outage is this slow, and until it ends the playbook's filler is unknown.
 	x.voice.fillAfter(slowAnswer, x.Filler)
 	var err error
-	if x.view, err = x.look(ctx); err != nil {
+	if x.view, err = x.look(looking); err != nil {
 		return Result{}, err
 	}
 	x.Filler, x.HoldLine = cmp.Or(x.view.Filler, x.Filler), cmp.Or(x.view.HoldLine, x.HoldLine)

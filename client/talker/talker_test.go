@@ -127,3 +127,12 @@ func TestACutReportsOnlyWhatWasSaid(t *testing.T) {
 	require.ErrorIs(t, err, cutIn)
 	require.Equal(t, []wire.Message{{Role: wire.RoleUser, Content: "hello"}, {Role: wire.RoleAssistant, Content: "Which"}}, settled(t, s).Messages)
 }
+
+func TestWordsThatAreCutInOnStillReachTheSession(t *testing.T) {
+	s := start(t, nil)
+	ctx, cutIn := context.WithCancel(t.Context())
+	cutIn()
+	_, err := talker.New(talker.Options{Model: asksTheDay}).Reply(ctx, s, wire.Input{Text: "hello", Verdict: &wire.Verdict{}}, ignore)
+	require.ErrorIs(t, err, context.Canceled)
+	require.Equal(t, []wire.Message{{Role: wire.RoleUser, Content: "hello"}}, settled(t, s).Messages)
+}

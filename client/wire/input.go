@@ -54,8 +54,12 @@ type Input struct {
 	// unless the session has already acted.
 	Position int `json:"position,omitempty"`
 	// Reports says that the host sends spoke inputs. An utterance then cannot set
-	// off an unsafe call while a question is still unsaid: it is no answer to it.
+	// off an unsafe call before the caller has heard what a tool led to, or while a
+	// question is still unsaid: it is no answer to it.
 	Reports bool `json:"reports,omitempty"`
+	// Cut says that a reply was not heard to its end: the one that a spoke input
+	// reports, or the last one before an utterance.
+	Cut bool `json:"cut,omitempty"`
 
 	Slots       Values `json:"slots,omitzero"`
 	Provisional bool   `json:"provisional,omitempty"`
@@ -63,7 +67,8 @@ type Input struct {
 	Name    string          `json:"name,omitempty"`
 	Payload json.RawMessage `json:"payload,omitempty"`
 
-	// FromVersion is the Version of the Speech that the Talker spoke from.
+	// FromVersion is the Version of the Speech that the Talker spoke from. On an
+	// utterance it is optional, and is the Version when the words were said.
 	FromVersion int `json:"from_version,omitempty"`
 
 	// Sealed holds the real input when a client has masked secrets in this one.
@@ -129,6 +134,9 @@ func ParseStart(data []byte) (Start, error) {
 // CheckSessionID reports why id cannot name a session. Temporal's Go SDK sends
 // it in a gRPC header, which takes only printable ASCII.
 func CheckSessionID(id string) error {
+	if id == "." || id == ".." {
+		return fmt.Errorf("%q cannot be a session's id, since no URL can name it", id)
+	}
 	if id == "" || len(id) >= MaxIDBytes || strings.ContainsFunc(id, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return fmt.Errorf("%.80q cannot be a session's id, which takes 1 to %d printable ASCII characters", id, MaxIDBytes-1)
 	}

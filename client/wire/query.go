@@ -1,6 +1,9 @@
 package wire
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"time"
+)
 
 // TurnQuery is the argument of the turn query.
 type TurnQuery struct {
@@ -84,6 +87,11 @@ type Speech struct {
 	ToolsAhead bool `json:"tools_ahead,omitempty"`
 	// Working is true while the checkpoint's own tools run.
 	Working bool `json:"working,omitempty"`
+	// Untold is true if a tool has moved the call on and no whole reply since has
+	// been reported, so that one is due. Unanswered stays true until the caller
+	// speaks after hearing it. Both are only for hosts that set Input.Reports.
+	Untold     bool `json:"untold,omitempty"`
+	Unanswered bool `json:"unanswered,omitempty"`
 	// Recent lists the latest utterance, approval, note and spoke inputs, oldest
 	// first. With it a speech loop that keeps no state tells a retry from a new turn.
 	Recent []Received `json:"recent,omitempty"`
@@ -114,6 +122,8 @@ type Received struct {
 	Position int    `json:"position,omitempty"`
 	// Text is set on the latest spoke input alone.
 	Text string `json:"text,omitempty"`
+	// At is when a spoke input arrived.
+	At time.Time `json:"at,omitzero"`
 	// Waiting is true until the input has settled.
 	Waiting bool `json:"waiting,omitempty"`
 }

@@ -113,7 +113,8 @@ func (a *app) runChat(ctx context.Context, arg string, f chatFlags) error {
 		return err
 	}
 	call := chatCall{Printer: a.printer(), session: sessions.Session(id), talker: talk}
-	err = a.converse(ctx, &call, opening)
+	stdin, isFile := a.stdin.(*os.File)
+	err = a.converse(ctx, &call, opening, isFile && term.IsTerminal(int(stdin.Fd())))
 
 	ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), hangUpTimeout)
 	defer cancel()
@@ -126,22 +127,23 @@ func (a *app) runChat(ctx context.Context, arg string, f chatFlags) error {
 }
 
 // converse plays a turn for each line of standard input, until it or the call ends.
-func (a *app) converse(ctx context.Context, call *chatCall, opening wire.Turn) error {
-	stdin, isFile := a.stdin.(*os.File)
-	typed := isFile && term.IsTerminal(int(stdin.Fd()))
+// typed means that the input is a terminal.
+func (a *app) converse(ctx context.Context, call *chatCall, opening wire.Turn, typed bool) error {
 	lines, failure := readLines(ctx, a.stdin)
 	ended, err := call.open(ctx, opening)
 	for !ended && err == nil {
 		if typed {
 			a.printf("caller  ")
 		}
-		var line string
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case err := <-failure:
-			return err
-		case line = <-lines:
+		line, ahead := typedAhead(lines)
+		if !ahead {
+			select {
+			case <-ctx.Done():
+				return ctx.Err()
+			case err := <-failure:
+				return err
+			case line = <-lines:
+			}
 		}
 		in := wire.Input{Kind: wire.KindUtterance, Text: line}
 		if strings.HasPrefix(line, "{") {
@@ -157,9 +159,21 @@ func (a *app) converse(ctx context.Context, call *chatCall, opening wire.Turn) e
 		if !typed {
 			call.Input(in)
 		}
+		// What was typed before a reply is no answer to it. A piped line waits its turn.
+		in.Cut = in.Cut || typed && ahead && in.Kind == wire.KindUtterance
 		ended, err = call.play(ctx, in)
 	}
 	return err
+}
+
+// typedAhead returns a line that has been read already, if there is one.
+func typedAhead(lines <-chan string) (string, bool) {
+	select {
+	case line := <-lines:
+		return line, true
+	default:
+		return "", false
+	}
 }
 
 // readLines reads in the background, so that a signal need not wait for a line.

@@ -56,7 +56,7 @@ func (c *chatCall) finish(ctx context.Context, turn wire.Turn, owed bool) (ended
 		return false, err
 	}
 	view, err := c.session.Speech(ctx)
-	if err != nil || !owed && len(view.Unsaid) == 0 {
+	if err != nil || !owed && !view.Untold && len(view.Unsaid) == 0 {
 		return turn.Ended, err
 	}
 	result, err := c.talker.Speak(ctx, c.session, c.wait)

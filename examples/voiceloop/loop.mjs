@@ -6,6 +6,7 @@
 import { randomUUID } from "node:crypto";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
 
 const [playbook = "booking", base = "http://127.0.0.1:8080/v1"] = process.argv.slice(2);
 const call = `call-${randomUUID()}`;
@@ -30,7 +31,6 @@ async function* events(response) {
 
 const messages = [];
 let speaking = null;
-let lastReply = "";
 
 // Stops any speech, which never stops a tool, and answers the caller's words.
 async function answer(heard) {
@@ -48,25 +48,35 @@ async function answer(heard) {
       said.content += text;
       process.stdout.write(text);
     }
-    lastReply = said.content;
   } catch (error) {
     if (!speech.signal.aborted) throw error;
   }
   if (speaking === speech) speaking = null;
 }
 
-// A chat endpoint cannot speak first, so the lines that come after a reply is over,
-// as after a slow tool, are taken from the events.
-async function sayLateLines(after) {
+// Waits until the agent is quiet and the session idle, and has the gateway say what
+// is left, as after a slow tool: a request with no new words gets the result and
+// the next question.
+async function catchUp() {
+  for (;;) {
+    const last = reply;
+    await last;
+    const speech = await (await request(`/sessions/${call}/speech`)).json();
+    if (reply !== last) continue;
+    if (!speech.busy) {
+      const gone = ["hangup", "idle"].includes(speech.outcome);
+      if (!gone && (speech.untold || speech.unsaid.length)) await (reply = answer());
+      return;
+    }
+    await sleep(200);
+  }
+}
+
+// A chat endpoint cannot speak first, so the events tell when there may be news.
+async function sayLateNews(after) {
   for await (const event of events(await request(`/sessions/${call}/events?after=${after}`))) {
     const isLine = event.role === "assistant" && !event.spoke_from_version;
-    if (isLine || event.type === "session_end") await reply;
-    if (isLine && !lastReply.includes(event.text)) {
-      process.stdout.write(`\nagent: ${event.text}`);
-      messages.push({ role: "assistant", content: event.text });
-      // After the end there is no one to tell.
-      await request(`/sessions/${call}/inputs`, { kind: "spoke", text: event.text, from_version: event.version }).catch(() => {});
-    }
+    if (isLine || event.type === "advance" || event.type === "session_end") await catchUp();
     if (event.type === "session_end") {
       console.log(`\nThe call ended: ${event.outcome}`);
       process.exit();
@@ -78,10 +88,10 @@ let reply = answer();
 await reply;
 const state = await (await request(`/sessions/${call}`)).json();
 if (state.ended) process.exit();
-const ended = sayLateLines(state.version);
+const ended = sayLateNews(state.version);
 for await (const line of createInterface({ input: process.stdin })) {
   if (line.trim()) reply = answer(line);
 }
-await reply;
+await catchUp();
 await request(`/sessions/${call}/inputs`, { kind: "end" }).catch(() => {});
 await ended;

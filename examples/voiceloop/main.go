@@ -8,6 +8,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"flag"
@@ -18,6 +19,7 @@ import (
 	"time"
 
 	temporal "go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/contrib/envconfig"
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/model"
@@ -30,7 +32,7 @@ import (
 const wordTime = 60 * time.Millisecond
 
 func main() {
-	address := flag.String("address", temporal.DefaultHostPort, "Temporal's `HOST:PORT`")
+	address := flag.String("address", "", "Temporal's `HOST:PORT` (default $TEMPORAL_ADDRESS, or localhost:7233)")
 	playbook := flag.String("playbook", "booking", "the playbook's `NAME`")
 	options := talker.Options{Open: provider.Open}
 	flag.Func("model", "the Talker's `PROVIDER/NAME` (default the playbook's)", func(name string) error {
@@ -48,7 +50,12 @@ func main() {
 }
 
 func run(ctx context.Context, address, playbook string, talk *talker.Talker) error {
-	connection, err := temporal.Dial(temporal.Options{HostPort: address, Logger: slog.Default()})
+	options, err := envconfig.LoadDefaultClientOptions()
+	if err != nil {
+		return err
+	}
+	options.HostPort, options.Logger = cmp.Or(address, options.HostPort), slog.Default()
+	connection, err := temporal.Dial(options)
 	if err != nil {
 		return err
 	}
@@ -77,7 +84,7 @@ func run(ctx context.Context, address, playbook string, talk *talker.Talker) err
 		select {
 		case heard, listening = <-transcripts:
 			if listening {
-				cutIn() // this stops the speech, and never a tool
+				cutIn() // this stops the speech, and never the words that it answers or a tool
 			}
 			<-done
 		case <-done:
@@ -120,7 +127,7 @@ func answer(ctx context.Context, talk *talker.Talker, call *client.Session, hear
 		return result, err
 	}
 	view, err := call.Speech(ctx)
-	if err != nil || !result.Held && len(view.Unsaid) == 0 {
+	if err != nil || !result.Held && !view.Untold && len(view.Unsaid) == 0 {
 		return result, err
 	}
 	fmt.Print(" ")

@@ -106,7 +106,7 @@ func (e *Engine) Apply(in wire.Input) wire.Turn {
 		case wire.KindWebhook, wire.KindTimer:
 			e.external(in)
 		case wire.KindSpoke:
-			e.spoke(in.Text, in.FromVersion)
+			e.spoke(in)
 		case wire.KindNote:
 			e.utter(wire.Event{Role: wire.RoleSystem, Text: in.Text})
 		case wire.KindSummary:
@@ -115,6 +115,7 @@ func (e *Engine) Apply(in wire.Input) wire.Turn {
 		case wire.KindApproval:
 			e.degrade("input", "an approval is for agent files; this session runs a playbook")
 		case wire.KindEnd:
+			e.s.Reports = false
 			e.end(wire.OutcomeHangup)
 		case wire.KindStart:
 		}
@@ -140,7 +141,9 @@ func (e *Engine) Journal() *journal.Journal { return &e.s.Journal }
 
 func (e *Engine) run(id string, work func()) wire.Turn {
 	e.turn = wire.Turn{ID: id, Say: []string{}, Tools: []wire.ToolUse{}}
+	site := e.s.Entry.Site
 	work()
+	e.noteNews(site)
 	turn := e.turn
 	turn.Version, turn.Checkpoint = e.s.Journal.Version, string(e.s.Entry.At)
 	turn.Ended, turn.Outcome = e.s.Ended, e.s.Outcome

@@ -105,7 +105,11 @@ func (e *Engine) recordUtterance(event wire.Event) {
 }
 
 // spoke takes the Talker's report of what it really said.
-func (e *Engine) spoke(text string, fromVersion int) {
+func (e *Engine) spoke(in wire.Input) {
+	text, fromVersion := in.Text, in.FromVersion
+	if n := e.s.News; n != nil && n.toldBy(in) {
+		n.Told = true
+	}
 	own := e.s.Spoke(text, fromVersion)
 	e.recordUtterance(wire.Event{Role: wire.RoleAssistant, Text: text, SpokeFromVersion: fromVersion})
 	if e.s.Ended {

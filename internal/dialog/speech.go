@@ -27,7 +27,7 @@ func (e *Engine) Speech(waiting []wire.Input) wire.Speech {
 		Filler: policies.Filler, HoldLine: policies.HoldLine,
 	}
 	messages, unsaid, spoken := e.s.WithWaiting(waiting, e.heard, e.s.Ended)
-	view.Unsaid = unsaid
+	view.Unsaid, view.Untold, view.Unanswered = unsaid, e.untold(waiting), e.s.News != nil
 	opening := e.s.Turns == 0 && !slices.ContainsFunc(waiting, func(in wire.Input) bool { return in.Kind == wire.KindUtterance })
 	view.Hard = !e.s.Ended && (here.Gate == playbook.Hard ||
 		slices.ContainsFunc(here.Slots, func(s *playbook.Slot) bool { return s.Gate == playbook.Hard }))
@@ -109,6 +109,9 @@ func (e *Engine) talkerPrompt(busy bool) string {
 		p.section("Status", "The request made in this step failed. Do not say that it has succeeded.")
 	case busy:
 		p.section("Status", wire.NotActedOn)
+	}
+	if e.untold(nil) && e.s.News.Refused && !e.s.Ended {
+		p.section("Not yet heard", "The caller spoke before hearing where the call has got to, so their words were no answer and nothing was done about them. Give the result so far, and ask what this step asks.")
 	}
 	p.list("Still needed", e.stillNeeded())
 	p.list("Never say", here.NeverSay)

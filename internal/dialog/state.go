@@ -52,6 +52,11 @@ type State struct {
 	Language string   `json:"language"`
 	Turns    int      `json:"turns"`
 	LastTurn lastTurn `json:"last_turn"`
+	// Reports is true from the first utterance of a host that reports its replies,
+	// until that host hangs up.
+	Reports bool `json:"reports,omitempty"`
+	// News is kept until the caller speaks after hearing it.
+	News *news `json:"news,omitempty"`
 }
 
 func newState() *State {

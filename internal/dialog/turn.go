@@ -1,7 +1,6 @@
 package dialog
 
 import (
-	"slices"
 	"strings"
 	"time"
 
@@ -17,6 +16,8 @@ func (e *Engine) callerTurn(in wire.Input) {
 	if e.s.Ended {
 		return
 	}
+	e.s.Reports = e.s.Reports || in.Reports
+	missedNews := e.missedNews(in)
 	if e.fx.Revised(0) {
 		e.turn.Revised = true
 		return
@@ -37,8 +38,8 @@ func (e *Engine) callerTurn(in wire.Input) {
 				verdict.Advance, verdict.Call = "", nil
 			}
 		}
-		if e.missedQuestion(in) && e.risky(verdict) {
-			verdict.Advance, verdict.Call = "", nil
+		if (missedNews || e.missedQuestion(in)) && e.risky(verdict) {
+			verdict = e.withoutAnswer(verdict, missedNews)
 		}
 		e.applyVerdict(verdict, before)
 	}
@@ -53,13 +54,6 @@ func (e *Engine) callerTurn(in wire.Input) {
 	if in.Position != 0 {
 		e.s.LastTurn.Text = transcript.Letters(tool.Clip(in.Text, 1<<10))
 	}
-}
-
-// missedQuestion reports whether the caller spoke without having heard what the
-// session last asked. The opening does not count: a host may have its own.
-func (e *Engine) missedQuestion(in wire.Input) bool {
-	return in.Reports && e.s.Turns > 1 &&
-		slices.ContainsFunc(e.s.Unsaid, func(l transcript.Line) bool { return strings.ContainsAny(l.Text, "?？؟") })
 }
 
 func (e *Engine) hear(in wire.Input) {

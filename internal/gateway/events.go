@@ -68,7 +68,7 @@ type listener struct {
 // poll writes the new events, and reports whether there were any and whether
 // there will be no more.
 func (l *listener) poll(ctx context.Context) (news, over bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, l.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, l.readTimeout())
 	defer cancel()
 	s, err := l.session(ctx, l.id)
 	if err != nil {

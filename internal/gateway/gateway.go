@@ -28,6 +28,7 @@ type Options struct {
 	// Playbooks gives the names that /v1/models lists. It may be nil.
 	Playbooks func() []string
 	// Timeout is how long a REST route waits for its answer; a minute by default.
+	// One that only reads waits at most 15 s.
 	Timeout time.Duration
 	// Logger takes failures, and never a header or a body. Nil means slog.Default.
 	Logger *slog.Logger
@@ -51,20 +52,48 @@ func New(o Options) http.Handler {
 		routes.Handle("POST "+base+"/chat/completions", g.handler(g.chat))
 		routes.Handle("GET "+base+"/models", g.handler(g.models))
 	}
-	routes.Handle("POST /v1/sessions", g.rest(g.start))
-	routes.Handle("POST /v1/sessions/{id}/inputs", g.rest(g.input))
-	routes.Handle("POST /v1/sessions/{id}/webhooks/{name}", g.rest(g.webhook))
-	routes.Handle("GET /v1/sessions/{id}", g.rest(g.state))
-	routes.Handle("GET /v1/sessions/{id}/speech", g.rest(g.speech))
+	routes.Handle("POST /v1/sessions", g.rest(g.Timeout, g.start))
+	routes.Handle("POST /v1/sessions/{id}/inputs", g.rest(g.Timeout, g.input))
+	routes.Handle("POST /v1/sessions/{id}/webhooks/{name}", g.rest(g.Timeout, g.webhook))
+	routes.Handle("GET /v1/sessions/{id}", g.rest(g.readTimeout(), g.state))
+	routes.Handle("GET /v1/sessions/{id}/speech", g.rest(g.readTimeout(), g.speech))
 	routes.Handle("GET /v1/sessions/{id}/events", g.handler(g.events))
 
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
 		writeJSON(w, http.StatusOK, map[string]bool{"ok": true})
 	})
-	mux.Handle("/", g.guard(routes))
+	mux.Handle("/", g.guard(g.routed(routes)))
 	return mux
 }
+
+// readTimeout bounds a read, which waits for no tool. It outlasts a worker's failover.
+func (g *gateway) readTimeout() time.Duration { return min(g.Timeout, 15*time.Second) }
+
+// routed puts the mux's own refusals in the shape of every other error.
+func (g *gateway) routed(routes *http.ServeMux) http.HandlerFunc {
+	return g.handler(func(w http.ResponseWriter, r *http.Request) error {
+		refusal, pattern := routes.Handler(r)
+		if pattern != "" {
+			routes.ServeHTTP(w, r)
+			return nil
+		}
+		answer := headersOnly{}
+		refusal.ServeHTTP(answer, r)
+		if allow := answer.Header().Get("Allow"); allow != "" {
+			w.Header().Set("Allow", allow)
+			return refuse(http.StatusMethodNotAllowed, "method_not_allowed", "this route takes %s", allow)
+		}
+		return refuse(http.StatusNotFound, "route_not_found", "there is no route %.80q", r.URL.Path)
+	})
+}
+
+// headersOnly is a response of which only the headers are kept.
+type headersOnly http.Header
+
+func (h headersOnly) Header() http.Header       { return http.Header(h) }
+func (headersOnly) Write(p []byte) (int, error) { return len(p), nil }
+func (headersOnly) WriteHeader(int)             {}
 
 // handler answers with the error of a route that has not begun its response.
 func (g *gateway) handler(route func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {

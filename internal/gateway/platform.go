@@ -69,7 +69,10 @@ func readChat(r *http.Request) (chatRequest, error) {
 	}
 	err = json.Unmarshal(body, &req)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return req, badRequest("%q has the wrong JSON type", cmp.Or(wrong.Field, "the body"))
+		if wrong.Field == "" {
+			return req, badRequest("the body has the wrong JSON type: it must be an object")
+		}
+		return req, badRequest("%q has the wrong JSON type", wrong.Field)
 	}
 	if err != nil {
 		return req, badRequest("invalid JSON: %v", err)

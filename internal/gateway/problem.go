@@ -43,6 +43,7 @@ var knownErrors = []struct {
 	{client.ErrEnded, http.StatusGone, "session_ended"},
 	{client.ErrInboxFull, http.StatusTooManyRequests, "inbox_full"},
 	{talker.ErrNoModel, http.StatusInternalServerError, "no_talker_model"},
+	{client.ErrUnreachable, http.StatusBadGateway, "unavailable"},
 	{context.DeadlineExceeded, http.StatusGatewayTimeout, "timeout"},
 }
 

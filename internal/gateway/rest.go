@@ -7,14 +7,16 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"time"
 
+	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
 )
 
 // rest serves a route that answers with one JSON value.
-func (g *gateway) rest(route func(*http.Request) (any, error)) http.HandlerFunc {
+func (g *gateway) rest(timeout time.Duration, route func(*http.Request) (any, error)) http.HandlerFunc {
 	return g.handler(func(w http.ResponseWriter, r *http.Request) error {
-		ctx, cancel := context.WithTimeout(r.Context(), g.Timeout)
+		ctx, cancel := context.WithTimeout(r.Context(), timeout)
 		defer cancel()
 		answer, err := route(r.WithContext(ctx))
 		if err == nil {
@@ -79,6 +81,9 @@ func (g *gateway) send(r *http.Request, in wire.Input) (any, error) {
 	}
 	in.ID = cmp.Or(in.ID, r.Header.Get("Idempotency-Key"), rand.Text())
 	turn, err := s.Send(r.Context(), in)
+	if errors.Is(err, client.ErrUnreachable) {
+		return nil, refuse(http.StatusBadGateway, "unavailable", "%v; the input may still be applied, so send it again with the id %q", err, in.ID)
+	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		return nil, refuse(http.StatusGatewayTimeout, "timeout",
 			"the input has not settled after %s, and may still be applied; send it again with the id %q to get its turn", g.Timeout, in.ID)

@@ -3,11 +3,8 @@ package gateway
 import (
 	"context"
 	"errors"
-	"strings"
 	"sync"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
@@ -49,8 +46,8 @@ func (c *checked) put(id, playbook string) {
 // session returns a session, having made sure that the id is not another
 // workflow's. Nothing else is ever sent to an id first.
 func (g *gateway) session(ctx context.Context, id string) (*client.Session, error) {
-	if id == "" || len(id) >= wire.MaxIDBytes || !utf8.ValidString(id) || strings.ContainsFunc(id, unicode.IsControl) {
-		return nil, badRequest("a session's id is 1 to %d bytes of printable text", wire.MaxIDBytes-1)
+	if err := wire.CheckSessionID(id); err != nil {
+		return nil, badRequest("%v", err)
 	}
 	s := g.Client.Session(id)
 	if _, ok := g.checked.get(id); ok {
