@@ -143,7 +143,15 @@ func (s *Session) Events(ctx context.Context, after int) (wire.Events, error) {
 // gives its Result with ErrFailed.
 func (s *Session) Result(ctx context.Context) (wire.Result, error) {
 	var result wire.Result
-	err := retry(ctx, func() error { return s.c.temporal.GetWorkflow(ctx, s.id, "").Get(ctx, &result) })
+	// The server's long poll can miss a close that follows another event closely,
+	// and then waits out its 20 s. Asking afresh, soon at first, avoids that.
+	patience := time.Second
+	err := retry(ctx, func() error {
+		ctx, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		patience = min(2*patience, time.Minute)
+		return s.c.temporal.GetWorkflow(ctx, s.id, "").Get(ctx, &result)
+	})
 	if app, ok := errors.AsType[*temporal.ApplicationError](err); ok && app.HasDetails() {
 		if err := app.Details(&result); err != nil {
 			return result, fmt.Errorf("session %s: read the failure's details: %w", s.id, err)

@@ -44,6 +44,7 @@ func baselineSession(ctx workflow.Context) error {
 	for turns := workflow.GetSignalChannel(ctx, "input"); ; {
 		var turn baselineTurn
 		if turns.Receive(ctx, &turn); turn.ID == "end" {
+			settled[turn.ID] = true
 			return nil
 		}
 		for _, req := range turn.Requests {
@@ -112,7 +113,7 @@ func (b *baseline) end(ctx context.Context, id string) error {
 	if err := b.client.SignalWorkflow(ctx, id, "", "input", baselineTurn{ID: "end"}); err != nil {
 		return err
 	}
-	return b.client.GetWorkflow(ctx, id, "").Get(ctx, nil)
+	return b.poll(ctx, id, "end")
 }
 
 // poll asks at once, and then every pollEvery.

@@ -68,6 +68,9 @@ func Find(paths ...string) ([]string, error) {
 	var found []string
 	for _, root := range paths {
 		err := filepath.WalkDir(root+trailingSlashIfFolder(root), func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.IsDir() && filepath.Clean(path) != filepath.Clean(root) && (entry.Name() == "node_modules" || entry.Name()[0] == '.') {
+				return filepath.SkipDir
+			}
 			if err == nil && !entry.IsDir() && (path == root || looksLikeScenario(path)) {
 				found = append(found, path)
 			}

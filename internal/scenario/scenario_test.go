@@ -181,3 +181,14 @@ GET /x got a 404, .*$`, strings.Join(report.Causes, "\n"))
 		require.JSONEq(t, `{"card_number": "***"}`, string(report.Turns[2].Input.Payload))
 	}
 }
+
+func TestFindPassesOverOtherToolsFolders(t *testing.T) {
+	root := filepath.Join(t.TempDir(), ".mine")
+	for _, folder := range []string{"calls", "node_modules", ".git"} {
+		require.NoError(t, os.MkdirAll(filepath.Join(root, folder), 0o750))
+		require.NoError(t, os.WriteFile(filepath.Join(root, folder, "a.yaml"), []byte("inputs: []"), 0o600))
+	}
+	found, err := scenario.Find(root)
+	require.NoError(t, err)
+	require.Equal(t, []string{filepath.Join(root, "calls", "a.yaml")}, found)
+}
