@@ -1,6 +1,7 @@
 package devserver
 
 import (
+	"cmp"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -78,9 +79,9 @@ func newServer(db *store, p ports, systemWorker bool, logger log.Logger) (tempor
 		Services: services,
 		Persistence: config.Persistence{
 			DefaultStore:     "store",
-			VisibilityStore:  "store",
+			VisibilityStore:  "visibility",
 			NumHistoryShards: db.shards,
-			DataStores:       map[string]config.DataStore{"store": {SQL: &db.sql}},
+			DataStores:       map[string]config.DataStore{"store": {SQL: &db.sql}, "visibility": {SQL: cmp.Or(db.visibility, &db.sql)}},
 		},
 		ClusterMetadata: &cluster.Config{
 			FailoverVersionIncrement: 10,

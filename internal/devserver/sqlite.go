@@ -26,7 +26,10 @@ import (
 
 const (
 	databaseFile = "temporal.db"
-	lockFile     = "temporal.lock"
+	// Updating the list of workflows is slow, and SQLite has one writer for each
+	// file. In a file of its own it does not hold up turns.
+	visibilityFile = "visibility.db"
+	lockFile       = "temporal.lock"
 )
 
 func openDataDir(ctx context.Context, dir string) (_ *store, err error) {
@@ -60,9 +63,23 @@ func openThrowaway(ctx context.Context) (*store, error) {
 
 // openSQLite hands release to the store, or calls it if there is none.
 func openSQLite(ctx context.Context, dir, synchronous string, release func() error) (*store, error) {
-	name, err := prepareSQLite(ctx, filepath.Join(dir, databaseFile), synchronous)
+	main, mainPool, err := openFile(ctx, filepath.Join(dir, databaseFile), synchronous)
 	if err != nil {
 		return nil, errors.Join(err, release())
+	}
+	visibility, visibilityPool, err := openFile(ctx, filepath.Join(dir, visibilityFile), synchronous)
+	if err != nil {
+		return nil, errors.Join(err, closePool(mainPool), release())
+	}
+	return &store{sql: main, visibility: &visibility, shards: 1, release: func() error {
+		return errors.Join(closePool(mainPool), closePool(visibilityPool), release())
+	}}, nil
+}
+
+func openFile(ctx context.Context, path, synchronous string) (config.SQL, *sql.DB, error) {
+	name, err := prepareSQLite(ctx, path, synchronous)
+	if err != nil {
+		return config.SQL{}, nil, err
 	}
 	cfg := config.SQL{
 		PluginName:   sqliteplugin.PluginName,
@@ -78,10 +95,7 @@ func openSQLite(ctx context.Context, dir, synchronous string, release func() err
 		},
 	}
 	pool, err := temporalPool(&cfg)
-	if err != nil {
-		return nil, errors.Join(err, release())
-	}
-	return &store{sql: cfg, shards: 1, release: func() error { return errors.Join(closePool(pool), release()) }}, nil
+	return cfg, pool, err
 }
 
 // temporalPool finds the pool that Temporal's services share. Its SQLite plugin

@@ -12,9 +12,11 @@ import (
 
 // store is a database that has Temporal's schema and that no other server is using.
 type store struct {
-	sql     config.SQL
-	shards  int32
-	release func() error
+	sql config.SQL
+	// visibility is nil if it shares that database.
+	visibility *config.SQL
+	shards     int32
+	release    func() error
 }
 
 func openStore(ctx context.Context, o Options) (*store, error) {
