@@ -50,7 +50,7 @@ func Load(path string) (*Scenario, error) {
 	if err := diagnostics.Err(); err != nil {
 		return nil, err
 	}
-	if err := s.file.script.check(s.Playbook); err != nil {
+	if err := s.file.check(s.Playbook); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	// The scenario's env reaches the other values through their ${VAR}.

@@ -1,13 +1,17 @@
 package scenario_test
 
 import (
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	temporal "go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/log"
 
+	"github.com/offstage/offstage/internal/devserver"
 	"github.com/offstage/offstage/internal/scenario"
 	"github.com/offstage/offstage/internal/testserver"
 )
@@ -47,6 +51,20 @@ func TestThroughTemporal(t *testing.T) {
 	each(t, func(t *testing.T, s *scenario.Scenario) {
 		t.Parallel()
 		report, err := s.RunOn(t.Context(), scenario.Server{Client: testserver.Client(t)})
+		passes(t, report, err)
+	})
+}
+
+func TestThroughTemporalOnPostgreSQL(t *testing.T) {
+	server, err := devserver.Start(t.Context(), devserver.Options{Postgres: testserver.Postgres(t)})
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, server.Stop()) })
+	c, err := temporal.Dial(temporal.Options{HostPort: server.Address(), Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))})
+	require.NoError(t, err)
+	t.Cleanup(c.Close)
+	each(t, func(t *testing.T, s *scenario.Scenario) {
+		t.Parallel()
+		report, err := s.RunOn(t.Context(), scenario.Server{Client: c})
 		passes(t, report, err)
 	})
 }
