@@ -168,6 +168,7 @@ linters:
             - github.com/offstage/offstage/client/wire
             - github.com/offstage/offstage/internal/claim
             - github.com/offstage/offstage/internal/lang
+            - github.com/offstage/offstage/internal/pause
             - github.com/offstage/offstage/internal/seal
             - github.com/offstage/offstage/internal/secret
           deny:
@@ -183,6 +184,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/offstage/offstage/client
+            - github.com/offstage/offstage/internal/pause
           deny: [*other-layers]
 
         server:

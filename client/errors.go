@@ -12,6 +12,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/pause"
 )
 
 // Errors to test for with errors.Is.
@@ -111,21 +112,11 @@ func retry(ctx context.Context, request func() error) error {
 		if err == nil || !passing(err) && ctx.Err() == nil {
 			return err
 		}
-		if !pause(ctx, wait) {
+		if !pause.For(ctx, wait) {
 			if is[*serviceerror.Unavailable](err) {
 				return fmt.Errorf("%w: %w", ErrUnreachable, err)
 			}
 			return ctx.Err()
 		}
-	}
-}
-
-// pause waits, and reports false if ctx ended first.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }

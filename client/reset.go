@@ -16,6 +16,7 @@ import (
 
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/claim"
+	"github.com/offstage/offstage/internal/pause"
 )
 
 var (
@@ -95,12 +96,12 @@ func (s *Session) Reset(ctx context.Context, o ResetOptions) (wire.Turn, error) 
 // awaitQuiet waits until the session has nothing left to handle, and returns
 // where it is and the lines that have not been spoken.
 func (s *Session) awaitQuiet(ctx context.Context) (wire.Turn, error) {
-	for pause(ctx, 10*time.Millisecond) {
+	for pause.For(ctx, 10*time.Millisecond) {
 		state, err := s.State(ctx)
-		switch {
-		case err != nil:
+		if err != nil {
 			return wire.Turn{}, err
-		case state.Busy:
+		}
+		if state.Busy {
 			continue
 		}
 		speech, err := s.Speech(ctx)

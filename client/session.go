@@ -11,6 +11,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/pause"
 )
 
 // Session is a handle on one call. It holds no state.
@@ -99,7 +100,7 @@ func (s *Session) Await(ctx context.Context, id string) (wire.Turn, error) {
 				return s.closedTurn(ctx, id)
 			}
 		}
-		if !pause(ctx, wait) {
+		if !pause.For(ctx, wait) {
 			return wire.Turn{}, s.explain(ctx.Err())
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/journal"
 )
 
 // What a session remembers, so that a repeated input is not applied again.
@@ -105,7 +106,7 @@ func (b *inbox) noteSpeech(in wire.Input, at time.Time) {
 	default:
 		return
 	}
-	b.recent = append(b.recent[max(0, len(b.recent)+1-recentSpeech):], r)
+	b.recent = journal.AppendRecent(b.recent, r, recentSpeech)
 }
 
 // received returns the recent inputs, marking those that have not settled.

@@ -4,8 +4,6 @@ import (
 	"time"
 
 	"go.temporal.io/sdk/workflow"
-
-	"github.com/offstage/offstage/internal/dialog"
 )
 
 // resetGrace is how long a session that was reset past its deadline waits for
@@ -40,10 +38,7 @@ func (s *session) expiryDue(next *ticket) bool {
 // patience returns how long the session waits for an input, and since when.
 func (s *session) patience() (time.Duration, time.Time) {
 	if s.ended() {
-		if e, ok := s.engine.(*dialog.Engine); ok {
-			return e.Linger(), s.endedAt
-		}
-		return s.book.Playbook.Policies.Linger.Duration(), s.endedAt
+		return s.engine.Linger(), s.endedAt
 	}
 	return s.engine.IdleTimeout(), s.lastInput
 }

@@ -81,6 +81,7 @@ type Engine interface {
 	Reject(id string, cause error) wire.Turn
 	End(wire.Outcome)
 	IdleTimeout() time.Duration
+	Linger() time.Duration
 	NextExpiry() (time.Time, bool)
 	Expire() wire.Turn
 	Shed(bytes int) bool

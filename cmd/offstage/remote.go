@@ -11,6 +11,7 @@ import (
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/pause"
 )
 
 const (
@@ -93,7 +94,7 @@ func (r remote) attend(ctx context.Context, id string) (client.Info, error) {
 func (r remote) requireWorker(ctx context.Context, queue string) error {
 	ctx, cancel := context.WithTimeout(ctx, pollerPatience+connectTimeout)
 	defer cancel()
-	for began := time.Now(); time.Since(began) < pollerPatience; sleep(ctx, pollerPatience/20) {
+	for began := time.Now(); time.Since(began) < pollerPatience; pause.For(ctx, pollerPatience/20) {
 		described, err := r.temporal.DescribeTaskQueue(ctx, queue, enumspb.TASK_QUEUE_TYPE_WORKFLOW)
 		if err != nil {
 			return fmt.Errorf("look for workers on task queue %q: %w", queue, err)
@@ -112,7 +113,7 @@ func (r remote) watch(ctx context.Context, id string, timeout time.Duration, wor
 	timer := time.AfterFunc(timeout, func() { cancel(fmt.Errorf("session %s: no answer within --timeout %v", id, timeout)) })
 	defer timer.Stop()
 	go func() {
-		for sleep(ctx, probeInterval) {
+		for pause.For(ctx, probeInterval) {
 			if err := r.probe(ctx, id); err != nil {
 				cancel(err)
 			}
@@ -130,7 +131,7 @@ func (r remote) probe(ctx context.Context, id string) error {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	why := fmt.Errorf("session %s: no worker answers for it; check that one is running, and its log for a wrong OFFSTAGE_KEY", id)
-	for ; ctx.Err() == nil; sleep(ctx, probeInterval) {
+	for ; ctx.Err() == nil; pause.For(ctx, probeInterval) {
 		_, err := r.client.Session(id).Turn(ctx, wire.OpeningID)
 		if err == nil {
 			return nil
@@ -140,14 +141,4 @@ func (r remote) probe(ctx context.Context, id string) error {
 		}
 	}
 	return why
-}
-
-// sleep waits, and reports false if ctx ended first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

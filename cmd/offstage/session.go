@@ -11,6 +11,7 @@ import (
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/pause"
 )
 
 func (a *app) sessionCommand() *cobra.Command {
@@ -149,7 +150,7 @@ even a failed one. Use --resend only once the backend shows that it did not act.
 
 // settledState returns the state once no input is waiting.
 func settledState(ctx context.Context, s *client.Session) (wire.State, error) {
-	for ; ; sleep(ctx, followInterval) {
+	for ; ; pause.For(ctx, followInterval) {
 		if state, err := s.State(ctx); err != nil || !state.Busy {
 			return state, err
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/console"
+	"github.com/offstage/offstage/internal/pause"
 )
 
 func (a *app) eventsCommand(flags *sessionFlags) *cobra.Command {
@@ -42,7 +43,7 @@ func (a *app) eventsCommand(flags *sessionFlags) *cobra.Command {
 					break
 				}
 				if !page.More {
-					sleep(ctx, followInterval)
+					pause.For(ctx, followInterval)
 					info, err = r.describe(ctx, info.ID)
 				}
 			}

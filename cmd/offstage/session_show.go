@@ -14,6 +14,7 @@ import (
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/console"
+	"github.com/offstage/offstage/internal/pause"
 )
 
 // followInterval is how often a command asks a session for news.
@@ -73,7 +74,7 @@ func (a *app) showTurn(ctx context.Context, s *client.Session, input string, asJ
 			return err
 		}
 		if busy = state.Busy; busy {
-			sleep(ctx, followInterval)
+			pause.For(ctx, followInterval)
 		}
 	}
 }

@@ -132,6 +132,9 @@ func (e *Engine) IdleTimeout() time.Duration {
 	return e.book.Policies.IdleTimeout.Duration()
 }
 
+// Linger is how long the session stays open once it has ended.
+func (e *Engine) Linger() time.Duration { return e.book.Policies.Linger.Duration() }
+
 // NextExpiry reports that there is none: an agent's results do not expire.
 func (e *Engine) NextExpiry() (time.Time, bool) { return time.Time{}, false }
 

@@ -75,8 +75,7 @@ func (e *Engine) callTool(run *toolRun, s step) answer {
 	}
 	if r.Recorded {
 		// A reset has lost the history of this call; its claim has answered.
-		first := onceCall{Result: r, Expired: e.outlived(s.tool, r)}
-		if stale, ok := staleAnswer(call, first); ok {
+		if stale, ok := e.staleAnswer(call, r); ok {
 			e.recordResult(call, stale, "")
 			return answer{Result: stale, repeated: true}
 		}
@@ -109,13 +108,12 @@ func (e *Engine) conclude(run *toolRun, s step, call tool.Call, r tool.Result) a
 func (e *Engine) answerAgain(s step, first onceCall) answer {
 	call, _ := e.prepare(s) // a call that cannot be built differs from the first
 	r, storeAs := first.Result, s.tool.StoreAs
-	first.Expired = first.Expired || e.outlived(s.tool, r)
 	if first.Undone {
 		r = tool.Undone(s.tool.ID)
-	} else if stale, ok := staleAnswer(call, first); ok {
+	} else if stale, ok := e.staleAnswer(call, r); ok {
 		r, storeAs = stale, ""
 	}
-	if r.OK && !first.Expired {
+	if r.OK && !e.outlived(s.tool, r) {
 		e.startExpiry(s.tool, r.SentAt) // invalidating the result may have cancelled it
 	}
 	r.Recorded, r.MS = true, 0
@@ -125,13 +123,13 @@ func (e *Engine) answerAgain(s step, first onceCall) answer {
 
 // staleAnswer returns a failure if the first call's success would be a lie
 // about this one: a charge of 5 must not pass for a charge of 50.
-func staleAnswer(call tool.Call, first onceCall) (tool.Result, bool) {
+func (e *Engine) staleAnswer(call tool.Call, first tool.Result) (tool.Result, bool) {
 	why := ""
 	switch {
-	case !first.Result.OK || call.Tool.Safe():
-	case first.Result.Fingerprint != call.Fingerprint:
+	case !first.OK || call.Tool.Safe():
+	case first.Fingerprint != call.Fingerprint:
 		why = "was already sent with a different request"
-	case first.Expired:
+	case e.outlived(call.Tool, first):
 		why = "was already sent and its result has expired"
 	}
 	return tool.Result{Recorded: true, Error: fmt.Sprintf("%s is run_once and %s, so it was not sent again", call.Tool.ID, why)}, why != ""

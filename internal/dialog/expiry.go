@@ -52,10 +52,6 @@ func (e *Engine) Expire() wire.Turn {
 	t, key := e.book.Tool(e.s.Expiries[0].Tool), e.s.Expiries[0].Key
 	return e.run("expiry:"+t.ID, func() {
 		e.cancelExpiry(t.ID)
-		if once, ok := e.s.Once[t.ID]; ok {
-			once.Expired = true
-			e.s.Once[t.ID] = once
-		}
 		name := t.ID + "_expired"
 		h := e.handler(func(h *playbook.Handler) bool { return h.ID == t.OnExpire })
 		if h != nil {

@@ -126,10 +126,9 @@ type slotInfo struct {
 
 // onceCall is how a run_once call ended.
 type onceCall struct {
-	Result  tool.Result `json:"result"`
-	Expired bool        `json:"expired"`
-	Undone  bool        `json:"undone"`
-	Point   wire.Point  `json:"point"`
+	Result tool.Result `json:"result"`
+	Undone bool        `json:"undone"`
+	Point  wire.Point  `json:"point"`
 }
 
 // lastTurn is what is needed to recognise a late revision of an utterance.

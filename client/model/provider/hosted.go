@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/offstage/offstage/client/model"
+	"github.com/offstage/offstage/internal/pause"
 )
 
 // A caller is waiting, so retries are few and soon. The SDKs' own are off: one
@@ -78,7 +79,7 @@ func (m *hosted) Generate(ctx context.Context, req model.Request, onText func(st
 			continue
 		}
 		delay, ok := retryDelay(err, retries)
-		if !ok || !sleep(ctx, delay) {
+		if !ok || !pause.For(ctx, delay) {
 			return model.Response{}, m.explain(ctx, err)
 		}
 		retries++
@@ -134,15 +135,6 @@ func retryDelay(err error, retries int) (time.Duration, bool) {
 	}
 	_, unreached := errors.AsType[*url.Error](err)
 	return backoff, retries < maxRetries && unreached
-}
-
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }
 
 // explain names the model, and drops the URL, which may hold a key.
