@@ -49,7 +49,7 @@ func (e *Engine) interpret(f *frame) (o offer, args *lang.Dict, problem string) 
 	if err != nil {
 		return o, nil, fmt.Sprintf("Tool error: the arguments of %s must be a JSON object", call.Name)
 	}
-	e.rememberIn(args)
+	e.memory.Learn(args)
 	return offers[i], args, ""
 }
 

@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/offstage/offstage/client/wire"
@@ -36,8 +34,9 @@ func (e *Engine) writeSlots(values wire.Values) {
 		e.ignore("input", "the slots were dropped: a session's may hold %d KiB in all", wire.MaxInputBytes>>10)
 		return
 	}
-	e.s.Slots, e.known = slots, nil
-	e.rememberIn(written)
+	e.s.Slots = slots
+	e.memory.Changed()
+	e.memory.Learn(written)
 	status, _ := json.Marshal(wire.Confirmed) // text
 	for name, value := range written.All() {
 		e.record(wire.Event{Type: wire.EventSlotWrite, Key: name, Value: lang.AppendJSON(nil, e.secrets().Named(name, value)), Status: status, By: "host"})
@@ -110,39 +109,5 @@ func texts(v lang.Value) (out []string) {
 func (e *Engine) runFor(who plugin.Run) {
 	e.s.Run.Context = who
 	e.rememberNamed(who.Metadata)
-	e.remember(secret.NewSet(who.Token).Values())
+	e.memory.Remember(secret.NewSet(who.Token).Values())
 }
-
-// secrets returns those that the slots hold now, and those met recently.
-func (e *Engine) secrets() *secret.Set {
-	if e.known == nil {
-		e.known = secret.NewSet(e.s.Secrets...)
-		e.known.Learn(e.s.Slots)
-	}
-	return e.known
-}
-
-func (e *Engine) remember(secrets []string) {
-	if len(secrets) > 0 {
-		e.s.Secrets, e.known = e.s.Secrets.With(secrets), nil
-	}
-}
-
-// rememberIn remembers the values of v's secret-shaped keys.
-func (e *Engine) rememberIn(v lang.Value) {
-	var found secret.Set
-	found.Learn(v)
-	e.remember(found.Values())
-}
-
-func (e *Engine) rememberNamed(values map[string]string) {
-	named := lang.NewDict()
-	//workflowcheck:ignore sorted
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		named.Set(name, values[name])
-	}
-	e.rememberIn(named)
-}
-
-// Mask masks the secrets that the session knows now.
-func (e *Engine) Mask(text string) string { return e.secrets().Text(text) }

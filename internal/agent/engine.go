@@ -50,7 +50,7 @@ type Engine struct {
 	fx     Effects
 	s      *State
 
-	known *secret.Set // built on demand by secrets
+	memory *secret.Memory
 
 	// turn gathers what the current input leads to.
 	turn wire.Turn
@@ -67,7 +67,8 @@ func New(book *playbook.Playbook, fx Effects) *Engine { return Resume(book, fx, 
 
 // Resume returns an engine that goes on from a State that Carry gave.
 func Resume(book *playbook.Playbook, fx Effects, s *State) *Engine {
-	return &Engine{book: book, agents: book.Agents, fx: fx, s: s}
+	memory := secret.NewMemory(&s.Secrets, func(into *secret.Set) { into.Learn(s.Slots) })
+	return &Engine{book: book, agents: book.Agents, fx: fx, s: s, memory: memory}
 }
 
 // Start opens the session. Agents say nothing until they are spoken to.

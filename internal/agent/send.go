@@ -66,7 +66,7 @@ func (e *Engine) prepare(agent string, t *playbook.Tool, args *lang.Dict, site s
 
 func (e *Engine) callTool(call tool.Call) tool.Result {
 	r := e.fx.CallTool(call)
-	e.remember(r.Private.Secrets)
+	e.memory.Remember(r.Private.Secrets)
 	return r
 }
 

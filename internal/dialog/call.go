@@ -170,7 +170,7 @@ func (e *Engine) send(s step, replay bool) (tool.Call, tool.Result) {
 		return call, tool.Unsent(err)
 	}
 	r := e.fx.CallTool(call)
-	e.remember(r.Private.Secrets)
+	e.memory.Remember(r.Private.Secrets)
 	return call, r
 }
 

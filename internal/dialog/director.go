@@ -102,7 +102,7 @@ func (e *Engine) directorTranscript() string {
 	for i, m := range recent {
 		text := m.Content
 		if i < len(recent)-1 {
-			text = tool.Clip(e.secrets().Text(text), 2<<10)
+			text = tool.Clip(e.Mask(text), 2<<10)
 		}
 		fmt.Fprintf(&b, "\n%s: %s", m.Role, jsonText(text))
 	}

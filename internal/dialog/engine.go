@@ -45,7 +45,7 @@ type Engine struct {
 
 	zone      *time.Location
 	secretEnv func(name string) bool
-	known     *secret.Set // built on demand by secrets
+	memory    *secret.Memory
 
 	// turn gathers what the current input leads to.
 	turn wire.Turn
@@ -66,7 +66,9 @@ func Resume(book *playbook.Playbook, fx Effects, s *State) *Engine {
 	if err != nil {
 		zone = time.UTC
 	}
-	return &Engine{book: book, fx: fx, s: s, zone: zone, secretEnv: tool.SecretEnv(book)}
+	e := &Engine{book: book, fx: fx, s: s, zone: zone, secretEnv: tool.SecretEnv(book)}
+	e.memory = secret.NewMemory(&s.Secrets, e.heldSecrets)
+	return e
 }
 
 // Start opens the call. env is the playbook's, with ${VAR} expanded.

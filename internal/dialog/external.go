@@ -5,7 +5,6 @@ import (
 
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/lang"
-	"github.com/offstage/offstage/internal/secret"
 	"github.com/offstage/offstage/playbook"
 )
 
@@ -48,9 +47,7 @@ func (e *Engine) external(in wire.Input) {
 }
 
 func (e *Engine) recordExternal(kind wire.Kind, name string, payload lang.Value) {
-	var found secret.Set
-	found.Learn(payload)
-	e.remember(found.Values())
+	e.memory.Learn(payload)
 	e.record(wire.Event{
 		Type: wire.EventExternal, Kind: string(kind), Name: name,
 		Payload: lang.AppendJSON(nil, e.secrets().Value(payload)),

@@ -68,7 +68,7 @@ func (e *Engine) renderSpoken(what string, t *lang.Template) rendered {
 	if err != nil {
 		return rendered{err: fmt.Errorf("%s of %s was not said: %w", what, e.s.Entry.At, err)}
 	}
-	return rendered{text: e.secrets().Text(text)}
+	return rendered{text: e.Mask(text)}
 }
 
 // sayLine yields a line, unless it has been said in this entry.
@@ -100,7 +100,7 @@ func (e *Engine) utter(event wire.Event) {
 }
 
 func (e *Engine) recordUtterance(event wire.Event) {
-	event.Type, event.Text = wire.EventUtterance, e.secrets().Text(event.Text)
+	event.Type, event.Text = wire.EventUtterance, e.Mask(event.Text)
 	e.record(event)
 }
 

@@ -67,6 +67,3 @@ func (e *Engine) Result() wire.Result {
 	}
 	return result
 }
-
-// Mask masks the secrets that the session knows now in text from earlier on.
-func (e *Engine) Mask(text string) string { return e.secrets().Text(text) }

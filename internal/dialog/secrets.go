@@ -6,25 +6,18 @@ import (
 	"github.com/offstage/offstage/internal/secret"
 )
 
-// secrets returns those that env and slots hold now, and those met recently.
-func (e *Engine) secrets() *secret.Set {
-	if e.known != nil {
-		return e.known
-	}
-	e.known = secret.NewSet(e.s.Secrets...)
+func (e *Engine) secrets() *secret.Set { return e.memory.Known() }
+
+// Mask masks the secrets that the session knows now.
+func (e *Engine) Mask(text string) string { return e.secrets().Text(text) }
+
+// heldSecrets adds those that env and slots hold now.
+func (e *Engine) heldSecrets(into *secret.Set) {
 	for name, value := range e.s.Env.All() {
-		e.learnEnv(e.known, name, lang.Text(value))
+		e.learnEnv(into, name, lang.Text(value))
 	}
 	for key, value := range e.s.Slots.All() {
-		learnSlot(e.known, key, value, e.s.SlotInfo[key].Secret)
-	}
-	return e.known
-}
-
-// remember keeps secrets masked for a while after whatever held them is gone.
-func (e *Engine) remember(secrets []string) {
-	if len(secrets) > 0 {
-		e.s.Secrets, e.known = e.s.Secrets.With(secrets), nil
+		learnSlot(into, key, value, e.s.SlotInfo[key].Secret)
 	}
 }
 
@@ -103,9 +96,7 @@ func (e *Engine) rememberSecretsIn(values wire.Values) {
 			shaped[name] = value
 		}
 	}
-	var found secret.Set
-	found.Learn(e.decode(shaped))
-	e.remember(found.Values())
+	e.memory.Learn(e.decode(shaped))
 }
 
 func (e *Engine) maskedSlots() *lang.Dict {

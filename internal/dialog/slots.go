@@ -69,7 +69,7 @@ func (e *Engine) writeSlot(w write) {
 
 		var found secret.Set
 		learnSlot(&found, key, w.value, w.secret)
-		e.remember(found.Values())
+		e.memory.Remember(found.Values())
 	}
 	if info.Status != wire.Confirmed && info.Status != w.status {
 		info.Status, info.Version = w.status, e.s.Journal.Version+1
@@ -204,9 +204,9 @@ func (e *Engine) writeEnv(name, value, shown string) {
 	if old, ok := e.s.Env.Get(name); ok {
 		var replaced secret.Set
 		e.learnEnv(&replaced, name, lang.Text(old))
-		e.remember(replaced.Values())
+		e.memory.Remember(replaced.Values())
 	}
 	e.s.Env.Set(name, value)
-	e.known = nil
+	e.memory.Changed()
 	e.record(wire.Event{Type: wire.EventEnvWrite, Key: name, Value: lang.AppendJSON(nil, shown)})
 }

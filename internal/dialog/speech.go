@@ -34,11 +34,11 @@ func (e *Engine) Speech(waiting []wire.Input) wire.Speech {
 	view.Barrier, view.Working = view.Hard && !opening, e.working()
 	view.ToolsAhead = !e.s.Ended && e.toolsAhead()
 	view.Verbatim = e.verbatim(spoken)
-	view.System = e.secrets().Text(e.talkerPrompt(view.Busy))
+	view.System = e.Mask(e.talkerPrompt(view.Busy))
 
 	view.Messages = transcript.Fitting(messages, transcript.Budget-transcript.Tokens(view.System))
 	for i, m := range view.Messages {
-		view.Messages[i].Content = e.secrets().Text(m.Content)
+		view.Messages[i].Content = e.Mask(m.Content)
 	}
 	return view
 }

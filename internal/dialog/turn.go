@@ -124,5 +124,5 @@ func (e *Engine) applyBudget() {
 
 func (e *Engine) setNote(n note) {
 	e.s.Entry.Note = n
-	e.record(wire.Event{Type: wire.EventSteeringNote, Kind: string(n.Kind), Text: e.secrets().Text(n.Text)})
+	e.record(wire.Event{Type: wire.EventSteeringNote, Kind: string(n.Kind), Text: e.Mask(n.Text)})
 }
