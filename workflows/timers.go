@@ -10,6 +10,60 @@ import (
 // the input that `session reset` sends next.
 const resetGrace = 30 * time.Second
 
+// Schedule says what time alone does to a session. The workflow and the
+// scenarios that run in memory both go by it.
+type Schedule struct {
+	Engine Engine
+	// LastInput is when the idle timeout began to run, and EndedAt the linger.
+	LastInput, EndedAt time.Time
+	// grace is a time before which the session does not close.
+	grace time.Time
+}
+
+func (s Schedule) ended() bool {
+	_, ended := s.Engine.Outcome()
+	return ended
+}
+
+// patience returns how long the session waits for an input, and since when.
+func (s Schedule) patience() (time.Duration, time.Time) {
+	if s.ended() {
+		return s.Engine.Linger(), s.EndedAt
+	}
+	return s.Engine.IdleTimeout(), s.LastInput
+}
+
+// Deadline is when the session ends if it has not, and closes if it has.
+func (s Schedule) Deadline() time.Time {
+	wait, since := s.patience()
+	if s.grace.After(since.Add(wait)) && wait > 0 {
+		return s.grace
+	}
+	return since.Add(wait)
+}
+
+// ExpiryDue reports whether a result has expired, and the idle timeout did not come first.
+func (s Schedule) ExpiryDue(now time.Time) bool {
+	at, ok := s.Engine.NextExpiry()
+	return ok && !at.After(now) && (s.ended() || !at.After(s.Deadline()))
+}
+
+// TimeIsUp reports whether the Deadline has come. An ended session outstays it
+// for as long as a result has yet to expire.
+func (s Schedule) TimeIsUp(now time.Time) bool {
+	_, expiring := s.Engine.NextExpiry()
+	return !now.Before(s.Deadline()) && (!expiring || !s.ended())
+}
+
+// Next is when something next falls due, given that nothing is due now.
+func (s Schedule) Next(now time.Time) time.Time {
+	at := s.Deadline()
+	if expiry, ok := s.Engine.NextExpiry(); ok && (expiry.Before(at) || !at.After(now)) {
+		return expiry
+	}
+	return at
+}
+
 // alarm is the session's one timer. An input that moves the deadline later
 // leaves it running, so a turn costs no timer; it is set again when it fires early.
 type alarm struct {
@@ -18,7 +72,7 @@ type alarm struct {
 	at     time.Time
 	// run is the run id that the session last knew itself by; a reset changes it.
 	run string
-	// grace is a time before which the session does not close.
+	// grace is the Schedule's, which a reset sets.
 	grace time.Time
 	// skipped is how far the session's clock is ahead of the workflow's.
 	skipped time.Duration
@@ -26,39 +80,27 @@ type alarm struct {
 
 func (s *session) now() time.Time { return workflow.Now(s.ctx).Add(s.alarm.skipped) }
 
+func (s *session) schedule() Schedule {
+	return Schedule{Engine: s.engine, LastInput: s.lastInput, EndedAt: s.endedAt, grace: s.alarm.grace}
+}
+
+func (s *session) deadline() time.Time { return s.schedule().Deadline() }
+
 // expiryDue reports whether a result expired before the next input came.
 func (s *session) expiryDue(next *ticket) bool {
+	if next == nil {
+		return s.schedule().ExpiryDue(s.now())
+	}
 	at, ok := s.engine.NextExpiry()
-	if next != nil {
-		return ok && !at.After(next.received)
-	}
-	return ok && !at.After(s.now()) && (s.ended() || !at.After(s.deadline()))
-}
-
-// patience returns how long the session waits for an input, and since when.
-func (s *session) patience() (time.Duration, time.Time) {
-	if s.ended() {
-		return s.engine.Linger(), s.endedAt
-	}
-	return s.engine.IdleTimeout(), s.lastInput
-}
-
-// deadline is when the session ends if it has not, and closes if it has.
-func (s *session) deadline() time.Time {
-	wait, since := s.patience()
-	if s.alarm.grace.After(since.Add(wait)) && wait > 0 {
-		return s.alarm.grace
-	}
-	return since.Add(wait)
+	return ok && !at.After(next.received)
 }
 
 func (s *session) timeIsUp() bool {
-	_, expiring := s.engine.NextExpiry()
-	now := s.now()
-	switch wait, _ := s.patience(); {
+	schedule, now := s.schedule(), s.now()
+	switch wait, _ := schedule.patience(); {
 	case s.cancelled():
 		return true
-	case now.Before(s.deadline()), expiring && s.ended():
+	case !schedule.TimeIsUp(now):
 		return false
 	case wait > 0 && s.wasReset():
 		s.alarm.grace = now.Add(min(wait, resetGrace))
@@ -80,10 +122,8 @@ func (s *session) wasReset() bool {
 
 // sleep waits for an input, a cancellation, an expiry or the deadline.
 func (s *session) sleep() {
-	a, now, at := &s.alarm, s.now(), s.deadline()
-	if expiry, ok := s.engine.NextExpiry(); ok && (expiry.Before(at) || !at.After(now)) {
-		at = expiry
-	}
+	a, now := &s.alarm, s.now()
+	at := s.schedule().Next(now)
 	if a.timer != nil && !a.timer.IsReady() && at.Before(a.at) {
 		a.cancel()
 		a.timer = nil

@@ -151,17 +151,3 @@ func addressed(in wire.Input, state wire.State) wire.Input {
 	}
 	return in
 }
-
-func (m *memory) Session() string { return m.scenario.Path }
-
-func (m *memory) Ask(q plugin.Question, _ []string) (plugin.Answer, error) {
-	return m.models.Ask(m.ctx, q)
-}
-
-func (m *memory) Resolve(r plugin.Resolving, _ []string) (map[string]string, error) {
-	return m.plugins.Resolve(m.ctx, r)
-}
-
-func (m *memory) Allow(a plugin.Access) ([]string, error) { return m.plugins.Allow(m.ctx, a) }
-
-func (m *memory) Fire(f plugin.Firing) (plugin.Changes, error) { return m.plugins.Changes(m.ctx, f) }

@@ -13,6 +13,7 @@ import (
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/agent"
 	"github.com/offstage/offstage/internal/dialog"
+	"github.com/offstage/offstage/internal/plugin"
 	"github.com/offstage/offstage/internal/replay"
 	"github.com/offstage/offstage/internal/tool"
 	"github.com/offstage/offstage/workflows"
@@ -29,16 +30,16 @@ func (s *Scenario) Run(ctx context.Context) (*Report, error) {
 		return nil, fmt.Errorf(`%s: %w (or set it under "env")`, s.Path, err)
 	}
 	m := &memory{ctx: ctx, scenario: s, runner: w.runner(), models: w.models, plugins: w.plugins(s.Playbook.Agents), now: time.Now()}
-	if s.Playbook.Agents != nil {
-		m.engine = agent.New(s.Playbook, m)
+	if m.LastInput = m.now; s.Playbook.Agents != nil {
+		m.Engine = agent.New(s.Playbook, m)
 	} else {
-		m.engine = dialog.New(s.Playbook, m)
+		m.Engine = dialog.New(s.Playbook, m)
 	}
-	m.took(wire.Input{ID: wire.OpeningID, Kind: wire.KindStart}, m.engine.Start(env, s.file.Slots))
+	m.took(wire.Input{ID: wire.OpeningID, Kind: wire.KindStart}, m.Engine.Start(env, s.file.Slots))
 
 	applied := map[string]bool{}
 	for _, step := range s.file.Steps {
-		if m.pass(step.wait); step.wait > 0 || applied[step.input.ID] || m.closed() {
+		if m.pass(step.wait); step.wait > 0 || applied[step.input.ID] || m.closed {
 			continue
 		}
 		if s.Rough {
@@ -49,12 +50,15 @@ func (s *Scenario) Run(ctx context.Context) (*Report, error) {
 		applied[step.input.ID] = true
 		in := step.input
 		if in.Name == waitingApproval {
-			in = addressed(in, m.engine.State())
+			in = addressed(in, m.Engine.State())
 		}
-		m.took(in, m.engine.Apply(in))
+		m.took(in, m.Engine.Apply(in))
+		m.LastInput = m.now
 	}
-	m.pass(0)
-	return s.check(w, m.engine.State(), m.events, m.turns)
+	if m.pass(0); ctx.Err() != nil {
+		return nil, fmt.Errorf("%s: %w", s.Path, ctx.Err())
+	}
+	return s.check(w, m.Engine.State(), m.events, m.turns)
 }
 
 // memory is a session with no Temporal: a clock that jumps, and direct calls.
@@ -64,12 +68,11 @@ type memory struct {
 	runner   *activities.Runner
 	models   activities.Models
 	plugins  *activities.Plugins
-	engine   workflows.Engine
 
+	workflows.Schedule
 	now time.Time
-	// since is when the last input came or, once the call is over, when it ended.
-	since  time.Time
-	ended  bool
+	// closed means that the workflow would have closed by now.
+	closed bool
 	events []wire.Event
 	turns  []replay.Turn
 }
@@ -85,55 +88,63 @@ func (m *memory) CallTool(call tool.Call) tool.Result {
 	return m.runner.Run(m.ctx, call, m.scenario.Path)
 }
 
+func (m *memory) Session() string { return m.scenario.Path }
+
+func (m *memory) Ask(q plugin.Question, _ []string) (plugin.Answer, error) {
+	return m.models.Ask(m.ctx, q)
+}
+
+func (m *memory) Resolve(r plugin.Resolving, _ []string) (map[string]string, error) {
+	return m.plugins.Resolve(m.ctx, r)
+}
+
+func (m *memory) Allow(a plugin.Access) ([]string, error) { return m.plugins.Allow(m.ctx, a) }
+
+func (m *memory) Fire(f plugin.Firing) (plugin.Changes, error) { return m.plugins.Changes(m.ctx, f) }
+
 // took records a turn. in is zero if time alone brought it about.
 func (m *memory) took(in wire.Input, turn wire.Turn) {
-	j := m.engine.Journal()
+	j := m.Engine.Journal()
 	events := slices.Clone(j.Events[len(j.Events)-(j.Version-len(m.events)):])
 	m.events, m.turns = append(m.events, events...), append(m.turns, replay.Turn{Input: in, Turn: turn, Events: events})
-	if !m.ended && (in.Kind != "" || turn.Ended) {
-		m.since, m.ended = m.now, turn.Ended
+	if turn.Ended && m.EndedAt.IsZero() {
+		m.EndedAt = m.now
 	}
 }
 
-// pass lets time go by, through any expiry and the idle timeout.
+// pass lets time go by, stopping wherever the workflow's timer would fire.
 func (m *memory) pass(d time.Duration) {
-	until := m.now.Add(d)
-	for {
-		expiry, expiring := m.engine.NextExpiry()
-		idle := m.since.Add(m.engine.IdleTimeout())
-		switch {
-		case !m.ended && !idle.After(until) && (!expiring || expiry.After(idle)):
-			m.now = idle
-			m.engine.End(wire.OutcomeIdle)
-			m.took(wire.Input{}, wire.Turn{Ended: true, Outcome: wire.OutcomeIdle})
-		case expiring && !expiry.After(until):
-			m.now = expiry
-			m.took(wire.Input{}, m.engine.Expire())
+	for until := m.now.Add(d); !m.closed && m.ctx.Err() == nil; {
+		switch _, ended := m.Engine.Outcome(); {
+		case m.ExpiryDue(m.now):
+			m.took(wire.Input{}, m.Engine.Expire())
+		case !m.TimeIsUp(m.now):
+			if !m.now.Before(until) {
+				return
+			}
+			m.Sleep(min(m.Next(m.now).Sub(m.now), until.Sub(m.now)))
+		case ended:
+			m.closed = true
 		default:
-			m.now = until
-			return
+			m.EndedAt = m.Deadline()
+			m.Engine.End(wire.OutcomeIdle)
+			m.took(wire.Input{}, wire.Turn{Ended: true, Outcome: wire.OutcomeIdle})
 		}
 	}
-}
-
-// closed reports whether the workflow would have closed by now.
-func (m *memory) closed() bool {
-	_, expiring := m.engine.NextExpiry()
-	return m.ended && !expiring && !m.now.Before(m.since.Add(m.scenario.Playbook.Policies.Linger.Duration()))
 }
 
 // carry takes the state through its JSON, as continue-as-new may between any two inputs.
 func (m *memory) carry() error {
 	var err error
-	switch e := m.engine.(type) {
+	switch e := m.Engine.(type) {
 	case *dialog.Engine:
 		var state dialog.State
 		err = throughJSON(e.Carry(), &state)
-		m.engine = dialog.Resume(m.scenario.Playbook, m, &state)
+		m.Engine = dialog.Resume(m.scenario.Playbook, m, &state)
 	case *agent.Engine:
 		var state agent.State
 		err = throughJSON(e.Carry(), &state)
-		m.engine = agent.Resume(m.scenario.Playbook, m, &state)
+		m.Engine = agent.Resume(m.scenario.Playbook, m, &state)
 	}
 	return err
 }
