@@ -293,6 +293,13 @@ func TestSummary(t *testing.T) {
 	golden(t, "testdata/valid/everything.summary", string(data)+"\n")
 }
 
+func TestSummaryListsTheVariablesOfAServersEnv(t *testing.T) {
+	p := parse(t, `
+mcps: {stock: {command: ["${BIN}"], env: {KEY: "${STOCK_KEY}"}}}
+journeys: {j: {checkpoints: [{id: a, mcps: [stock]}]}}`)
+	assert.Equal(t, []string{"BIN", "STOCK_KEY"}, p.Summary().Variables)
+}
+
 // The first example of each format in the manual is a whole playbook.
 func TestManualsExamplesLoadCleanly(t *testing.T) {
 	examples := 0

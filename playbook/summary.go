@@ -59,6 +59,9 @@ func (p *Playbook) Summary() Summary {
 		for _, value := range append([]string{server.URL}, server.Command...) {
 			s.Variables = append(s.Variables, Variables(value)...)
 		}
+		for _, v := range server.Env {
+			s.Variables = append(s.Variables, Variables(v.Value)...)
+		}
 	}
 	s.Variables = distinct(s.Variables, itself)
 	return s
