@@ -50,9 +50,7 @@ type answer struct {
 type toolRun struct{ updates []write }
 
 func (e *Engine) land(run *toolRun) {
-	for _, w := range e.ordered(run.updates) {
-		e.writeSlot(w)
-	}
+	e.writeSlots(run.updates)
 	run.updates = nil
 }
 

@@ -23,6 +23,7 @@ type call struct {
 	book    *playbook.Playbook
 	now     time.Time
 	answer  func(tool.Call) tool.Result
+	verdict *wire.Verdict // the Director's; nil if it fails
 	calls   []tool.Call
 	prompts []model.Request
 	slept   []time.Duration
@@ -67,7 +68,10 @@ func (c *call) CallTool(next tool.Call) tool.Result {
 
 func (c *call) Judge(_ string, prompt model.Request) (*wire.Verdict, error) {
 	c.prompts = append(c.prompts, prompt)
-	return nil, errors.New("no model")
+	if c.verdict == nil {
+		return nil, errors.New("no model")
+	}
+	return c.verdict, nil
 }
 
 func says(text string, v wire.Verdict) wire.Input {

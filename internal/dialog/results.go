@@ -88,6 +88,7 @@ func (e *Engine) Shed(bytes int) bool {
 	for _, t := range e.book.Tools {
 		once, ok := e.s.Once[t.ID]
 		if ok && once.Result.Data.Value != nil && (bytes > 0 || slices.Contains(keys, t.StoreAs)) {
+			bytes -= len(lang.AppendJSON(nil, once.Result.RealData()))
 			once.Result.Data, once.Result.Private = lang.JSON{}, tool.Private{}
 			once.Result.Truncated = "its data was dropped to keep the session's state small"
 			e.s.Once[t.ID], shed = once, true

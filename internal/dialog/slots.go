@@ -54,39 +54,66 @@ func (e *Engine) holds(key string, value lang.Value) bool {
 	return ok && lang.Equal(old, value)
 }
 
-func (e *Engine) writeSlot(w write) {
-	key := storageKey(w.entity, w.name)
-	info, changed := e.s.SlotInfo[key], !e.holds(key, w.value)
-	if changed {
-		size := len(key) + len(lang.AppendJSON(nil, w.value))
-		if e.s.SlotBytes-info.Bytes+size > maxSlotBytes {
-			e.degrade("slots", fmt.Sprintf("%.80s was not written: a session's slots may take %d KiB", key, maxSlotBytes>>10))
-			return
-		}
-		e.s.SlotBytes += size - info.Bytes
-		e.s.Slots.Set(key, w.value)
-		info = slotInfo{Bytes: size, Secret: w.secret}
+func (e *Engine) writeSlot(w write) { e.writeSlots([]write{w}) }
 
-		var found secret.Set
-		learnSlot(&found, key, w.value, w.secret)
-		e.memory.Remember(found.Values())
+// writeSlots makes writes that arrive together. Their events get their values
+// last, so that a secret in one is masked in all, and the session's secrets are
+// gathered only once.
+func (e *Engine) writeSlots(writes []write) {
+	type written struct {
+		event int
+		key   string
+		value lang.Value
 	}
-	if info.Status != wire.Confirmed && info.Status != w.status {
-		info.Status, info.Version = w.status, e.s.Journal.Version+1
-	}
-	e.s.SlotInfo[key] = info
-	e.record(wire.Event{
-		Type: wire.EventSlotWrite, Key: w.name, Entity: w.entity, By: w.by,
-		Value:  lang.AppendJSON(nil, e.maskSlot(e.secrets(), key, w.value)),
-		Status: lang.AppendJSON(nil, string(w.status)),
-	})
-	if changed {
-		for _, name := range e.invalidates(w.name) {
-			if name != w.name {
-				e.removeSlot(storageKey(w.entity, name))
-			}
-			e.removeResult(name)
+	var made []written
+	for _, w := range e.ordered(writes) {
+		key := storageKey(w.entity, w.name)
+		changed := !e.holds(key, w.value)
+		if changed && !e.setSlot(key, w) {
+			continue
 		}
+		info := e.s.SlotInfo[key]
+		if info.Status != wire.Confirmed && info.Status != w.status {
+			info.Status, info.Version = w.status, e.s.Journal.Version+1
+			e.s.SlotInfo[key] = info
+		}
+		if info.Secret {
+			w.value = secret.Mask
+		}
+		made = append(made, written{len(e.s.Journal.Events), key, w.value})
+		e.record(wire.Event{Type: wire.EventSlotWrite, Key: w.name, Entity: w.entity, By: w.by, Status: lang.AppendJSON(nil, string(w.status))})
+		if changed {
+			e.invalidate(w)
+		}
+	}
+	for _, w := range made {
+		e.s.Journal.Events[w.event].Value = lang.AppendJSON(nil, e.secrets().Named(w.key, w.value))
+	}
+}
+
+// setSlot gives a slot a new value, and reports whether there was room for it.
+func (e *Engine) setSlot(key string, w write) bool {
+	size := len(key) + len(lang.AppendJSON(nil, w.value))
+	total := e.s.SlotBytes - e.s.SlotInfo[key].Bytes + size
+	if total > maxSlotBytes {
+		e.degrade("slots", fmt.Sprintf("%.80s was not written: a session's slots may take %d KiB", key, maxSlotBytes>>10))
+		return false
+	}
+	e.s.Slots.Set(key, w.value)
+	e.s.SlotBytes, e.s.SlotInfo[key] = total, slotInfo{Bytes: size, Secret: w.secret}
+	var found secret.Set
+	learnSlot(&found, key, w.value, w.secret)
+	e.memory.Remember(found.Values())
+	return true
+}
+
+// invalidate removes the slots and results that depend on the slot that w changed.
+func (e *Engine) invalidate(w write) {
+	for _, name := range e.invalidates(w.name) {
+		if name != w.name {
+			e.removeSlot(storageKey(w.entity, name))
+		}
+		e.removeResult(name)
 	}
 }
 
@@ -143,9 +170,7 @@ func (e *Engine) writeHostSlots(values wire.Values, status wire.SlotStatus) {
 			writes = append(writes, write{entity: entity, name: name, value: value, status: status, by: byHost})
 		}
 	}
-	for _, w := range e.ordered(writes) {
-		e.writeSlot(w)
-	}
+	e.writeSlots(writes)
 }
 
 // decode turns wire values into the engine's, sorted by name.

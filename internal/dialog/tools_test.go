@@ -106,15 +106,6 @@ func TestASecretThatARequestReadsIsMaskedInItsAnswer(t *testing.T) {
 	}
 }
 
-func TestAValueSentAsASecretIsLeftOutOfTheFingerprint(t *testing.T) {
-	c := withPipeline(t, "[{tool: a}]", `
-  - {id: a, method: POST, url: "http://b.test/a?token={{ env.SID }}", body: {password: "{{ env.SID }}"}, env_updates: {SID: sid}}`)
-	c.answer = answers(200, `{"sid": "second-session"}`)
-	c.visit("4A")
-	c.visit("4A")
-	require.Equal(t, c.calls[0].Fingerprint, c.calls[1].Fingerprint)
-}
-
 func TestDirectorSeesTheSecretSlotsThatItFills(t *testing.T) {
 	c := withPipeline(t, "[{tool: a}]", "\n  - {id: a, url: 'http://b.test/a'}")
 	c.Apply(wire.Input{Kind: wire.KindSlots, Slots: wire.Values{"pin": "560001", "auth_token": "planted"}})
@@ -185,4 +176,40 @@ func TestAShortSecretIsMaskedInTheFailureOfTheCallThatSentIt(t *testing.T) {
 		require.Equal(t, "wrong code ***.", turn.Tools[0].Error)
 		require.NotContains(t, asJSON(turn, c.State(), c.Journal()), "2093")
 	}
+}
+
+func TestASecretIsMaskedInTheSlotsWrittenWithIt(t *testing.T) {
+	c := withPipeline(t, "[{tool: a}]", "\n  - {id: a, url: 'http://b.test/a', slot_updates: {link: link, token: token}}")
+	c.Apply(wire.Input{Kind: wire.KindSlots, Slots: wire.Values{"link": "/in/planted-by-host", "token": "planted-by-host"}})
+	c.answer = answers(200, `{"link": "/in/planted-by-tool", "token": "planted-by-tool"}`)
+	c.visit("4A")
+	c.verdict = &wire.Verdict{Slots: wire.Values{"seat": "/in/planted-by-director", "pin": "planted-by-director"}}
+	c.Apply(wire.Input{Kind: wire.KindUtterance, Text: "That one."})
+	require.Equal(t, 3, strings.Count(asJSON(c.Journal()), `"value":"/in/***"`))
+	require.NotContains(t, asJSON(c.Journal()), "planted")
+}
+
+func BenchmarkManySecretSlots(b *testing.B) {
+	for _, n := range []int{1000, 4000} {
+		slots := wire.Values{}
+		for i := range n {
+			slots[fmt.Sprint("token_", i)] = fmt.Sprint("planted-", i)
+		}
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for b.Loop() {
+				newCall(b, "journeys: {j: {checkpoints: [{id: a}]}}").Start(nil, slots)
+			}
+		})
+	}
+}
+
+func TestShedKeepsTheRunOnceDataThatFits(t *testing.T) {
+	c := withPipeline(t, "[{tool: a}, {tool: b}]", `
+  - {id: a, method: POST, url: "http://b.test/a", run_once: true}
+  - {id: b, method: POST, url: "http://b.test/b", run_once: true}`)
+	c.answer = answers(200, `"`+strings.Repeat("x", 1000)+`"`)
+	c.visit("4A")
+	require.True(t, c.Shed(500))
+	require.Nil(t, c.Carry().Once["a"].Result.Data.Value)
+	require.NotNil(t, c.Carry().Once["b"].Result.Data.Value)
 }

@@ -74,6 +74,7 @@ func (e *Engine) writeVerdictSlots(slots wire.Values, before int) {
 			e.ignore("slot %s: a verdict cannot write it at %s", name, here.Ref)
 		}
 	}
+	e.memory.Learn(values) // before any is recorded, as one may quote another
 	var writes []write
 	for _, slot := range here.Slots {
 		value, _ := values.Get(slot.Name)
