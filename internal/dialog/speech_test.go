@@ -198,29 +198,6 @@ func TestLateRevisionIsNotALaterTurn(t *testing.T) {
 	require.Equal(t, "j.book", agree(3, "Yes."))
 }
 
-func TestIdempotencySiteAndFingerprint(t *testing.T) {
-	c := newCall(t, `
-env: {BASE: "http://shop.test"}
-journeys: {j: {checkpoints: [{id: a, gate: soft, slots: {n: {}}, pipeline: p, advance_when: [{when: again, to: j.a}]}]}}
-tools:
-  - {id: buy, method: POST, url: "{{ env.BASE }}/buy/{{ slots.n }}?t={{ env.TOKEN }}"}
-  - {id: renew, method: POST, url: "{{ env.BASE }}/renew", env_updates: {TOKEN: t}}
-pipelines: [{id: p, steps: [{tool: buy, on: {failed: {retry: 1}}}]}]
-middleware: {refresh_with: renew}`)
-	statuses := []int{401, 200, 500, 200, 200, 200}
-	c.answer = func(next tool.Call) tool.Result { return answers(statuses[len(c.calls)-1], `{"t": "new"}`)(next) }
-	c.start()
-	c.Apply(says("Again.", wire.Verdict{Advance: "j.a"}))
-	c.Apply(says("Another.", wire.Verdict{Slots: wire.Values{"n": 2}, Advance: "j.a"}))
-	first, replay, retry, again, another := c.calls[0], c.calls[2], c.calls[3], c.calls[4], c.calls[5]
-	for _, same := range []tool.Call{replay, retry} {
-		require.Equal(t, first.Site+first.Fingerprint, same.Site+same.Fingerprint)
-	}
-	require.NotEqual(t, first.Site, again.Site)
-	require.Equal(t, first.Fingerprint, again.Fingerprint)
-	require.NotEqual(t, first.Fingerprint, another.Fingerprint)
-}
-
 func TestTurnSaysWhatHadNoEffect(t *testing.T) {
 	c := newClinic(t)
 	c.Apply(says("A visit.", wire.Verdict{Advance: "j.when"}))

@@ -79,8 +79,7 @@ func (p *parser) body(opener token, closers ...string) (body []statement, closer
 			p.comment(start)
 		case '{':
 			p.openTag(start, "}}")
-			body = append(body, &step{value: p.sequence(p.expression)})
-			p.expectEnd()
+			body = append(body, p.output())
 		default:
 			p.openTag(start, "%}")
 			name := p.expectName("the name of a tag")
@@ -90,6 +89,15 @@ func (p *parser) body(opener token, closers ...string) (body []statement, closer
 			body = append(body, p.tag(name, opener))
 		}
 	}
+}
+
+func (p *parser) output() *step {
+	value := p.sequence(p.expression)
+	p.expectEnd()
+	if ref := value.path(); ref != nil {
+		ref.printed = true
+	}
+	return &step{value: value}
 }
 
 // nextTag returns where the next {{, {% or {# starts, or the end of the source.

@@ -44,12 +44,24 @@ func (n *node) text() (string, bool) {
 	return s, ok
 }
 
+// path returns the reference that n starts from if n is only that name and constant keys, or else nil.
+func (n *node) path() *reference {
+	for n.fn == opMember || n.fn == opIndex {
+		if _, constant := n.args[1].text(); !constant {
+			return nil
+		}
+		n = n.args[0]
+	}
+	return n.name
+}
+
 // A reference is one use of a name.
 type reference struct {
 	token
 	path     []string // the name, then the constant keys that follow it
 	firstKey token    // where path[1] was written
 	binding  boundness
+	printed  bool // the path is the whole of a {{ }}
 }
 
 // boundness is whether a set or a for has given a name its value.

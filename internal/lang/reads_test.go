@@ -39,6 +39,21 @@ func TestReads(t *testing.T) {
 	assert.Equal(t, "pipeline.ok results.r.data slots.id", dotted(e.Reads()))
 }
 
+func TestComputesWith(t *testing.T) {
+	for src, want := range map[string]bool{
+		"{{ env.A }}{{ env['A'] }}{{ env.B|upper }}": false,
+		"{% if slots.a %}{{ env.A }}{% endif %}":     false,
+		"{{ env.A }}{% if env.A %}{% endif %}":       true,
+		"{{ env.A|upper }}":                          true,
+		"{{ env.A[0] }}":                             true,
+		"{{ env[slots.k] }}":                         true,
+		"{{ slots[env.A] }}":                         true,
+		"{% set a = env.A %}{{ a }}":                 true,
+	} {
+		assert.Equal(t, want, compile(t, src).ComputesWith("env", "A"), src)
+	}
+}
+
 func TestPrune(t *testing.T) {
 	const text = `{"a":{"x":{"p":1,"q":2},"y":[{"p":1,"q":2}],"z":3},"b":{"x":1,"y":2},"c":{"x":1},"d":4}`
 	scope := parseScope(t, text)

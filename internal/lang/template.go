@@ -2,6 +2,7 @@ package lang
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -16,6 +17,7 @@ type Template struct {
 	once     sync.Once
 	skeleton *skeleton
 	reads    [][]string
+	computed [][]string // the reads that are more than printed
 	err      error
 }
 
@@ -33,6 +35,7 @@ func (t *Template) compile() error {
 		defer catchRejection(&t.err)
 		p, body := parseTemplate(t.source)
 		t.skeleton, t.reads = newSkeleton(body), readPaths(p.references)
+		t.computed = readPaths(slices.DeleteFunc(p.references, func(ref *reference) bool { return ref.printed }))
 	})
 	return t.err
 }
@@ -104,6 +107,15 @@ func (t *Template) Reads() [][]string {
 		return nil
 	}
 	return clonePaths(t.reads)
+}
+
+// ComputesWith reports whether rendering may do more with the value at path than
+// print it. If not, that value cannot affect the rest of the output.
+func (t *Template) ComputesWith(path ...string) bool {
+	return t != nil && t.compile() == nil && slices.ContainsFunc(t.computed, func(read []string) bool {
+		shared := min(len(read), len(path))
+		return slices.Equal(read[:shared], path[:shared])
+	})
 }
 
 // MarshalText returns the source.

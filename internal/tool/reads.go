@@ -1,7 +1,7 @@
 package tool
 
 import (
-	"iter"
+	"slices"
 
 	"github.com/offstage/offstage/internal/lang"
 	"github.com/offstage/offstage/playbook"
@@ -11,10 +11,8 @@ import (
 // t's, or nil.
 func Reads(t *playbook.Tool, server *playbook.MCPServer) [][]string {
 	var paths [][]string
-	paths = append(paths, t.URL.Reads()...)
-	paths = append(paths, t.BodyTemplate.Reads()...)
-	for text := range bodyTexts(t.Body) {
-		paths = append(paths, text.Reads()...)
+	for _, template := range templates(t) {
+		paths = append(paths, template.Reads()...)
 	}
 	for _, h := range headers(t, server) {
 		paths = append(paths, h.Value.Reads()...)
@@ -22,31 +20,27 @@ func Reads(t *playbook.Tool, server *playbook.MCPServer) [][]string {
 	return paths
 }
 
+// templates lists those of t's URL and body. Some may be nil.
+func templates(t *playbook.Tool) []*lang.Template {
+	return appendTexts([]*lang.Template{t.URL, t.BodyTemplate}, t.Body)
+}
+
+func appendTexts(texts []*lang.Template, b *playbook.Body) []*lang.Template {
+	if b == nil {
+		return texts
+	}
+	for i := range b.Fields {
+		texts = appendTexts(texts, &b.Fields[i].Value)
+	}
+	for i := range b.Items {
+		texts = appendTexts(texts, &b.Items[i])
+	}
+	return append(texts, b.Text)
+}
+
 func headers(t *playbook.Tool, server *playbook.MCPServer) []playbook.Header {
 	if server == nil {
 		return t.Headers
 	}
-	return append(append([]playbook.Header(nil), server.Headers...), t.Headers...)
-}
-
-func bodyTexts(b *playbook.Body) iter.Seq[*lang.Template] {
-	return func(yield func(*lang.Template) bool) {
-		var walk func(b *playbook.Body) bool
-		walk = func(b *playbook.Body) bool {
-			for i := range b.Fields {
-				if !walk(&b.Fields[i].Value) {
-					return false
-				}
-			}
-			for i := range b.Items {
-				if !walk(&b.Items[i]) {
-					return false
-				}
-			}
-			return b.Text == nil || yield(b.Text)
-		}
-		if b != nil {
-			walk(b)
-		}
-	}
+	return slices.Concat(server.Headers, t.Headers)
 }

@@ -134,45 +134,6 @@ func renderBody(b *playbook.Body, scope *lang.Dict) (lang.Value, error) {
 	return b.Literal.Value, nil
 }
 
-// maxShownBytes bounds each part of a request that is shown in events and histories.
-const maxShownBytes = 8 << 10
-
-// Describe sets c.Fingerprint, c.Shown and c.ShortSecrets. The masked scope is c.Scope with
-// each secret replaced, so the fingerprint survives a new token, and nothing
-// computed from a secret is shown. known are the session's secrets.
-func (c *Call) Describe(masked *lang.Dict, known *secret.Set) {
-	var read secret.Set
-	read.AddHidden(c.Scope, masked)
-	c.ShortSecrets = read.Short()
-
-	// Values from the worker's environment read as the playbook wrote them.
-	var variables secret.Set
-	for _, v := range c.Declared {
-		if value, _ := dictAt(masked, "env").Get(v.Name); value != v.Value {
-			variables.AddAs(lang.Text(value), v.Value)
-		}
-	}
-	req, err := c.render(masked, dictAt(masked, "args"), (*lang.Template).PreviewJSON)
-	if err != nil {
-		// The real request may still build, so what it reads has to stand for it.
-		c.Fingerprint = Digest(string(lang.AppendJSON(nil, variables.Value(masked))))
-		c.Shown = Request{Method: c.Tool.Method}
-		return
-	}
-	// These also mask what the request itself names as a secret.
-	req.URL = variables.Text(strings.ReplaceAll(req.URL, "%2A%2A%2A", secret.Mask))
-	req.Body.Value = variables.Value(req.Body.Value)
-	body := lang.AppendJSON(nil, req.Body.Value)
-	c.Fingerprint = Digest(req.Method, req.URL, string(body))
-
-	c.Shown = Request{Method: req.Method, URL: Clip(known.Text(req.URL), maxShownBytes)}
-	if len(body) <= maxShownBytes {
-		c.Shown.Body.Value = known.Value(req.Body.Value)
-	} else {
-		c.Shown.Body.Value = fmt.Sprintf("(%d bytes)", len(body))
-	}
-}
-
 // Clip cuts text to about limit bytes, and says so.
 func Clip(text string, limit int) string {
 	if len(text) <= limit {
