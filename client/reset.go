@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/google/uuid"
 	commonpb "go.temporal.io/api/common/v1"
@@ -16,7 +15,6 @@ import (
 
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/claim"
-	"github.com/offstage/offstage/internal/pause"
 )
 
 var (
@@ -88,29 +86,23 @@ func (s *Session) Reset(ctx context.Context, o ResetOptions) (wire.Turn, error) 
 		return wire.Turn{}, fmt.Errorf("the session was reset, but input %q must be sent again: %w", point.Input, s.explain(err))
 	}
 	if o.FromStart || point.Input == "" { // many inputs, or an expiry, which has no Turn
-		return s.awaitQuiet(ctx)
+		return s.settledTurn(ctx)
 	}
 	return s.Await(ctx, point.Input)
 }
 
-// awaitQuiet waits until the session has nothing left to handle, and returns
+// settledTurn waits until the session has nothing left to handle, and returns
 // where it is and the lines that have not been spoken.
-func (s *Session) awaitQuiet(ctx context.Context) (wire.Turn, error) {
-	for pause.For(ctx, 10*time.Millisecond) {
-		state, err := s.State(ctx)
-		if err != nil {
-			return wire.Turn{}, err
-		}
-		if state.Busy {
-			continue
-		}
-		speech, err := s.Speech(ctx)
-		return wire.Turn{
-			Version: state.Version, Checkpoint: state.Checkpoint, Say: speech.Unsaid, Tools: []wire.ToolUse{},
-			Approval: state.Approval, Ended: state.Ended, Outcome: state.Outcome,
-		}, err
+func (s *Session) settledTurn(ctx context.Context) (wire.Turn, error) {
+	state, err := s.Settled(ctx)
+	if err != nil {
+		return wire.Turn{}, err
 	}
-	return wire.Turn{}, s.explain(ctx.Err())
+	speech, err := s.Speech(ctx)
+	return wire.Turn{
+		Version: state.Version, Checkpoint: state.Checkpoint, Say: speech.Unsaid, Tools: []wire.ToolUse{},
+		Approval: state.Approval, Ended: state.Ended, Outcome: state.Outcome,
+	}, err
 }
 
 // checkFromStart keeps a session that has paid from being replayed onto another

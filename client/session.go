@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"time"
 
 	"go.temporal.io/api/serviceerror"
@@ -84,10 +85,14 @@ func (s *Session) Turn(ctx context.Context, id string) (*wire.Turn, error) {
 	return query[*wire.Turn](ctx, s, "", wire.QueryTurn, wire.TurnQuery{ID: id})
 }
 
+// Most turns settle within milliseconds, so polling starts quickly and slows down.
+const slowestPoll = 100 * time.Millisecond
+
+func nextPoll(wait time.Duration) time.Duration { return min(wait*3/2, slowestPoll) }
+
 // Await polls until an input has settled, and returns its Turn.
 func (s *Session) Await(ctx context.Context, id string) (wire.Turn, error) {
-	const longest = 100 * time.Millisecond
-	for wait := time.Millisecond; ; wait = min(wait*3/2, longest) {
+	for wait := time.Millisecond; ; wait = nextPoll(wait) {
 		turn, err := s.Turn(ctx, id)
 		if err != nil {
 			return wire.Turn{}, err
@@ -95,7 +100,7 @@ func (s *Session) Await(ctx context.Context, id string) (wire.Turn, error) {
 		if turn != nil {
 			return *turn, nil
 		}
-		if wait == longest {
+		if wait == slowestPoll {
 			if info, err := s.Describe(ctx); err == nil && info.Status != Running {
 				return s.closedTurn(ctx, id)
 			}
@@ -109,6 +114,18 @@ func (s *Session) Await(ctx context.Context, id string) (wire.Turn, error) {
 // State returns where the call is, with its slots and results.
 func (s *Session) State(ctx context.Context) (wire.State, error) {
 	return query[wire.State](ctx, s, "", wire.QueryState)
+}
+
+// Settled polls until no input is waiting or being handled, and returns the State.
+func (s *Session) Settled(ctx context.Context) (wire.State, error) {
+	for wait := time.Millisecond; ; wait = nextPoll(wait) {
+		if state, err := s.State(ctx); err != nil || !state.Busy {
+			return state, err
+		}
+		if !pause.For(ctx, wait) {
+			return wire.State{}, s.explain(ctx.Err())
+		}
+	}
 }
 
 // Speech returns what the Talker needs. It does not wait for a running tool.
@@ -138,6 +155,25 @@ func (s *Session) Events(ctx context.Context, after int) (wire.Events, error) {
 		page.More = true
 	}
 	return page, err
+}
+
+// AllEvents yields every event that follows version after, up to the latest. An
+// error is the last thing that it yields.
+func (s *Session) AllEvents(ctx context.Context, after int) iter.Seq2[wire.Event, error] {
+	return func(yield func(wire.Event, error) bool) {
+		for page := (wire.Events{Version: after, More: true}); page.More; {
+			var err error
+			if page, err = s.Events(ctx, page.Version); err != nil {
+				yield(wire.Event{}, err)
+				return
+			}
+			for _, e := range page.Events {
+				if !yield(e, nil) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Result waits for the session to close. A session that let its caller down

@@ -102,7 +102,7 @@ func (x *exchange) follow(ctx context.Context, h history) error {
 // resume makes a new reply of what would be a retry, if the history ends with the
 // first reply and the session has had more to say since.
 func (x *exchange) resume(h history) {
-	if h.since > 0 && x.view.has(x.report) && x.view.owes() {
+	if h.since > 0 && x.view.has(x.report) && x.view.Owes() {
 		x.report = reportID(fmt.Sprint(markPrefix, ":more:", x.view.Version))
 	}
 }
@@ -123,7 +123,7 @@ func (x *exchange) lastWords(h history) error {
 	switch {
 	case x.abandoned():
 		return x.ended()
-	case v.owes() && (retry || !played):
+	case v.Owes() && (retry || !played):
 		x.report = id
 	case retry:
 		x.again = []string{v.lastReply()}

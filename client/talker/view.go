@@ -36,9 +36,6 @@ func (v view) lastTurn() wire.Received {
 	return wire.Received{ID: wire.OpeningID, Kind: wire.KindStart, Waiting: v.Working}
 }
 
-// owes reports whether the session has something that the caller has yet to be told.
-func (v view) owes() bool { return v.Untold || len(v.Unsaid) > 0 }
-
 // lastWords returns the caller's latest words.
 func (v view) lastWords() string {
 	for _, m := range slices.Backward(v.Messages) {

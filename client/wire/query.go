@@ -111,6 +111,9 @@ type Speech struct {
 	HoldLine    string  `json:"hold_line,omitempty"`
 }
 
+// Owes reports whether the session has something that the caller has yet to be told.
+func (s Speech) Owes() bool { return s.Untold || len(s.Unsaid) > 0 }
+
 // NotActedOn is in Speech.System while an input waits. A speech loop that speaks
 // from a view older than the caller's last words adds it itself.
 const NotActedOn = "The caller's last words have not been acted on yet. Do not say that anything they just asked for is done."

@@ -56,7 +56,7 @@ func (c *chatCall) finish(ctx context.Context, turn wire.Turn, owed bool) (ended
 		return false, err
 	}
 	view, err := c.session.Speech(ctx)
-	if err != nil || !owed && !view.Untold && len(view.Unsaid) == 0 {
+	if err != nil || !owed && !view.Owes() {
 		return turn.Ended, err
 	}
 	result, err := c.talker.Speak(ctx, c.session, c.wait)
@@ -88,20 +88,17 @@ func (c *chatCall) say(result talker.Result) {
 func (c *chatCall) show(ctx context.Context, turn wire.Turn) error {
 	c.Ignored(turn)
 	c.Tools(turn.Tools)
-	for page := (wire.Events{More: true}); page.More; c.shown = page.Version {
-		var err error
-		if page, err = c.session.Events(ctx, c.shown); err != nil {
+	for e, err := range c.session.AllEvents(ctx, c.shown) {
+		if err != nil {
 			return err
 		}
-		for _, e := range page.Events {
-			switch e.Type {
-			case wire.EventSlotWrite:
-				c.Note("slot %s = %s (%s)", e.Key, e.Value, strings.Trim(string(e.Status), `"`))
-			case wire.EventAdvance:
-				c.Note("move to %s (%s)", e.ToCheckpoint, e.Rule)
-			case wire.EventDegraded:
-				c.Degraded([]wire.Event{e})
-			}
+		switch c.shown = e.Version; e.Type {
+		case wire.EventSlotWrite:
+			c.Note("slot %s = %s (%s)", e.Key, e.Value, strings.Trim(string(e.Status), `"`))
+		case wire.EventAdvance:
+			c.Note("move to %s (%s)", e.ToCheckpoint, e.Rule)
+		case wire.EventDegraded:
+			c.Degraded([]wire.Event{e})
 		}
 	}
 	if turn.Ended {

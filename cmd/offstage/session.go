@@ -11,7 +11,6 @@ import (
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
-	"github.com/offstage/offstage/internal/pause"
 )
 
 func (a *app) sessionCommand() *cobra.Command {
@@ -138,7 +137,7 @@ even a failed one. Use --resend only once the backend shows that it did not act.
 			if err := a.printTurn(turn, *asJSON); err != nil {
 				return err
 			}
-			state, err := settledState(ctx, s)
+			state, err := s.Settled(ctx)
 			if err != nil || len(state.Failures) == 0 {
 				return err
 			}
@@ -146,13 +145,4 @@ even a failed one. Use --resend only once the backend shows that it did not act.
 		})
 	}
 	return cmd
-}
-
-// settledState returns the state once no input is waiting.
-func settledState(ctx context.Context, s *client.Session) (wire.State, error) {
-	for ; ; pause.For(ctx, followInterval) {
-		if state, err := s.State(ctx); err != nil || !state.Busy {
-			return state, err
-		}
-	}
 }

@@ -127,7 +127,7 @@ func answer(ctx context.Context, talk *talker.Talker, call *client.Session, hear
 		return result, err
 	}
 	view, err := call.Speech(ctx)
-	if err != nil || !result.Held && !view.Untold && len(view.Unsaid) == 0 {
+	if err != nil || !result.Held && !view.Owes() {
 		return result, err
 	}
 	fmt.Print(" ")

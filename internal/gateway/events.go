@@ -82,19 +82,17 @@ func (l *listener) poll(ctx context.Context) (news, over bool, err error) {
 		}
 		over, l.asked = info.Status != client.Running, time.Now()
 	}
-	for page := (wire.Events{More: true}); page.More; {
-		if page, err = s.Events(ctx, l.after); err != nil {
+	for event, err := range s.AllEvents(ctx, l.after) {
+		if err == nil {
+			err = l.stream.send(fmt.Sprintf("id: %d\n", event.Version), event)
+		}
+		if err != nil {
 			return news, false, err
 		}
-		for _, event := range page.Events {
-			if err := l.stream.send(fmt.Sprintf("id: %d\n", event.Version), event); err != nil {
-				return news, false, err
-			}
-			if event.Type == wire.EventSessionEnd {
-				l.asked = time.Time{}
-			}
-			news, l.after, l.wrote = true, event.Version, time.Now()
+		if event.Type == wire.EventSessionEnd {
+			l.asked = time.Time{}
 		}
+		news, l.after, l.wrote = true, event.Version, time.Now()
 	}
 	if !over && time.Since(l.wrote) >= pingEvery {
 		l.wrote, err = time.Now(), l.stream.write(": listening")

@@ -155,28 +155,21 @@ func (r *remote) cue(ctx context.Context, cue workflows.Cue) error {
 	if info, described := r.session.Describe(ctx); err != nil && (described != nil || info.Status == client.Running) {
 		return err
 	}
-	_, err = r.idleState(ctx)
+	_, err = r.session.Settled(ctx)
 	return err
 }
 
-func (r *remote) idleState(ctx context.Context) (wire.State, error) {
-	for ; ; time.Sleep(2 * time.Millisecond) {
-		if state, err := r.session.State(ctx); err != nil || !state.Busy {
-			return state, err
-		}
-	}
-}
-
 func (r *remote) report(ctx context.Context) (*Report, error) {
-	state, err := r.idleState(ctx)
+	state, err := r.session.Settled(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var events []wire.Event
-	for page := (wire.Events{More: true}); page.More; events = append(events, page.Events...) {
-		if page, err = r.session.Events(ctx, page.Version); err != nil {
+	for e, err := range r.session.AllEvents(ctx, 0) {
+		if err != nil {
 			return nil, err
 		}
+		events = append(events, e)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
