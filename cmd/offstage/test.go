@@ -84,7 +84,7 @@ A PATH is a scenario, or a folder to search for them. They run in memory, or wit
 				return err
 			}
 			defer a.disconnect(c)
-			run.server = &scenario.Server{Client: c.temporal, Key: a.key()}
+			run.server = &scenario.Server{Client: c.temporal, Namespace: c.namespace, Key: a.key()}
 		}
 		for _, path := range paths {
 			result := run.play(ctx, path)

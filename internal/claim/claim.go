@@ -175,6 +175,32 @@ func (s Store) Lift(ctx context.Context, firstRun, name string) error {
 	}
 }
 
+// Discard closes a session's claims on the named calls and on undoing them. It
+// is for a finished test, whose task queue no worker will poll again: such claims
+// would stay open for ever. Retention then removes them, so never use it on a real call.
+func (s Store) Discard(ctx context.Context, firstRun string, names ...string) error {
+	for _, name := range names {
+		if err := errors.Join(s.discard(ctx, firstRun, name), s.discard(ctx, firstRun, Undo(name))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s Store) discard(ctx context.Context, firstRun, name string) error {
+	for id := (ID{FirstRun: firstRun, Name: name}); ; id.N++ {
+		_, err := s.Service.TerminateWorkflowExecution(ctx, &workflowservice.TerminateWorkflowExecutionRequest{
+			Namespace: s.Namespace, WorkflowExecution: &commonpb.WorkflowExecution{WorkflowId: id.String()}, Reason: "its session was a test",
+		})
+		if _, none := errors.AsType[*serviceerror.NotFound](err); none {
+			return nil
+		}
+		if err != nil {
+			return fmt.Errorf("discard claim %s: %w", id, err)
+		}
+	}
+}
+
 func (s Store) signal(ctx context.Context, id ID, name string, value json.RawMessage) error {
 	input, err := converter.GetDefaultDataConverter().ToPayloads(value)
 	if err == nil {

@@ -1,6 +1,8 @@
 package scenario_test
 
 import (
+	"context"
+	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -8,8 +10,10 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"go.temporal.io/api/workflowservice/v1"
 	temporal "go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/log"
+	"google.golang.org/grpc"
 
 	"github.com/offstage/offstage/internal/devserver"
 	"github.com/offstage/offstage/internal/scenario"
@@ -79,6 +83,62 @@ func TestThroughRestartsAndContinueAsNew(t *testing.T) {
 		report, err := s.RunOn(t.Context(), scenario.Server{Client: testserver.Client(t)})
 		passes(t, report, err)
 	})
+}
+
+func TestNoWorkflowIsLeftOpen(t *testing.T) {
+	const text = `
+playbook: |
+  env: {BASE: "${BACKEND_URL}"}
+  journeys: {j: {checkpoints: [{id: a, on_enter: [pay], pipeline: p}]}}
+  tools:
+    - {id: pay, method: POST, url: "{{ env.BASE }}/pay", run_once: true}
+    - {id: check, url: "{{ env.BASE }}/check"}
+  pipelines: [{id: p, steps: [{tool: check, on: {failed: {retry: 1}}}]}]
+backend: {POST /pay: {status: 201}, GET /check: %s}
+`
+	for name, c := range map[string]struct {
+		answer   string
+		cutShort bool
+	}{
+		"played to its end": {answer: "{status: 200}"},
+		"cut short":         {answer: "{status: 503, headers: {Retry-After: 5}}", cutShort: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, err := scenario.Load(write(t, fmt.Sprintf(text, c.answer)))
+			require.NoError(t, err)
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			// The ids come from the requests, as Temporal's list of workflows lags.
+			started := make(chan string, 16)
+			watched, err := temporal.Dial(temporal.Options{
+				HostPort: testserver.Address(t), Logger: slog.New(slog.DiscardHandler),
+				ConnectionOptions: temporal.ConnectionOptions{DialOptions: []grpc.DialOption{grpc.WithChainUnaryInterceptor(
+					func(ctx context.Context, method string, req, reply any, cc *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) error {
+						switch req := req.(type) {
+						case *workflowservice.ExecuteMultiOperationRequest:
+							started <- req.GetOperations()[0].GetStartWorkflow().GetWorkflowId()
+						case *workflowservice.StartWorkflowExecutionRequest:
+							started <- req.GetWorkflowId()
+							if c.cutShort {
+								defer cancel()
+							}
+						}
+						return invoke(ctx, method, req, reply, cc, opts...)
+					})}},
+			})
+			require.NoError(t, err)
+			defer watched.Close()
+
+			_, err = s.RunOn(ctx, scenario.Server{Client: watched})
+			require.Equal(t, c.cutShort, err != nil, "%v", err)
+			require.Len(t, started, 2, "the session and its claim")
+			for range 2 {
+				run, err := watched.DescribeWorkflowExecution(t.Context(), <-started, "")
+				require.NoError(t, err)
+				require.NotNil(t, run.GetWorkflowExecutionInfo().GetCloseTime(), "%s is open", run.GetWorkflowExecutionInfo().GetType().GetName())
+			}
+		})
+	}
 }
 
 func write(t *testing.T, text string) string {

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"go.temporal.io/api/serviceerror"
 	temporal "go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/worker"
 
@@ -16,29 +18,35 @@ import (
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/model"
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/claim"
 	"github.com/offstage/offstage/internal/replay"
 	"github.com/offstage/offstage/internal/seal"
 	"github.com/offstage/offstage/internal/snapshot"
 	"github.com/offstage/offstage/workflows"
 )
 
-const playbookName = "scenario"
+const (
+	playbookName = "scenario"
+	// cleanUpTimeout is given even to a run that has been interrupted or has timed out.
+	cleanUpTimeout = 10 * time.Second
+)
 
 // Server says how to run a scenario through Temporal. Each run has a worker and
 // a task queue of its own.
 type Server struct {
 	Client temporal.Client
+	// Namespace must be that of the Client; "default" by default.
+	Namespace string
 	// Key seals the session; a random one by default.
 	Key string
 }
 
-// RunOn plays the scenario through a server, by signal and query.
+// RunOn plays the scenario through a server, by signal and query. However it
+// ends, it leaves no workflow open, since no one will poll its task queue again.
 func (s *Scenario) RunOn(ctx context.Context, server Server) (*Report, error) {
 	w := newWorld(s.file)
 	defer w.close()
-	if server.Key == "" {
-		server.Key = seal.NewKey()
-	}
+	server.Key, server.Namespace = cmp.Or(server.Key, seal.NewKey()), cmp.Or(server.Namespace, temporal.DefaultNamespace)
 	r := &remote{Server: server, scenario: s, world: w, id: "scenario-" + uuid.NewString(), seen: map[turnKey]bool{}}
 	report, err := r.run(ctx)
 	if err != nil {
@@ -69,7 +77,7 @@ type turnKey struct {
 	version int
 }
 
-func (r *remote) run(ctx context.Context) (*Report, error) {
+func (r *remote) run(ctx context.Context) (_ *Report, err error) {
 	c, err := client.New(r.Client, client.Options{TaskQueue: r.id, Key: r.Key})
 	if err != nil {
 		return nil, err
@@ -77,8 +85,11 @@ func (r *remote) run(ctx context.Context) (*Report, error) {
 	if err := r.startWorker(); err != nil {
 		return nil, err
 	}
-	defer func() { r.worker.Stop() }()
 	r.session = c.Session(r.id)
+	defer func() {
+		r.worker.Stop()
+		err = errors.Join(err, r.cleanUp(ctx))
+	}()
 	if _, err := c.Start(ctx, r.id, playbookName, r.scenario.file.Slots); err != nil {
 		return nil, err
 	}
@@ -152,7 +163,7 @@ func (r *remote) play(ctx context.Context, step step) error {
 // cue signals the session, and waits for what then falls due.
 func (r *remote) cue(ctx context.Context, cue workflows.Cue) error {
 	err := r.Client.SignalWorkflow(ctx, r.id, "", workflows.CueSignal, cue)
-	if info, described := r.session.Describe(ctx); err != nil && (described != nil || info.Status == client.Running) {
+	if _, closed := errors.AsType[*serviceerror.NotFound](err); err != nil && !closed {
 		return err
 	}
 	_, err = r.session.Settled(ctx)
@@ -176,9 +187,30 @@ func (r *remote) report(ctx context.Context) (*Report, error) {
 	return r.scenario.check(r.world, state, events, r.turns)
 }
 
-// finish closes the session, so that none is left open on a task queue that no one polls.
+// finish hangs up, and waits for the session to close.
 func (r *remote) finish(ctx context.Context) error {
 	_ = r.Client.CancelWorkflow(ctx, r.id, "") // it may have closed already
 	_, _ = r.session.Result(ctx)               // how it closed is not the scenario's concern
 	return ctx.Err()
+}
+
+// cleanUp closes the session's claims, and the session if it never got to finish.
+func (r *remote) cleanUp(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
+	defer cancel()
+	info, err := r.session.Describe(ctx)
+	if errors.Is(err, client.ErrNotFound) {
+		return nil
+	}
+	if err == nil && info.Status == client.Running {
+		err = r.Client.TerminateWorkflow(ctx, r.id, "", "the scenario was cut short")
+	}
+	if err == nil {
+		store := claim.Store{Service: r.Client.WorkflowService(), Namespace: r.Namespace}
+		err = store.Discard(ctx, info.FirstRunID, r.world.claimNames()...)
+	}
+	if err != nil {
+		return fmt.Errorf("clean up: %w", err)
+	}
+	return nil
 }

@@ -49,10 +49,12 @@ type world struct {
 	strays   []string
 	// unanswered holds the routes that were asked for and have no answer.
 	unanswered []string
+	// claimed holds the name of each run_once call that was attempted.
+	claimed map[string]bool
 }
 
 func newWorld(f file) *world {
-	w := &world{file: f, served: map[string]int{}, asked: map[string]int{}}
+	w := &world{file: f, served: map[string]int{}, asked: map[string]int{}, claimed: map[string]bool{}}
 	w.server = httptest.NewServer(w)
 	w.http = activities.NewHTTP(w.dial)
 	return w
@@ -64,9 +66,29 @@ func (w *world) close() {
 }
 
 func (w *world) runner() *activities.Runner {
-	return &activities.Runner{LookupEnv: w.lookupEnv, Senders: map[playbook.ToolType]activities.Sender{
+	return &activities.Runner{LookupEnv: w.lookupEnv, Observe: w.observe, Senders: map[playbook.ToolType]activities.Sender{
 		playbook.HTTP: w.http.Send, playbook.Function: w.sendCanned, playbook.MCP: w.sendCanned,
 	}}
+}
+
+func (w *world) observe(ctx context.Context, call tool.Call) (context.Context, func(tool.Result)) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if call.Once != nil {
+		w.claimed[call.Once.Tool] = true
+	}
+	return ctx, func(tool.Result) {}
+}
+
+func (w *world) claimNames() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Collect(maps.Keys(w.claimed))
+}
+
+// expand puts the mock's address in text.
+func (w *world) expand(text string) string {
+	return strings.ReplaceAll(text, "${"+backendURL+"}", w.server.URL)
 }
 
 func (w *world) lookupEnv(name string) (string, bool) {
@@ -74,7 +96,7 @@ func (w *world) lookupEnv(name string) (string, bool) {
 		return w.server.URL, true
 	}
 	if value, ok := w.file.Env[name]; ok {
-		return strings.ReplaceAll(value, "${"+backendURL+"}", w.server.URL), true
+		return w.expand(value), true
 	}
 	return os.LookupEnv(name)
 }
@@ -123,10 +145,10 @@ func (w *world) ServeHTTP(out http.ResponseWriter, req *http.Request) {
 		body = lang.AppendJSON(nil, a.JSON.Value)
 	}
 	for name, value := range a.Headers {
-		out.Header().Set(name, strings.ReplaceAll(value, "${"+backendURL+"}", w.server.URL))
+		out.Header().Set(name, w.expand(value))
 	}
 	out.WriteHeader(cmp.Or(a.Status, http.StatusOK))
-	_, _ = io.WriteString(out, strings.ReplaceAll(string(body), "${"+backendURL+"}", w.server.URL))
+	_, _ = io.WriteString(out, w.expand(string(body)))
 }
 
 // describe gives a request in the shape of expect.requests.
