@@ -6,14 +6,6 @@ import (
 	"slices"
 )
 
-// Target returns where the branch routes, at once or when its retries are spent.
-func (b Branch) Target() Ref {
-	if b.Retry != nil {
-		return b.Retry.OnExhaust
-	}
-	return b.To
-}
-
 // flowCheck holds the checks that follow a call from checkpoint to checkpoint.
 type flowCheck struct {
 	*loader

@@ -1,12 +1,9 @@
 package playbook
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
-	_ "time/tzdata" // a timezone must not depend on what the host has installed
 
 	"github.com/offstage/offstage/internal/lang"
 )
@@ -116,72 +113,6 @@ var silenceShape = object(`"silence"`, func(f *fields, s *Silence) {
 	optional(f, "prompts", &s.Prompts, texts, "The prompts, in order.")
 	optional(f, "then", &s.Then, optionalRef, "Where to go on the silence after the last prompt.")
 })
-
-func defaultGuidelines() Guidelines {
-	return Guidelines{Channel: "voice", Tone: "professional", Languages: []string{"en"}, Timezone: "UTC", Gender: "neutral"}
-}
-
-var guidelinesShape = object(`"guidelines"`, func(f *fields, g *Guidelines) {
-	*g = defaultGuidelines()
-	guidelineFields(f, g)
-	optional(f, "language", &g.Languages, languagesShape, "A language's name or code, or a list that starts with the default.")
-	optional(f, "gender", &g.Gender, genderShape, "The grammatical gender that the Talker speaks in.")
-	optional(f, "director_model", &g.DirectorModel, text, "The Director's model, as PROVIDER/NAME.")
-	optional(f, "talker_model", &g.TalkerModel, text, "The Talker's model, as PROVIDER/NAME.")
-})
-
-var (
-	genderShape = choice("male", "female", "neutral")
-	toneShape   = choice("professional", "casual")
-
-	languagesShape = refine(oneOrMore(orBlank(convert(text, strings.TrimSpace))),
-		func(_ *loader, _ *node, list []string) ([]string, bool) { return list, list != nil })
-
-	timezoneShape = refine(orBlank(identifier), func(l *loader, n *node, name string) (string, bool) {
-		if _, err := time.LoadLocation(name); err != nil || strings.HasPrefix(strings.ToLower(name), "local") {
-			l.warnf(n.position, "timezone", "unknown timezone %s, so UTC is used; write an IANA name such as Asia/Kolkata", quote(name))
-			return "", false
-		}
-		return name, true
-	})
-)
-
-// guidelineFields are the guidelines that the simple format has at its top level.
-func guidelineFields(f *fields, g *Guidelines) {
-	optional(f, "channel", &g.Channel, choice("voice", "text"), "Whether replies are spoken or read.")
-	optional(f, "tone", &g.Tone, toneShape, "How formal the Talker is.")
-	optional(f, "call_type", &g.CallType, orBlank(choice("sales", "support", "booking")), "Adds speaking rules for this kind of call.")
-	optional(f, "timezone", &g.Timezone, timezoneShape, `The IANA timezone that "today" and "tomorrow" are read in.`)
-	optional(f, "memory_enabled", &g.MemoryEnabled, boolean, "Adds speaking rules for a caller who has called before.")
-	optional(f, "followup_enabled", &g.FollowupEnabled, boolean, "Adds speaking rules for arranging a follow-up.")
-	f.inert("supervisor")
-}
-
-// models holds the Talker's model and the Director's, as PROVIDER/NAME.
-type models struct{ talker, director string }
-
-// modelFields reads the llm block, which wins over the models in guidelines.
-func modelFields(f *fields, g *Guidelines) {
-	var m *models
-	optional(f, "llm", &m, llmShape, "The models to use unless the command line names others.")
-	if m != nil {
-		g.TalkerModel, g.DirectorModel = m.talker, cmp.Or(m.director, m.talker)
-	}
-}
-
-var llmShape = object(`"llm"`, func(f *fields, m *models) {
-	modelName(f, &m.talker)
-	optional(f, "director", &m.director, byValue(directorShape), "A different model for the Director.")
-})
-
-var directorShape = object(`"director"`, modelName)
-
-func modelName(f *fields, name *string) {
-	var provider, model string
-	required(f, "provider", &provider, identifier, "Who serves the model, such as openai or anthropic.")
-	required(f, "model", &model, identifier, "The provider's name for the model.")
-	*name = strings.ToLower(provider) + "/" + model
-}
 
 var pronunciationShape = object("a pronunciation", func(f *fields, p *Pronunciation) {
 	*p = Pronunciation{Language: "en", Context: "auto", Enabled: true}

@@ -32,17 +32,6 @@ func (p *Playbook) indexed() *index {
 	return x
 }
 
-// byKey keeps the first item that has each key.
-func byKey[K comparable, V any](items []V, key func(V) K) map[K]V {
-	m := make(map[K]V, len(items))
-	for _, item := range items {
-		if _, ok := m[key(item)]; !ok {
-			m[key(item)] = item
-		}
-	}
-	return m
-}
-
 // Checkpoint returns the checkpoint at ref, or nil.
 func (p *Playbook) Checkpoint(ref Ref) *Checkpoint { return p.indexed().checkpoints[ref] }
 
@@ -67,3 +56,6 @@ func (c *Checkpoint) Slot(name string) *Slot {
 	}
 	return nil
 }
+
+// Node returns the orchestrator or agent with that id, or nil.
+func (p *Playbook) Node(id string) *Node { return p.indexed().nodes[id] }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 )
 
 // Load reads a playbook in any format, as YAML or JSON, and reports every
@@ -118,14 +117,4 @@ func formatOf(root *node) *format {
 		}
 	}
 	return &fullFormat
-}
-
-// catalogOf describes a format on first use. slip is the severity of a
-// misspelt or misplaced key, and stray that of any other unknown one.
-func catalogOf(name string, root shape[*Playbook], slip, stray Severity) func() *catalog {
-	return sync.OnceValue(func() *catalog {
-		c := &catalog{name: name, objects: map[string]*objectType{}, homes: map[string][]string{}, slip: slip, stray: stray}
-		c.root = root.describe(c)
-		return c
-	})
 }

@@ -92,16 +92,6 @@ func reference[T ~string](space namespace) shape[T] {
 	})
 }
 
-// orBlank reads empty text as no value, which is how SuperDialog writes an unset one.
-func orBlank[T any](s shape[T]) shape[T] {
-	return shape[T]{describe: s.describe, read: func(l *loader, n *node) (v T, ok bool) {
-		if n.kind <= textNode && strings.TrimSpace(n.text) == "" {
-			return v, false
-		}
-		return s.read(l, n)
-	}}
-}
-
 // resolve reports each mention of a name that nothing declares.
 func (l *loader) resolve() {
 	for _, m := range l.mentions {

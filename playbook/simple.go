@@ -84,7 +84,7 @@ var simpleStepShape = object("a step", func(f *fields, s *simpleStep) {
 	optional(f, "purpose", &s.Goal, text, "What this step is for.")
 	optional(f, "say", &s.Guidance, proseTemplate, "Instructions for the Talker, as a speech template.")
 	optional(f, "collect", &collect, identifiers, "The slots to fill here, all of them text.")
-	optional(f, "done_when", &s.done.When, orBlank(convert(text, strings.TrimSpace)), "When to move on, in words.")
+	optional(f, "done_when", &s.done.When, orBlank(trimmed), "When to move on, in words.")
 	optional(f, "require", &s.done.Requires, collected, "Slots that must be filled before moving on.")
 	optional(f, "then", &s.done.To, orBlank(stepRef), "The step to move on to. The default is the next one.")
 	optional(f, "then_say", &s.ExitSay, speechTemplate, "A line spoken on leaving this step.")

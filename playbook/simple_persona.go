@@ -20,8 +20,6 @@ type simplePersona struct {
 	languages                     []string
 }
 
-var trimmed = convert(text, strings.TrimSpace)
-
 func briefingFields(f *fields, b *briefing) {
 	optional(f, "persona", &b.persona, byValue(simplePersonaShape), "Who the Talker is.")
 	optional(f, "goal", &b.goal, trimmed, "What the whole call is for.")

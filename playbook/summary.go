@@ -66,3 +66,67 @@ func (p *Playbook) Summary() Summary {
 	s.Variables = distinct(s.Variables, itself)
 	return s
 }
+
+// AgentsSummary describes an agent file's nodes and hooks.
+type AgentsSummary struct {
+	System        string `json:"system"`
+	Orchestrators int    `json:"orchestrators"`
+	Agents        int    `json:"agents"`
+	// Places lists the graph from the root down, and Hooks is never nil.
+	Places []PlaceSummary `json:"graph"`
+	Hooks  []Hook         `json:"hooks"`
+}
+
+// PlaceSummary describes one occurrence of a node.
+type PlaceSummary struct {
+	// Path is the ids from the root, joined by "/".
+	Path         string `json:"path"`
+	Orchestrator bool   `json:"orchestrator,omitempty"`
+	// Models are PROVIDER/NAME: the first choice, then any fallback.
+	Models    []string `json:"models,omitempty"`
+	Prompts   []string `json:"prompts,omitempty"`
+	Resolvers []string `json:"resolvers,omitempty"`
+	Tools     []string `json:"tools,omitempty"`
+	MCPs      []string `json:"mcps,omitempty"`
+	Protected bool     `json:"protected,omitempty"`
+	Auto      bool     `json:"auto,omitempty"`
+}
+
+func (p *Playbook) agentsSummary() *AgentsSummary {
+	if p.Agents == nil {
+		return nil
+	}
+	s := &AgentsSummary{System: p.Agents.System, Hooks: append([]Hook{}, p.Agents.Hooks...)}
+	for _, n := range p.Agents.Nodes {
+		if n.Orchestrator {
+			s.Orchestrators++
+		} else {
+			s.Agents++
+		}
+	}
+	var walk func(above string, at *Place)
+	walk = func(above string, at *Place) {
+		s.Places = append(s.Places, p.Node(at.Node).summary(above+at.Node))
+		for _, child := range at.Children {
+			walk(above+at.Node+"/", child)
+		}
+	}
+	walk("", p.Agents.Graph)
+	return s
+}
+
+func (n *Node) summary(path string) PlaceSummary {
+	s := PlaceSummary{Path: path, Orchestrator: n.Orchestrator, Tools: n.Tools, MCPs: n.MCPs, Protected: n.Protected, Auto: n.Auto}
+	for m := n.Model; m != nil; m = m.Fallback {
+		s.Models = append(s.Models, m.Provider+"/"+m.Name)
+	}
+	for _, prompt := range n.Prompts {
+		if prompt.File != "" {
+			s.Prompts = append(s.Prompts, prompt.File)
+		}
+	}
+	for _, r := range n.Resolvers {
+		s.Resolvers = append(s.Resolvers, r.ID)
+	}
+	return s
+}

@@ -73,6 +73,9 @@ func (t *Tool) ReadOnly() bool {
 // Safe reports whether sending t twice does no harm.
 func (t *Tool) Safe() bool { return t.ReadOnly() || t.Idempotent }
 
+// InProcess reports whether t is a function that the worker itself must have.
+func (t *Tool) InProcess() bool { return t.Type == Function && t.TaskQueue == "" }
+
 // Header is one request header.
 type Header struct {
 	Name  string         `json:"name"`
@@ -143,6 +146,14 @@ type Step struct {
 type Branch struct {
 	To    Ref    `json:"to,omitempty"`
 	Retry *Retry `json:"retry,omitempty"`
+}
+
+// Target returns where the branch routes, at once or when its retries are spent.
+func (b Branch) Target() Ref {
+	if b.Retry != nil {
+		return b.Retry.OnExhaust
+	}
+	return b.To
 }
 
 // Retry repeats a step up to Times more, then routes to OnExhaust if it is set.

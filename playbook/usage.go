@@ -1,8 +1,5 @@
 package playbook
 
-// InProcess reports whether t is a function that the worker itself must have.
-func (t *Tool) InProcess() bool { return t.Type == Function && t.TaskQueue == "" }
-
 // Offer is a set of tools that a model chooses among.
 type Offer struct {
 	// Place is "checkpoint REF" or "agent ID".
