@@ -2,17 +2,22 @@ package dialog
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/offstage/offstage/client/model"
 	"github.com/offstage/offstage/internal/lang"
 	"github.com/offstage/offstage/internal/secret"
 	"github.com/offstage/offstage/internal/tool"
+	"github.com/offstage/offstage/internal/transcript"
 	"github.com/offstage/offstage/playbook"
 )
 
-const maxCandidates = 200
+// What the Director is shown at most.
+const (
+	directorUtterances = transcript.Least - 1
+	maxEarlierBytes    = 2 << 10 // of each utterance but the latest
+	maxCandidates      = 200     // of one slot's resolve_from
+)
 
 const directorRole = `You direct a conversation between a caller and an assistant. You never speak to the caller. Read the caller's latest turn and answer with one JSON object:
 - "slots": values that the caller stated or confirmed in this turn. Leave out everything else, and never guess.
@@ -42,8 +47,7 @@ func (e *Engine) directorPrompt(offered []*playbook.Tool) model.Request {
 
 	var results []string
 	for key, r := range e.s.Masked.All() {
-		status, _ := lang.Lookup(r, "status")
-		results = append(results, fmt.Sprintf("%s: ok=%t status=%s", key, field[bool](r, "ok"), jsonText(status)))
+		results = append(results, fmt.Sprintf("%s: ok=%t status=%s", key, lang.Field[bool](r, "ok"), jsonText(lang.Field[lang.Value](r, "status"))))
 	}
 	p.list("Results", results)
 
@@ -82,6 +86,7 @@ func (e *Engine) directorPrompt(offered []*playbook.Tool) model.Request {
 	}
 }
 
+// directorSlots masks the slots, except those that the Director fills here.
 func (e *Engine) directorSlots() *lang.Dict {
 	here, slots := e.checkpoint(), e.maskedSlots()
 	for _, slot := range here.Slots {
@@ -102,7 +107,7 @@ func (e *Engine) directorTranscript() string {
 	for i, m := range recent {
 		text := m.Content
 		if i < len(recent)-1 {
-			text = tool.Clip(e.Mask(text), 2<<10)
+			text = tool.Clip(e.Mask(text), maxEarlierBytes)
 		}
 		fmt.Fprintf(&b, "\n%s: %s", m.Role, jsonText(text))
 	}
@@ -122,71 +127,14 @@ func (e *Engine) describeDeclaration(slot *playbook.Slot) string {
 	}
 	text = strings.TrimSpace(text + " " + slot.Description)
 	if from := slot.ResolveFrom; from != nil {
-		data, _ := lang.Lookup(field[*lang.Dict](e.s.Masked, from.Result), "data")
-		items := field[[]lang.Value](data, from.ListField)
+		data, _ := lang.Lookup(lang.Field[*lang.Dict](e.s.Masked, from.Result), "data")
+		items := lang.Field[[]lang.Value](data, from.ListField)
 		if len(items) > 0 {
 			text += "\n  Give the id of the one that the caller names:"
 		}
 		for _, item := range items[:min(len(items), maxCandidates)] {
-			text += fmt.Sprintf("\n  %s has id %s", jsonText(field[lang.Value](item, from.NameField)), jsonText(field[lang.Value](item, from.IDField)))
+			text += fmt.Sprintf("\n  %s has id %s", jsonText(lang.Field[lang.Value](item, from.NameField)), jsonText(lang.Field[lang.Value](item, from.IDField)))
 		}
 	}
 	return text
-}
-
-// argsSchema is the JSON Schema of a tool's arguments.
-func argsSchema(t *playbook.Tool) []byte {
-	if len(t.Schema) > 0 {
-		return t.Schema
-	}
-	properties, required := lang.NewDict(), []lang.Value{}
-	for _, arg := range t.Args {
-		schema := slotSchema(arg)
-		if arg.Description != "" {
-			schema.Set("description", arg.Description)
-		}
-		if properties.Set(arg.Name, schema); arg.Required {
-			required = append(required, arg.Name)
-		}
-	}
-	return lang.AppendJSON(nil, object(properties).Set("required", required))
-}
-
-func slotSchema(slot *playbook.Slot) *lang.Dict {
-	switch slot.Type {
-	case playbook.Int:
-		return typed("integer")
-	case playbook.Float:
-		return typed("number")
-	case playbook.Bool:
-		return typed("boolean")
-	case playbook.Array:
-		return typed("array").Set("items", lang.NewDict())
-	case playbook.Object:
-		return typed("object")
-	case playbook.Enum:
-		var members []lang.Value
-		for _, member := range slot.Values {
-			members = appendNew(members, member)
-		}
-		return typed("string").Set("enum", members)
-	default:
-		return typed("string")
-	}
-}
-
-func typed(name lang.Value) *lang.Dict { return lang.NewDict().Set("type", name) }
-
-func object(properties *lang.Dict) *lang.Dict { return typed("object").Set("properties", properties) }
-
-// choice is the schema of one of values, or null.
-func choice(values []lang.Value) *lang.Dict {
-	return typed([]lang.Value{"string", "null"}).Set("enum", append(values, nil))
-}
-
-func appendNew(values []lang.Value, text string) []lang.Value {
-	if slices.Contains(values, lang.Value(text)) {
-		return values
-	}
-	return append(values, text)
 }

@@ -13,9 +13,8 @@ import (
 )
 
 const (
-	directorUtterances = transcript.Least - 1
-	maxLineBytes       = 32 << 10
-	maxSaid            = 16
+	maxLineBytes = 32 << 10
+	maxSaid      = 16
 )
 
 // rendered is a line to be spoken exactly, or why there is none.
@@ -34,7 +33,7 @@ func (e *Engine) speechScope() *lang.Dict {
 	}
 	if e.book.MultiEntity {
 		slots = entitySlots(slots, playbook.Caller)
-		for name, value := range entitySlots(field[*lang.Dict](scope, "slots"), e.checkpoint().Entity).All() {
+		for name, value := range entitySlots(lang.Field[*lang.Dict](scope, "slots"), e.checkpoint().Entity).All() {
 			slots.Set(name, value)
 		}
 	}

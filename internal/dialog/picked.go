@@ -93,9 +93,9 @@ func (e *Engine) callPicked(call *wire.Call) *playbook.Rule {
 // takeGraphData writes the data of a flow graph's tool to slots, and returns
 // the rule made from the edge that it names.
 func (e *Engine) takeGraphData(run *toolRun, data lang.Value) *playbook.Rule {
-	edge := field[string](data, edgeKey)
+	edge := lang.Field[string](data, edgeKey)
 	values, isObject := data.(*lang.Dict)
-	if inner := field[*lang.Dict](data, "data"); inner != nil && edge != "" {
+	if inner := lang.Field[*lang.Dict](data, "data"); inner != nil && edge != "" {
 		values = inner
 	} else if !isObject {
 		values = lang.NewDict().Set("value", data)

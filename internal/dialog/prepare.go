@@ -43,43 +43,12 @@ func (e *Engine) prepare(s step) (tool.Call, error) {
 	call.Describe(masked, e.secrets())
 	// The answer may echo a secret from a result that the session has since forgotten.
 	var read secret.Set
-	read.AddHidden(field[*lang.Dict](call.Scope, "results"), field[*lang.Dict](masked, "results"))
+	read.AddHidden(lang.Field[*lang.Dict](call.Scope, "results"), lang.Field[*lang.Dict](masked, "results"))
 	call.Secrets = slices.Concat(call.Secrets, secret.Recent(nil).With(read.Values()))
 	if t.Type == playbook.Function {
 		call.View = e.functionView(t.TaskQueue != "")
 	}
 	return call, nil
-}
-
-// addEnv tells the call which env values are as declared and which are secret.
-func (e *Engine) addEnv(call *tool.Call, reads [][]string) {
-	var names []string
-	for _, path := range reads {
-		if path[0] == "env" && len(path) > 1 {
-			names = append(names, path[1])
-		}
-	}
-	for name := range field[*lang.Dict](call.Scope, "env").All() {
-		names = append(names, name)
-	}
-	for _, v := range e.book.Env {
-		if _, written := e.s.EnvWritten[v.Name]; !written && slices.Contains(names, v.Name) {
-			call.Declared = append(call.Declared, v)
-		}
-	}
-	for _, u := range call.Tool.EnvUpdates {
-		names = append(names, u.Name)
-	}
-	slices.Sort(names)
-	call.SecretEnv = slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !e.isSecretEnv(name) })
-
-	// Only a URL that reads a result, or env that a result wrote, can be led elsewhere.
-	if slices.ContainsFunc(call.Tool.URL.Reads(), func(path []string) bool {
-		_, written := e.s.EnvWritten[path[min(1, len(path)-1)]]
-		return path[0] == "results" || path[0] == "env" && (written || len(path) == 1)
-	}) {
-		call.Origins = tool.Origins(e.book)
-	}
 }
 
 // arguments returns a call's declared args, cast to their types. They come from

@@ -29,12 +29,12 @@ func (e *Engine) State() wire.State {
 	}
 	room := maxStateBytes - e.s.SlotBytes
 	for _, key := range slices.Backward(keys) {
-		r := field[*lang.Dict](e.s.Masked, key)
+		r := lang.Field[*lang.Dict](e.s.Masked, key)
 		result := wire.ToolResult{
-			OK: field[bool](r, "ok"), Status: wire.Status(field[int64](r, "status")),
-			Unknown: field[bool](r, "unknown"), Truncated: field[bool](r, "truncated"),
+			OK: lang.Field[bool](r, "ok"), Status: wire.Status(lang.Field[int64](r, "status")),
+			Unknown: lang.Field[bool](r, "unknown"), Truncated: lang.Field[bool](r, "truncated"),
 		}
-		if data := field[lang.Value](r, "data"); data != nil {
+		if data := lang.Field[lang.Value](r, "data"); data != nil {
 			raw, _ := json.Marshal(lang.JSON{Value: e.secrets().Value(data)}) // a JSON value
 			if len(raw) <= room {
 				result.Data, room = json.RawMessage(raw), room-len(raw)
@@ -42,7 +42,7 @@ func (e *Engine) State() wire.State {
 				result.Truncated = true
 			}
 		}
-		if text := field[string](r, "error"); text != "" {
+		if text := lang.Field[string](r, "error"); text != "" {
 			result.Error = &text
 		}
 		state.Results[key] = result

@@ -79,7 +79,7 @@ func (e *Engine) Shed(bytes int) bool {
 	}
 	for _, key := range keys {
 		for _, results := range []*lang.Dict{e.s.Results, e.s.Masked} {
-			results.Set(key, field[*lang.Dict](results, key).Clone().Set("data", nil).Set("truncated", true))
+			results.Set(key, lang.Field[*lang.Dict](results, key).Clone().Set("data", nil).Set("truncated", true))
 		}
 		e.degrade("state", fmt.Sprintf("the data of results.%s was dropped: the session's state is too large to carry", key))
 	}
@@ -95,12 +95,4 @@ func (e *Engine) Shed(bytes int) bool {
 		}
 	}
 	return shed
-}
-
-// field returns the T under key in an object, or the zero T.
-func field[T any](object lang.Value, key string) T {
-	d, _ := object.(*lang.Dict)
-	v, _ := d.Get(key)
-	t, _ := v.(T)
-	return t
 }

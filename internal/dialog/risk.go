@@ -92,10 +92,7 @@ func (e *Engine) exitsWithoutInput(c *playbook.Checkpoint) []playbook.Ref {
 	for _, s := range e.book.Pipeline(c.Pipeline).Steps {
 		//workflowcheck:ignore order cannot change what is reachable
 		for _, branch := range s.On {
-			refs = append(refs, branch.To)
-			if branch.Retry != nil {
-				refs = append(refs, branch.Retry.OnExhaust)
-			}
+			refs = append(refs, branch.Target())
 		}
 	}
 	return append(refs, c.OnFailure)

@@ -21,15 +21,6 @@ func (e *Engine) heldSecrets(into *secret.Set) {
 	}
 }
 
-func (e *Engine) isSecretEnv(name string) bool { return e.secretEnv(name) || e.s.EnvWritten[name] }
-
-func (e *Engine) learnEnv(into *secret.Set, name, value string) {
-	into.Learn(value)
-	if e.isSecretEnv(name) {
-		into.AddHeader(value)
-	}
-}
-
 func learnSlot(into *secret.Set, key string, value lang.Value, isSecret bool) {
 	into.LearnNamed(key, value)
 	if isSecret {

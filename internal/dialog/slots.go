@@ -211,7 +211,7 @@ func (e *Engine) gate(name string) playbook.Gate {
 	return e.checkpoint().Gate
 }
 
-// unmet sorts the slots that keep a rule from being taken as things stand.
+// unmet returns the required slots that keep a rule from being taken.
 func (e *Engine) unmet(rule *playbook.Rule) (missing, unconfirmed []string) {
 	for _, name := range rule.Requires {
 		key := storageKey(e.checkpoint().Entity, name)
@@ -222,16 +222,4 @@ func (e *Engine) unmet(rule *playbook.Rule) (missing, unconfirmed []string) {
 		}
 	}
 	return missing, unconfirmed
-}
-
-// writeEnv sets an env value and records shown in its place.
-func (e *Engine) writeEnv(name, value, shown string) {
-	if old, ok := e.s.Env.Get(name); ok {
-		var replaced secret.Set
-		e.learnEnv(&replaced, name, lang.Text(old))
-		e.memory.Remember(replaced.Values())
-	}
-	e.s.Env.Set(name, value)
-	e.memory.Changed()
-	e.record(wire.Event{Type: wire.EventEnvWrite, Key: name, Value: lang.AppendJSON(nil, shown)})
 }

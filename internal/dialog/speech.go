@@ -125,7 +125,7 @@ func (e *Engine) talkerPrompt(busy bool) string {
 	p.section("Caller's language", e.s.Language)
 	p.list("Known values", e.describeSlots(e.maskedSlots()))
 	var facts []string
-	for name, value := range field[*lang.Dict](scope, "views").All() {
+	for name, value := range lang.Field[*lang.Dict](scope, "views").All() {
 		if text := jsonText(value); value != nil && text != "[]" && text != "{}" {
 			facts = append(facts, name+": "+text)
 		}

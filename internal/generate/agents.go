@@ -7,13 +7,22 @@ import (
 	"github.com/offstage/offstage/playbook"
 )
 
-// plugin is the data of the stub of a resolver, a hook or the access check.
-type plugin struct {
+type resolver struct {
 	names
-	// Node is set for a resolver that is one node's own, and Points for a hook.
-	Node   string
+	// Node is set for a resolver that is one node's own.
+	Node string
+}
+
+type hook struct {
+	names
 	Points []playbook.HookPoint
 }
+
+type accessCheck struct{ names }
+
+func (resolver) template() string    { return "resolver.tmpl" }
+func (*hook) template() string       { return "hook.tmpl" }
+func (accessCheck) template() string { return "access.tmpl" }
 
 // plugins gives a stub for each resolver and hook of an agent file, and for its access check.
 func plugins(f *folder, a *playbook.Agents) (stubs []stub) {
@@ -21,31 +30,31 @@ func plugins(f *folder, a *playbook.Agents) (stubs []stub) {
 	for _, n := range a.Nodes {
 		for _, r := range n.Resolvers {
 			if !seen[r] {
-				seen[r], stubs = true, append(stubs, resolver(f, r))
+				seen[r], stubs = true, append(stubs, resolverStub(f, r))
 			}
 		}
 	}
-	hooks := map[string]*plugin{}
+	hooks := map[string]*hook{}
 	for _, h := range a.Hooks {
-		hook := hooks[h.Name]
-		if hook == nil {
-			hook = &plugin{names: f.name(h.Name, "Hook")}
-			hooks[h.Name] = hook
-			stubs = append(stubs, stub{what: "hook " + h.Name, file: hook.File, existing: f.registers("Hook", h.Name), template: "hook.tmpl", data: hook})
+		data := hooks[h.Name]
+		if data == nil {
+			data = &hook{names: f.name(h.Name, "Hook")}
+			hooks[h.Name] = data
+			stubs = append(stubs, stub{what: "hook " + h.Name, file: data.File, existing: f.registers("Hook", h.Name), code: data})
 		}
-		hook.Points = slices.Compact(append(hook.Points, h.Point))
+		data.Points = slices.Compact(append(data.Points, h.Point))
 	}
 	if slices.ContainsFunc(a.Nodes, func(n *playbook.Node) bool { return n.Protected }) {
 		n := f.name("access", "Check")
-		stubs = append(stubs, stub{what: "access check", file: n.File, existing: f.registers("AccessCheck"), template: "access.tmpl", data: n})
+		stubs = append(stubs, stub{what: "access check", file: n.File, existing: f.registers("AccessCheck"), code: accessCheck{n}})
 	}
 	return stubs
 }
 
-func resolver(f *folder, r playbook.Resolver) stub {
-	data := plugin{names: f.name(r.Node+" "+r.ID, "Resolver"), Node: r.Node}
+func resolverStub(f *folder, r playbook.Resolver) stub {
+	data := resolver{names: f.name(r.Node+" "+r.ID, "Resolver"), Node: r.Node}
 	data.ID = r.ID
-	s := stub{what: "resolver " + r.ID, file: data.File, existing: f.registers("Resolver", r.ID), template: "resolver.tmpl", data: data}
+	s := stub{what: "resolver " + r.ID, file: data.File, existing: f.registers("Resolver", r.ID), code: data}
 	if r.Node != "" {
 		s.what, s.existing = s.what+" of "+r.Node, f.registers("NodeResolver", r.Node, r.ID)
 	}

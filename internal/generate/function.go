@@ -20,6 +20,8 @@ type function struct {
 	Untyped bool
 }
 
+func (*function) template() string { return "function.tmpl" }
+
 type field struct {
 	Name, Type, JSON, Description string
 	Optional                      bool
@@ -41,7 +43,7 @@ func functions(f *folder, p *playbook.Playbook) (stubs []stub) {
 			fn = &function{names: f.name(t.Name, "Tool"), Description: t.Description}
 			fn.add(arguments(t), false)
 			byName[t.Name] = fn
-			stubs = append(stubs, stub{what: "function " + t.Name, file: fn.File, existing: f.registers("Func", t.Name), template: "function.tmpl", data: fn})
+			stubs = append(stubs, stub{what: "function " + t.Name, file: fn.File, existing: f.registers("Func", t.Name), code: fn})
 		}
 	}
 	return stubs
@@ -94,18 +96,12 @@ func arguments(t *playbook.Tool) (fields []field) {
 		return fields
 	}
 	schema, _ := lang.ParseJSON(t.Schema) // nil if there is none
-	required := member[[]lang.Value](schema, "required")
-	for name, property := range member[*lang.Dict](schema, "properties").All() {
+	required := lang.Field[[]lang.Value](schema, "required")
+	for name, property := range lang.Field[*lang.Dict](schema, "properties").All() {
 		fields = append(fields, field{
-			JSON: name, Type: cmp.Or(goTypes[member[string](property, "type")], "any"),
-			Description: member[string](property, "description"), Optional: !slices.Contains(required, lang.Value(name)),
+			JSON: name, Type: cmp.Or(goTypes[lang.Field[string](property, "type")], "any"),
+			Description: lang.Field[string](property, "description"), Optional: !slices.Contains(required, lang.Value(name)),
 		})
 	}
 	return fields
-}
-
-func member[T any](object lang.Value, key string) T {
-	value, _ := lang.Lookup(object, key)
-	typed, _ := value.(T)
-	return typed
 }

@@ -97,9 +97,22 @@ type stub struct {
 	file string
 	// existing is the file that has it already, if one does.
 	existing string
-	template string
-	data     any
+	code     code
 }
+
+// code is the data of one kind of stub.
+type code interface{ template() string }
+
+type (
+	// workerMain is the playbook's path from the folder.
+	workerMain     string
+	registry       struct{}
+	headerProvider struct{ names }
+)
+
+func (workerMain) template() string     { return "main.tmpl" }
+func (registry) template() string       { return "registry.tmpl" }
+func (headerProvider) template() string { return "headers.tmpl" }
 
 func (s stub) write(dir string) (Item, error) {
 	item := Item{Action: Skip, What: s.what, Path: filepath.Join(dir, s.file), Note: s.note}
@@ -112,14 +125,14 @@ func (s stub) write(dir string) (Item, error) {
 		return item, nil
 	}
 	var text bytes.Buffer
-	if err := templates.ExecuteTemplate(&text, s.template, s.data); err != nil {
+	if err := templates.ExecuteTemplate(&text, s.code.template(), s.code); err != nil {
 		return item, err
 	}
-	code, err := format.Source(text.Bytes())
+	formatted, err := format.Source(text.Bytes())
 	if err != nil {
 		return item, err
 	}
-	if item.Action, err = createNew(item.Path, code); item.Action == Skip {
+	if item.Action, err = createNew(item.Path, formatted); item.Action == Skip {
 		item.Note = "the file exists, but does not seem to have it"
 	}
 	return item, err
@@ -144,12 +157,12 @@ func createNew(path string, data []byte) (Action, error) {
 // program is the worker, and the list to which each stub adds itself so that a
 // later one needs no change to main.
 func program(f *folder, source string) []stub {
-	main := stub{what: "worker", file: "main.go", existing: f.declared["main"], template: "main.tmpl", data: source}
-	registry := stub{what: "registry", file: "registry.go", existing: f.declared["register"], template: "registry.tmpl"}
-	if main.existing != "" && registry.existing == "" {
+	main := stub{what: "worker", file: "main.go", existing: f.declared["main"], code: workerMain(source)}
+	list := stub{what: "registry", file: "registry.go", existing: f.declared["register"], code: registry{}}
+	if main.existing != "" && list.existing == "" {
 		main.note = "call registerAll(w) before the worker starts"
 	}
-	return []stub{main, registry}
+	return []stub{main, list}
 }
 
 func headerProviders(f *folder, p *playbook.Playbook) (stubs []stub) {
@@ -163,7 +176,7 @@ func headerProviders(f *folder, p *playbook.Playbook) (stubs []stub) {
 			s.note = "the file's before_mcp_request hook gives them"
 		} else {
 			n := f.name(server.ID, "Headers")
-			s.file, s.existing, s.template, s.data = n.File, f.registers("MCPHeaders", server.ID), "headers.tmpl", n
+			s.file, s.existing, s.code = n.File, f.registers("MCPHeaders", server.ID), headerProvider{n}
 		}
 		stubs = append(stubs, s)
 	}

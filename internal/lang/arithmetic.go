@@ -4,7 +4,6 @@ import (
 	"math"
 	"math/big"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -206,23 +205,6 @@ func positive(_ *machine, v Value) Value {
 		panic(faultf("expected a number, got %s", kind(v)))
 	}
 	return v
-}
-
-// narrow returns n as an int64 if it fits.
-func narrow(n *big.Int) Value {
-	if n.IsInt64() {
-		return n.Int64()
-	}
-	return BigInt(n.String())
-}
-
-// toFloat rounds any number to a float.
-func toFloat(v Value) float64 {
-	f, _ := asFloat(v)
-	if digits, ok := v.(BigInt); ok {
-		f, _ = strconv.ParseFloat(string(digits), 64)
-	}
-	return f
 }
 
 // whole drops the fraction of any number.

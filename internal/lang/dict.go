@@ -136,3 +136,11 @@ func (d *Dict) reindex(from int) {
 		d.index[d.entries[i].key] = i
 	}
 }
+
+// Field returns the T under key in an object, or else the zero T.
+func Field[T Value](object Value, key string) T {
+	d, _ := object.(*Dict)
+	v, _ := d.Get(key)
+	t, _ := v.(T)
+	return t
+}

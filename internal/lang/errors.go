@@ -46,6 +46,7 @@ func (f fault) Error() string { return string(f) }
 func faultf(format string, args ...any) fault { return fault(fmt.Sprintf(format, args...)) }
 
 // suggest words the advice for an unknown name: the nearest known one, or else all of them.
+// It allows more edits than spell.Advice, so that equals finds equalto.
 func suggest(name string, known []string) string {
 	allowed := 1 // two edits turn a short word into another: date, safe
 	if len(name) > 5 {

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"unicode/utf8"
@@ -190,75 +189,3 @@ func (r *jsonReader) number() (Value, error) {
 func isNumberByte(c byte) bool {
 	return c >= '0' && c <= '9' || c == '-' || c == '+' || c == '.' || c == 'e' || c == 'E'
 }
-
-// AppendJSON appends v as compact JSON that ParseJSON reads back unchanged.
-// NaN and the infinities, which JSON lacks, become null. Any Go type that is
-// not a Value is left to encoding/json, and is null if that refuses it.
-func AppendJSON(dst []byte, v Value) []byte {
-	switch v := v.(type) {
-	case nil:
-	case bool:
-		return strconv.AppendBool(dst, v)
-	case int64:
-		return strconv.AppendInt(dst, v, 10)
-	case float64:
-		if isFinite(v) {
-			return appendFloat(dst, v)
-		}
-	case string:
-		return append(appendJSONText(append(dst, '"'), v), '"')
-	case []Value:
-		dst = append(dst, '[')
-		for i, item := range v {
-			if i > 0 {
-				dst = append(dst, ',')
-			}
-			dst = AppendJSON(dst, item)
-		}
-		return append(dst, ']')
-	case *Dict:
-		dst = append(dst, '{')
-		for i := range v.Len() {
-			if i > 0 {
-				dst = append(dst, ',')
-			}
-			dst = append(appendJSONText(append(dst, '"'), v.entries[i].key), '"', ':')
-			dst = AppendJSON(dst, v.entries[i].value)
-		}
-		return append(dst, '}')
-	default:
-		if data, err := json.Marshal(v); err == nil {
-			return append(dst, data...)
-		}
-	}
-	return append(dst, "null"...)
-}
-
-// appendJSONText appends s as the inside of a JSON string, escaping only what must be.
-func appendJSONText(dst []byte, s string) []byte {
-	for _, c := range s {
-		dst = appendJSONRune(dst, c)
-	}
-	return dst
-}
-
-func appendJSONRune(dst []byte, c rune) []byte {
-	switch {
-	case c == '"' || c == '\\':
-		return append(dst, '\\', byte(c))
-	case c >= ' ':
-		return utf8.AppendRune(dst, c)
-	case c >= '\b' && c <= '\r' && c != '\v':
-		return append(dst, '\\', "btn.fr"[c-'\b'])
-	}
-	return appendHex(append(dst, `\u`...), c, 4)
-}
-
-func appendHex(dst []byte, c rune, digits int) []byte {
-	for shift := 4 * (digits - 1); shift >= 0; shift -= 4 {
-		dst = append(dst, "0123456789abcdef"[c>>shift&15])
-	}
-	return dst
-}
-
-func isFinite(f float64) bool { return !math.IsNaN(f) && !math.IsInf(f, 0) }

@@ -21,7 +21,7 @@ func (c *Call) Describe(masked *lang.Dict, known *secret.Set) {
 	read.AddHidden(c.Scope, masked)
 	c.ShortSecrets = read.Short()
 	masked, variables := c.hideVariables(masked)
-	req, err := c.render(masked, dictAt(masked, "args"), (*lang.Template).PreviewJSON)
+	req, err := c.render(masked, lang.Field[*lang.Dict](masked, "args"), (*lang.Template).PreviewJSON)
 	if err != nil {
 		// The real request may still build, so what it reads has to stand for it.
 		c.Fingerprint = Digest(string(lang.AppendJSON(nil, variables.Value(masked))))
@@ -52,7 +52,7 @@ func (c Call) hideVariables(masked *lang.Dict) (*lang.Dict, *secret.Set) {
 	if len(c.Declared) == 0 {
 		return masked, variables
 	}
-	env, sent := dictAt(masked, "env").Clone(), templates(c.Tool)
+	env, sent := lang.Field[*lang.Dict](masked, "env").Clone(), templates(c.Tool)
 	for _, v := range c.Declared {
 		value, _ := env.Get(v.Name)
 		if value == v.Value || value == secret.Mask {

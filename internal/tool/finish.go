@@ -25,35 +25,17 @@ func (c Call) Finish(r Result, secrets *secret.Set) Result {
 		secrets.Learn(data)
 	}
 
-	var secretPaths []string
+	u := updater{data: data, secrets: secrets}
 	if r.OK {
-		take := func(root string, updates []playbook.Update, named func(string) bool) *lang.Dict {
-			var taken *lang.Dict
-			for _, u := range updates {
-				path, value := find(data, u)
-				if value == nil {
-					continue
-				}
-				if secret.Maskable(value) && (named(u.Name) || secret.Shaped(path)) {
-					secrets.AddValue(value)
-					secretPaths = append(secretPaths, path)
-					r.Private.Masked = append(r.Private.Masked, root+"."+u.Name)
-				}
-				if taken == nil {
-					taken = lang.NewDict()
-				}
-				taken.Set(u.Name, value)
-			}
-			return taken
-		}
-		r.Private.Env = take("env", c.Tool.EnvUpdates, c.secretEnv)
-		r.Private.Slots = take("slots", c.Tool.SlotUpdates, secret.Shaped)
+		r.Private.Env = u.take("env", c.Tool.EnvUpdates, c.secretEnv)
+		r.Private.Slots = u.take("slots", c.Tool.SlotUpdates, secret.Shaped)
+		r.Private.Masked = u.masked
 	}
 
 	r.Data.Value = nil
 	if kept {
 		masked := secrets.Value(data)
-		for _, path := range secretPaths {
+		for _, path := range u.secretPaths {
 			masked = secret.At(masked, path)
 		}
 		if len(carried) > 0 {
@@ -70,13 +52,13 @@ func (c Call) Finish(r Result, secrets *secret.Set) Result {
 		r.Truncated = fmt.Sprintf("its updates are over %d KiB and were dropped", MaxDataBytes>>10)
 	}
 	r.Error = Clip(carried.Text(secrets.Text(r.Error)), maxErrorBytes)
-	known := len(secret.NewSet(c.Secrets...).Values()) // they come first, each once
+	known := len(secret.NewSet(c.Secrets...).Values()) // secrets lists these first
 	r.Private.Secrets = secret.Recent(nil).With(secrets.Values()[known:])
 	return r
 }
 
 // shortSecrets returns those that this call carried, which a refusal may quote.
-// built has yet to learn from the answer.
+// built must hold only what Build put in it.
 func (c Call) shortSecrets(built *secret.Set) secret.Words {
 	var given secret.Set
 	given.Learn(c.Args)
@@ -86,6 +68,34 @@ func (c Call) shortSecrets(built *secret.Set) secret.Words {
 	words := secret.Words{}
 	words.Add(slices.Concat(c.ShortSecrets, built.Short(), given.Short()))
 	return words
+}
+
+// updater takes a tool's updates from the data of its answer.
+type updater struct {
+	data    lang.Value
+	secrets *secret.Set
+	// For each update that took a secret: where it is in data, and its name for Private.Masked.
+	secretPaths, masked []string
+}
+
+// take returns the values that updates find, or nil if they find none.
+func (u *updater) take(root string, updates []playbook.Update, isSecret func(name string) bool) *lang.Dict {
+	taken := lang.NewDict()
+	for _, update := range updates {
+		path, value := find(u.data, update)
+		if value == nil {
+			continue
+		}
+		if secret.Maskable(value) && (isSecret(update.Name) || secret.Shaped(path)) {
+			u.secrets.AddValue(value)
+			u.secretPaths, u.masked = append(u.secretPaths, path), append(u.masked, root+"."+update.Name)
+		}
+		taken.Set(update.Name, value)
+	}
+	if taken.Len() == 0 {
+		return nil
+	}
+	return taken
 }
 
 func find(data lang.Value, u playbook.Update) (path string, value lang.Value) {

@@ -77,34 +77,3 @@ func (c Call) hasCredentials(req Request, secrets *secret.Set) bool {
 	_, written, _ := strings.Cut(c.Tool.URL.Source(), "}}")
 	return secrets.Text(written) != written || !lang.Equal(secrets.Value(req.Body.Value), req.Body.Value)
 }
-
-func (c Call) secretEnv(name string) bool { return slices.Contains(c.SecretEnv, name) }
-
-// SecretEnv reports which of p's env names hold secrets: those that are
-// secret-shaped, come from a secret-shaped ${VAR}, or go into a header.
-func SecretEnv(p *playbook.Playbook) func(name string) bool {
-	names, all := map[string]bool{}, false
-	for _, v := range p.Env {
-		names[v.Name] = slices.ContainsFunc(playbook.Variables(v.Value), secret.Shaped)
-	}
-	mark := func(headers []playbook.Header) {
-		for _, h := range headers {
-			for _, path := range h.Value.Reads() {
-				switch {
-				case path[0] != "env":
-				case len(path) == 1:
-					all = true
-				default:
-					names[path[1]] = true
-				}
-			}
-		}
-	}
-	for _, t := range p.Tools {
-		mark(t.Headers)
-	}
-	for _, s := range p.MCPs {
-		mark(s.Headers)
-	}
-	return func(name string) bool { return all || names[name] || secret.Shaped(name) }
-}

@@ -2,7 +2,6 @@ package tool
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/offstage/offstage/internal/lang"
 	"github.com/offstage/offstage/internal/secret"
@@ -24,9 +23,6 @@ type Request struct {
 
 // Header is one rendered header.
 type Header struct{ Name, Value string }
-
-// LookupEnv reads the worker's environment.
-type LookupEnv func(name string) (string, bool)
 
 // Build renders the real request. It adds the secrets that the request holds
 // to secrets, whether or not it succeeds.
@@ -55,26 +51,6 @@ func (c Call) Build(lookup LookupEnv, secrets *secret.Set) (Request, error) {
 		return req, c.checkOrigin(req, lookup, secrets)
 	}
 	return req, nil
-}
-
-// expand returns the scope with declared env values as they are now.
-func (c Call) expand(lookup LookupEnv, secrets *secret.Set) (*lang.Dict, error) {
-	if len(c.Declared) == 0 {
-		return c.Scope, nil
-	}
-	env := dictAt(c.Scope, "env").Clone()
-	for _, v := range c.Declared {
-		value, err := playbook.Expand(v.Value, lookup)
-		if err != nil {
-			return nil, fmt.Errorf("env %s on this worker: %w", v.Name, err)
-		}
-		env.Set(v.Name, value)
-		secrets.Learn(value)
-		if c.secretEnv(v.Name) {
-			secrets.AddHeader(value)
-		}
-	}
-	return c.Scope.Clone().Set("env", env), nil
 }
 
 // render builds all but the headers.
@@ -132,28 +108,4 @@ func renderBody(b *playbook.Body, scope *lang.Dict) (lang.Value, error) {
 		return b.Text.Render(scope)
 	}
 	return b.Literal.Value, nil
-}
-
-// Clip cuts text to about limit bytes, and says so.
-func Clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
-}
-
-func (c Call) declared(name string) bool {
-	for _, v := range c.Declared {
-		if v.Name == name {
-			return true
-		}
-	}
-	return false
-}
-
-// dictAt returns the object under key, or nil.
-func dictAt(d *lang.Dict, key string) *lang.Dict {
-	v, _ := d.Get(key)
-	inner, _ := v.(*lang.Dict)
-	return inner
 }

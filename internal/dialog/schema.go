@@ -1,0 +1,65 @@
+package dialog
+
+import (
+	"slices"
+
+	"github.com/offstage/offstage/internal/lang"
+	"github.com/offstage/offstage/playbook"
+)
+
+// argsSchema is the JSON Schema of a tool's arguments.
+func argsSchema(t *playbook.Tool) []byte {
+	if len(t.Schema) > 0 {
+		return t.Schema
+	}
+	properties, required := lang.NewDict(), []lang.Value{}
+	for _, arg := range t.Args {
+		schema := slotSchema(arg)
+		if arg.Description != "" {
+			schema.Set("description", arg.Description)
+		}
+		if properties.Set(arg.Name, schema); arg.Required {
+			required = append(required, arg.Name)
+		}
+	}
+	return lang.AppendJSON(nil, object(properties).Set("required", required))
+}
+
+func slotSchema(slot *playbook.Slot) *lang.Dict {
+	switch slot.Type {
+	case playbook.Int:
+		return typed("integer")
+	case playbook.Float:
+		return typed("number")
+	case playbook.Bool:
+		return typed("boolean")
+	case playbook.Array:
+		return typed("array").Set("items", lang.NewDict())
+	case playbook.Object:
+		return typed("object")
+	case playbook.Enum:
+		var members []lang.Value
+		for _, member := range slot.Values {
+			members = appendNew(members, member)
+		}
+		return typed("string").Set("enum", members)
+	default:
+		return typed("string")
+	}
+}
+
+func typed(name lang.Value) *lang.Dict { return lang.NewDict().Set("type", name) }
+
+func object(properties *lang.Dict) *lang.Dict { return typed("object").Set("properties", properties) }
+
+// choice is the schema of one of values, or null.
+func choice(values []lang.Value) *lang.Dict {
+	return typed([]lang.Value{"string", "null"}).Set("enum", append(values, nil))
+}
+
+func appendNew(values []lang.Value, text string) []lang.Value {
+	if slices.Contains(values, lang.Value(text)) {
+		return values
+	}
+	return append(values, text)
+}
