@@ -2,7 +2,6 @@ package agent
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -94,10 +93,11 @@ func (e *Engine) admit(f *frame, req request) {
 	}
 	r.Calls++
 	r.ByAgent[req.agent]++
-	if r.Asked[req.key] = stored; stored != nil {
+	if stored != nil {
 		f.answer(*stored)
 		return
 	}
+	r.Asked[req.key] = nil // counted, but with no answer for a repeat yet
 
 	ask := e.needsApproval(req)
 	if misfit := f.Misfits[f.Pending[0].ID]; ask && misfit != "" {
@@ -121,24 +121,4 @@ func newRequest(agent string, t *playbook.Tool, args *lang.Dict) request {
 	const digits = 20
 	sum := tool.Digest(agent, t.Server, t.ID, string(lang.AppendJSON(nil, sorted(lang.WholeNumbers(args)))))
 	return request{agent: agent, tool: t, args: args, key: callable(t.ID) + "-" + sum[:digits]}
-}
-
-// sorted returns v with the keys of its objects in order.
-func sorted(v lang.Value) lang.Value {
-	switch v := v.(type) {
-	case *lang.Dict:
-		out, members := lang.NewDict(), maps.Collect(v.All())
-		//workflowcheck:ignore sorted
-		for _, key := range slices.Sorted(maps.Keys(members)) {
-			out.Set(key, sorted(members[key]))
-		}
-		return out
-	case []lang.Value:
-		out := make([]lang.Value, len(v))
-		for i, item := range v {
-			out[i] = sorted(item)
-		}
-		return out
-	}
-	return v
 }

@@ -2,9 +2,7 @@ package agent
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/lang"
@@ -43,16 +41,6 @@ func (e *Engine) writeSlots(values wire.Values) {
 	}
 }
 
-// parseObject reads a JSON object. Null is an empty one.
-func parseObject(data []byte) (*lang.Dict, error) {
-	value, err := lang.ParseJSON(data)
-	object, ok := value.(*lang.Dict)
-	if err == nil && !ok && value != nil {
-		err = errors.New("it is not a JSON object")
-	}
-	return object.Clone(), err
-}
-
 // context says who a new run is for.
 func (e *Engine) context() plugin.Run {
 	session := e.fx.Session()
@@ -83,26 +71,6 @@ func (e *Engine) User() string {
 		return tool.Clip(e.Mask(text(value)), wire.MaxIDBytes)
 	}
 	return ""
-}
-
-// text gives text as it is, and any other value as JSON.
-func text(v lang.Value) string {
-	if s, ok := v.(string); ok {
-		return s
-	}
-	return string(lang.AppendJSON(nil, v))
-}
-
-// texts reads a list, or words separated by spaces.
-func texts(v lang.Value) (out []string) {
-	list, ok := v.([]lang.Value)
-	if !ok {
-		return strings.Fields(text(v))
-	}
-	for _, item := range list {
-		out = append(out, text(item))
-	}
-	return out
 }
 
 // runFor takes what on_run_start has made of the run's context.

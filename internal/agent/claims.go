@@ -18,8 +18,8 @@ import (
 // gets the id "KEY-N.2" and so on: a decision counts once, yet whichever of them
 // is allowed, the claim is the same.
 type claims struct {
-	// Tallies are by a request's key. Floor is where those that were forgotten
-	// start again, and Highest the most that any has reached.
+	// Tallies count by a request's key. Highest is the largest N that any name has
+	// had, and every N is above Floor, which is Highest as forget last found it.
 	Tallies map[string]tally `json:"tallies"`
 	Floor   int              `json:"floor"`
 	Highest int              `json:"highest"`
@@ -60,6 +60,7 @@ func (c *claims) ask(key string) string {
 	return fmt.Sprintf("%s.%d", name, t.Asked)
 }
 
+// sent records the sending that claim named.
 func (c *claims) sent(key string, at wire.Point, stands bool) {
 	name, n := c.claim(key), c.next(key)
 	c.Tallies[key], c.Highest = tally{Sent: n}, max(c.Highest, n)
@@ -82,6 +83,7 @@ func (c *claims) stray(id string) {
 	}
 }
 
+// suspect notes a claim that another history may have sent.
 func (c *claims) suspect(name string) {
 	if !slices.Contains(c.Unsent, name) {
 		c.Unsent = journal.AppendRecent(c.Unsent, name, maxClaims)

@@ -11,12 +11,13 @@ import (
 // drawAgents draws an agent file's graph, with each agent's tools and servers.
 // path lists the places that one call entered, as "desk/parts".
 func (g *graph) drawAgents(path []playbook.Ref) {
+	g.tools, g.servers = map[string]string{}, map[string]string{}
 	for i, t := range g.p.Tools {
-		g.ids[playbook.Ref("/tool/"+t.ID)] = "t" + strconv.Itoa(i)
+		g.tools[t.ID] = "t" + strconv.Itoa(i)
 		g.line(`  t%d[["%s"]]`, i, escape(t.ID))
 	}
 	for i, s := range g.p.MCPs {
-		g.ids[playbook.Ref("/mcp/"+s.ID)] = "m" + strconv.Itoa(i)
+		g.servers[s.ID] = "m" + strconv.Itoa(i)
 		g.line(`  m%d[("%s")]`, i, escape(s.ID))
 	}
 	var nodes, links []string
@@ -51,15 +52,15 @@ func (g *graph) drawNode(parent, id string, n *playbook.Node) {
 	}
 	g.link(in)
 
-	uses := func(kind string, ids []string) {
+	uses := func(drawn map[string]string, ids []string) {
 		for _, used := range ids {
-			out := edge{from: id, to: g.ids[playbook.Ref(kind+used)], dotted: true}
+			out := edge{from: id, to: drawn[used], dotted: true}
 			if !n.Auto {
 				out.label = "with approval"
 			}
 			g.link(out)
 		}
 	}
-	uses("/tool/", n.Tools)
-	uses("/mcp/", n.MCPs)
+	uses(g.tools, n.Tools)
+	uses(g.servers, n.MCPs)
 }

@@ -7,14 +7,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/offstage/offstage/playbook"
 )
 
 const (
-	// maxLabel is how many characters of an author's prose are shown.
-	maxLabel = 48
 	// anywhere is the node that interrupts and silence leave from.
 	anywhere = "any"
 	start    = "start"
@@ -51,9 +48,10 @@ type graph struct {
 	p   *playbook.Playbook
 	out strings.Builder
 	// Node ids are made up, since the author's could be Mermaid's keywords.
-	ids       map[playbook.Ref]string
-	pipelines map[string]int
-	edges     []edge
+	ids            map[playbook.Ref]string
+	tools, servers map[string]string
+	pipelines      map[string]int
+	edges          []edge
 }
 
 type edge struct {
@@ -204,35 +202,4 @@ func (g *graph) linkEvents() {
 		g.line(`  %s[/"%s"/]`, id, brief(h.On))
 		g.runs(id, h.Pipeline)
 	}
-}
-
-// brief escapes prose, cut to fit a label.
-func brief(text string) string {
-	runes := []rune(strings.Join(strings.Fields(text), " "))
-	if len(runes) > maxLabel {
-		runes = append(runes[:maxLabel-1], '…')
-	}
-	return escape(string(runes))
-}
-
-// escape writes as an entity every ASCII character that Mermaid, Markdown or HTML might act on.
-func escape(text string) string {
-	var out strings.Builder
-	runes := []rune(text)
-	inWord := func(i int) bool {
-		return i >= 0 && i < len(runes) && (unicode.IsLetter(runes[i]) || unicode.IsDigit(runes[i]))
-	}
-	for i, c := range runes {
-		switch {
-		case !unicode.IsGraphic(c):
-			out.WriteByte(' ')
-		case c > unicode.MaxASCII, inWord(i), strings.ContainsRune(" ,'?!=/", c),
-			strings.ContainsRune("_.-", c) && inWord(i-1) && inWord(i+1):
-			out.WriteRune(c)
-		default:
-			fmt.Fprintf(&out, "#%d;", c)
-		}
-	}
-	// Mermaid takes any line that holds "direction TB" for a statement, even in quotes.
-	return strings.ReplaceAll(out.String(), "direction ", "direction#32;")
 }

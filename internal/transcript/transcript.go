@@ -60,24 +60,25 @@ func (t *Transcript) Spoke(text string, fromVersion int) (own string) {
 }
 
 // WithWaiting returns a copy of the messages and the unsaid lines as they will
-// be once the waiting inputs are recorded, and what those report as spoken.
-// heard says that the first of them has been added, and ended that no more
-// utterances will be.
+// be once the waiting inputs are recorded, and the text of the spoke inputs among
+// those. heard means that the first waiting input is in t already, and ended
+// that the call is over, so no utterance will be added.
 func (t *Transcript) WithWaiting(waiting []wire.Input, heard, ended bool) (messages []wire.Message, unsaid []string, spoken string) {
 	messages, lines := append([]wire.Message{}, t.Messages...), t.Unsaid
 	position := 0
+	var reports []string
 	for i, in := range waiting {
 		role, text := wire.RoleUser, in.Text
 		switch in.Kind {
 		case wire.KindUtterance:
 			if last := len(messages) - 1; in.Position != 0 && in.Position == position && last >= 0 && messages[last].Role == role {
-				messages = messages[:last]
+				messages = messages[:last] // a revision replaces the words before it
 			}
 			if position = in.Position; i == 0 && heard || ended {
 				continue
 			}
 		case wire.KindSpoke:
-			role, spoken = wire.RoleAssistant, spoken+"\n"+in.Text
+			role, reports = wire.RoleAssistant, append(reports, in.Text)
 			lines, text = acknowledge(lines, in.Text, in.FromVersion)
 		case wire.KindNote:
 			role = wire.RoleSystem
@@ -92,7 +93,7 @@ func (t *Transcript) WithWaiting(waiting []wire.Input, heard, ended bool) (messa
 	for _, l := range lines {
 		unsaid = append(unsaid, l.Text)
 	}
-	return messages, unsaid, spoken
+	return messages, unsaid, strings.Join(reports, "\n")
 }
 
 // acknowledge returns the lines that a report leaves unsaid, and the Talker's
