@@ -78,7 +78,7 @@ func (w *Worker) checkAgents(p *playbook.Playbook) error {
 	}
 	missing = append(missing, w.plugins.Missing(p.Agents)...)
 	for _, server := range usedServers(p) {
-		if call, _ := discoveryCall(p, server); server.Auth && len(w.hooksFor(call).Before) == 0 {
+		if w.lacksCredentials(p, server) {
 			missing = append(missing, "the header provider of MCP server "+server.ID)
 		}
 	}

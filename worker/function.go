@@ -5,14 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/offstage/offstage/activities"
 	"github.com/offstage/offstage/internal/lang"
 	"github.com/offstage/offstage/internal/tool"
-	"github.com/offstage/offstage/playbook"
 )
 
 // Call tells a function which call it serves. Its maps are the function's own
@@ -147,34 +145,6 @@ func plainObject(d *lang.Dict) map[string]any {
 		object[key] = plain(value)
 	}
 	return object
-}
-
-// signature is a function's arguments, as a model and as a pipeline need them.
-type signature struct {
-	schema json.RawMessage
-	args   []*playbook.Slot
-}
-
-var slotTypes = map[string]playbook.SlotType{
-	"string": playbook.Str, "integer": playbook.Int, "number": playbook.Float, "boolean": playbook.Bool, "array": playbook.Array,
-}
-
-func newSignature(schema *jsonschema.Schema) (s signature, err error) {
-	if schema.Type != "object" {
-		return s, errors.New("its arguments must be a struct or a map; use struct{} for none")
-	}
-	for _, name := range schema.PropertyOrder {
-		field := schema.Properties[name]
-		arg := &playbook.Slot{Name: name, Type: playbook.Object, Description: field.Description, Required: slices.Contains(schema.Required, name)}
-		for _, kind := range append([]string{field.Type}, field.Types...) {
-			if t, ok := slotTypes[kind]; ok {
-				arg.Type = t
-			}
-		}
-		s.args = append(s.args, arg)
-	}
-	s.schema, err = json.Marshal(schema)
-	return s, err
 }
 
 func (w *Worker) addFunction(name string, schema *jsonschema.Schema, f activities.Function) error {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/pause"
 )
 
 // relay says an agent's answer, or asks for the approval that it is waiting for.
@@ -74,9 +75,7 @@ func (x *exchange) readDecision(ctx context.Context) error {
 		// A decision acts at once, so the wait for "yes, no wait" is here: a platform
 		// hangs up on a request that it has revised.
 		x.voice.fillAfter(x.FillerAfter-time.Since(x.began), x.Filler)
-		select {
-		case <-time.After(time.Duration(in.SettleMS)*time.Millisecond - time.Since(x.began)):
-		case <-ctx.Done():
+		if !pause.For(ctx, time.Duration(in.SettleMS)*time.Millisecond-time.Since(x.began)) {
 			return ctx.Err()
 		}
 	}

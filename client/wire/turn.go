@@ -31,6 +31,11 @@ type Turn struct {
 	Forgotten bool `json:"forgotten,omitempty"`
 }
 
+// TurnQuery is the argument of the turn query.
+type TurnQuery struct {
+	ID string `json:"id"`
+}
+
 // Outcome labels how a session ended. Until there is one, it is null in JSON.
 type Outcome string
 

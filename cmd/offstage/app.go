@@ -95,6 +95,19 @@ func (a *app) printJSON(v any) error {
 	return err
 }
 
+// conclude ends a check whose text form has been printed already.
+func (a *app) conclude(ok, asJSON bool, report any) error {
+	if asJSON {
+		if err := a.printJSON(report); err != nil {
+			return err
+		}
+	}
+	if !ok {
+		return errReported
+	}
+	return nil
+}
+
 // count gives "1 tool" or "2 tools".
 func count(n int, noun string) string {
 	if n == 1 {

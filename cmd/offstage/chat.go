@@ -7,7 +7,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"io"
-	"net/url"
 	"os"
 	"strings"
 	"time"
@@ -106,7 +105,7 @@ func (a *app) runChat(ctx context.Context, arg string, f chatFlags) error {
 		return err
 	}
 
-	link := fmt.Sprintf("%s/namespaces/%s/workflows/%s", strings.TrimSuffix(f.uiURL, "/"), url.PathEscape(c.namespace), url.PathEscape(id))
+	link := c.link(f.uiURL, id)
 	a.printf("ready: this call is at %s\n\n", link)
 	opening, err := sessions.Start(ctx, id, files[0].name, nil)
 	if err != nil {

@@ -69,7 +69,7 @@ func (a *app) runDemo(ctx context.Context, stay bool) error {
 		return nil
 	}
 	a.printf("Make a call of your own: offstage session start %s --address %s\n", demo.Playbook, c.address)
-	a.printf("ready: this call is at %s/namespaces/%s/workflows/%s (Ctrl-C stops)\n", c.server.UIURL(), c.namespace, demo.Session)
+	a.printf("ready: this call is at %s (Ctrl-C stops)\n", c.link(c.server.UIURL(), demo.Session))
 	return w.Wait(ctx)
 }
 

@@ -9,34 +9,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/offstage/offstage/client/model/provider"
 	"github.com/offstage/offstage/client/talker"
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/gateway"
 )
-
-// talkerFlags choose the model that words replies.
-type talkerFlags struct {
-	// model is the command's --model.
-	model       *modelFlag
-	talkerModel modelFlag
-}
-
-func addTalkerFlags(set *pflag.FlagSet, model *modelFlag) *talkerFlags {
-	f := &talkerFlags{model: model}
-	set.Var(&f.talkerModel, "talker-model", "the model that words replies (default --model)")
-	return f
-}
-
-// open returns a Talker with the chosen model, or else the playbook's.
-func (f *talkerFlags) open(o talker.Options) (*talker.Talker, error) {
-	var err error
-	if o.Model, err = cmp.Or(f.talkerModel, *f.model).open(); err != nil {
-		return nil, err
-	}
-	o.Open = provider.Open
-	return talker.New(o), nil
-}
 
 // gatewayFlags configure the gateway of serve and dev.
 type gatewayFlags struct {

@@ -43,16 +43,3 @@ func (a *app) validateCommand() *cobra.Command {
 	}
 	return cmd
 }
-
-// conclude ends a check whose text form has been printed already.
-func (a *app) conclude(ok, asJSON bool, report any) error {
-	if asJSON {
-		if err := a.printJSON(report); err != nil {
-			return err
-		}
-	}
-	if !ok {
-		return errReported
-	}
-	return nil
-}

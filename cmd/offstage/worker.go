@@ -12,8 +12,6 @@ import (
 	"github.com/spf13/pflag"
 	temporal "go.temporal.io/sdk/client"
 
-	"github.com/offstage/offstage/client/model"
-	"github.com/offstage/offstage/client/model/provider"
 	"github.com/offstage/offstage/internal/metrics"
 	"github.com/offstage/offstage/internal/seal"
 	"github.com/offstage/offstage/worker"
@@ -26,29 +24,6 @@ const healthTimeout = 2 * time.Second
 type workerFlags struct {
 	stopTimeout          time.Duration
 	model, directorModel modelFlag
-}
-
-// modelFlag is a flag that names a model. It is zero if not given.
-type modelFlag struct{ spec model.Spec }
-
-func (f *modelFlag) Type() string { return "PROVIDER/NAME" }
-
-func (f *modelFlag) String() string { return strings.TrimPrefix(f.spec.String(), "/") }
-
-func (f *modelFlag) Set(text string) (err error) {
-	// An empty value is as good as none, so that it can come from a variable.
-	if f.spec = (model.Spec{}); text != "" {
-		f.spec, err = model.ParseSpec(text)
-	}
-	return err
-}
-
-// open returns nil if the flag was not given.
-func (f modelFlag) open() (model.Model, error) {
-	if f == (modelFlag{}) {
-		return nil, nil
-	}
-	return provider.Open(f.spec)
 }
 
 func addWorkerFlags(set *pflag.FlagSet) *workerFlags {

@@ -63,10 +63,9 @@ func run() error {
 	if err := w.Start(); err != nil {
 		return err
 	}
+	defer w.Stop()
 	fmt.Println("ready")
-	<-ctx.Done()
-	w.Stop()
-	return nil
+	return w.Wait(ctx)
 }
 
 // register gives the worker everything that agents.yaml names.

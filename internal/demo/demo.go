@@ -14,6 +14,7 @@ import (
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/examples/booking"
 	"github.com/offstage/offstage/internal/console"
+	"github.com/offstage/offstage/internal/pause"
 )
 
 const (
@@ -98,11 +99,9 @@ func (c call) pay(ctx context.Context) error {
 }
 
 func (c call) duringCharge(ctx context.Context) error {
-	for tick := time.Tick(5 * time.Millisecond); len(c.backend.Ledger()) == 0; {
-		select {
-		case <-ctx.Done():
+	for len(c.backend.Ledger()) == 0 {
+		if !pause.For(ctx, 5*time.Millisecond) {
 			return fmt.Errorf("the deposit was never charged: %w", ctx.Err())
-		case <-tick:
 		}
 	}
 	began := time.Now()

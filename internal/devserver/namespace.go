@@ -14,6 +14,9 @@ import (
 	"go.temporal.io/sdk/client"
 	sqliteschema "go.temporal.io/server/schema/sqlite"
 	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/pause"
 )
 
 const (
@@ -22,9 +25,9 @@ const (
 )
 
 var searchAttributes = map[string]enumspb.IndexedValueType{
-	"OffstagePlaybook":   enumspb.INDEXED_VALUE_TYPE_KEYWORD,
-	"OffstageOutcome":    enumspb.INDEXED_VALUE_TYPE_KEYWORD,
-	"OffstageFailedTool": enumspb.INDEXED_VALUE_TYPE_KEYWORD,
+	wire.AttrPlaybook:   enumspb.INDEXED_VALUE_TYPE_KEYWORD,
+	wire.AttrOutcome:    enumspb.INDEXED_VALUE_TYPE_KEYWORD,
+	wire.AttrFailedTool: enumspb.INDEXED_VALUE_TYPE_KEYWORD,
 }
 
 // createNamespace writes a missing namespace straight into the database, which
@@ -53,10 +56,8 @@ func awaitNamespace(ctx context.Context, hostPort, name string) error {
 		if err == nil {
 			return nil
 		}
-		select {
-		case <-ctx.Done():
+		if !pause.For(ctx, 20*time.Millisecond) {
 			return fmt.Errorf("wait for Temporal: %w (last answer: %w)", ctx.Err(), err)
-		case <-time.After(20 * time.Millisecond):
 		}
 	}
 }

@@ -52,11 +52,11 @@ func New(o Options) http.Handler {
 		routes.Handle("POST "+base+"/chat/completions", g.handler(g.chat))
 		routes.Handle("GET "+base+"/models", g.handler(g.models))
 	}
-	routes.Handle("POST /v1/sessions", g.rest(g.Timeout, g.start))
-	routes.Handle("POST /v1/sessions/{id}/inputs", g.rest(g.Timeout, g.input))
-	routes.Handle("POST /v1/sessions/{id}/webhooks/{name}", g.rest(g.Timeout, g.webhook))
-	routes.Handle("GET /v1/sessions/{id}", g.rest(g.readTimeout(), g.state))
-	routes.Handle("GET /v1/sessions/{id}/speech", g.rest(g.readTimeout(), g.speech))
+	routes.Handle("POST /v1/sessions", rest(g, g.Timeout, g.start))
+	routes.Handle("POST /v1/sessions/{id}/inputs", rest(g, g.Timeout, g.input))
+	routes.Handle("POST /v1/sessions/{id}/webhooks/{name}", rest(g, g.Timeout, g.webhook))
+	routes.Handle("GET /v1/sessions/{id}", rest(g, g.readTimeout(), g.state))
+	routes.Handle("GET /v1/sessions/{id}/speech", rest(g, g.readTimeout(), g.speech))
 	routes.Handle("GET /v1/sessions/{id}/events", g.handler(g.events))
 
 	mux := http.NewServeMux()

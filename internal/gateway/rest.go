@@ -14,7 +14,7 @@ import (
 )
 
 // rest serves a route that answers with one JSON value.
-func (g *gateway) rest(timeout time.Duration, route func(*http.Request) (any, error)) http.HandlerFunc {
+func rest[T any](g *gateway, timeout time.Duration, route func(*http.Request) (T, error)) http.HandlerFunc {
 	return g.handler(func(w http.ResponseWriter, r *http.Request) error {
 		ctx, cancel := context.WithTimeout(r.Context(), timeout)
 		defer cancel()
@@ -26,83 +26,83 @@ func (g *gateway) rest(timeout time.Duration, route func(*http.Request) (any, er
 	})
 }
 
-func (g *gateway) start(r *http.Request) (any, error) {
+func (g *gateway) start(r *http.Request) (wire.Turn, error) {
 	body, err := readBody(r, wire.MaxInputBytes)
 	if err != nil {
-		return nil, err
+		return wire.Turn{}, err
 	}
 	arg, err := wire.ParseStart(body)
 	if err != nil {
-		return nil, badRequest("%v", err)
+		return wire.Turn{}, badRequest("%v", err)
 	}
 	var named struct {
 		ID string `json:"id"`
 	}
 	if json.Unmarshal(body, &named) != nil || named.ID == "" {
-		return nil, badRequest(`"id" must be the session's id, as text`)
+		return wire.Turn{}, badRequest(`"id" must be the session's id, as text`)
 	}
 	if _, err := g.session(r.Context(), named.ID); err != nil && !vacant(err) {
-		return nil, err
+		return wire.Turn{}, err
 	}
 	return g.Client.Start(r.Context(), named.ID, arg.Playbook, arg.Slots)
 }
 
-func (g *gateway) input(r *http.Request) (any, error) {
+func (g *gateway) input(r *http.Request) (wire.Turn, error) {
 	body, err := readBody(r, wire.MaxInputBytes)
 	if err != nil {
-		return nil, err
+		return wire.Turn{}, err
 	}
 	in, err := wire.ParseInput(body)
 	if err != nil {
-		return nil, badRequest("%v", err)
+		return wire.Turn{}, badRequest("%v", err)
 	}
 	// The session would take it for a denial, which a slip should not cost.
 	if _, known := wire.ParseDecision(in.Text); in.Kind == wire.KindApproval && !known {
-		return nil, badRequest(`an approval's "text" must be %s, %s or %s`, wire.AllowOnce, wire.AllowForSession, wire.Deny)
+		return wire.Turn{}, badRequest(`an approval's "text" must be %s, %s or %s`, wire.AllowOnce, wire.AllowForSession, wire.Deny)
 	}
 	return g.send(r, in)
 }
 
-func (g *gateway) webhook(r *http.Request) (any, error) {
+func (g *gateway) webhook(r *http.Request) (wire.Turn, error) {
 	body, err := readBody(r, wire.MaxInputBytes)
 	if err != nil {
-		return nil, err
+		return wire.Turn{}, err
 	}
 	if len(body) > 0 && !json.Valid(body) {
-		return nil, badRequest("a webhook's body must be JSON, or empty")
+		return wire.Turn{}, badRequest("a webhook's body must be JSON, or empty")
 	}
 	return g.send(r, wire.Input{Kind: wire.KindWebhook, Name: r.PathValue("name"), Payload: body})
 }
 
-func (g *gateway) send(r *http.Request, in wire.Input) (any, error) {
+func (g *gateway) send(r *http.Request, in wire.Input) (wire.Turn, error) {
 	s, err := g.session(r.Context(), r.PathValue("id"))
 	if err != nil {
-		return nil, err
+		return wire.Turn{}, err
 	}
 	in.ID = cmp.Or(in.ID, r.Header.Get("Idempotency-Key"), rand.Text())
 	turn, err := s.Send(r.Context(), in)
 	if errors.Is(err, client.ErrUnreachable) {
-		return nil, refuse(http.StatusBadGateway, "unavailable", "%v; the input may still be applied, so send it again with the id %q", err, in.ID)
+		return wire.Turn{}, refuse(http.StatusBadGateway, "unavailable", "%v; the input may still be applied, so send it again with the id %q", err, in.ID)
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
-		return nil, refuse(http.StatusGatewayTimeout, "timeout",
+		return wire.Turn{}, refuse(http.StatusGatewayTimeout, "timeout",
 			"the input has not settled after %s, and may still be applied; send it again with the id %q to get its turn", g.Timeout, in.ID)
 	}
 	return turn, err
 }
 
-func (g *gateway) state(r *http.Request) (any, error) {
+func (g *gateway) state(r *http.Request) (wire.State, error) {
 	s, err := g.session(r.Context(), r.PathValue("id"))
 	if err != nil {
-		return nil, err
+		return wire.State{}, err
 	}
 	return s.State(r.Context())
 }
 
-func (g *gateway) speech(r *http.Request) (any, error) {
+func (g *gateway) speech(r *http.Request) (wire.Speech, error) {
 	s, err := g.session(r.Context(), r.PathValue("id"))
 	if err != nil {
-		return nil, err
+		return wire.Speech{}, err
 	}
 	return s.Speech(r.Context())
 }

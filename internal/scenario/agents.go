@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -39,16 +40,15 @@ func (s script) check(p *playbook.Playbook) error {
 			nodes = append(nodes, n.ID)
 		}
 	}
-	for i, id := range slices.Concat(s.Access, slices.Sorted(maps.Keys(s.Model))) {
-		field := "model"
-		if i < len(s.Access) {
-			field = "access"
+	known := func(field string, ids []string) error {
+		for _, id := range ids {
+			if !slices.Contains(nodes, id) {
+				return fmt.Errorf("%s: there is no agent or orchestrator %q; %s", field, id, spell.Advice(id, nodes))
+			}
 		}
-		if !slices.Contains(nodes, id) {
-			return fmt.Errorf("%s: there is no agent or orchestrator %q; %s", field, id, spell.Advice(id, nodes))
-		}
+		return nil
 	}
-	return nil
+	return cmp.Or(known("access", s.Access), known("model", slices.Sorted(maps.Keys(s.Model))))
 }
 
 // choice is one answer of a model.
@@ -92,7 +92,7 @@ func (w *world) models(node string, _ model.Spec) (model.Model, error) {
 	}), nil
 }
 
-// plugins cans an agent file's resolvers and access check. Its hooks do nothing.
+// plugins answers an agent file's resolvers and access check from the script. Its hooks do nothing.
 func (w *world) plugins(a *playbook.Agents) *activities.Plugins {
 	p := &activities.Plugins{Logger: slog.Default()}
 	if a == nil {

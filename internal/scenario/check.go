@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"strings"
 
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/lang"
@@ -140,49 +139,4 @@ func only(d, names *lang.Dict, key func(string) string) *lang.Dict {
 func dict(v lang.Value) *lang.Dict {
 	d, _ := v.(*lang.Dict)
 	return d
-}
-
-// differences names each place where have departs from want.
-func differences(at string, want, have lang.Value) []string {
-	if lang.Equal(want, have) {
-		return nil
-	}
-	var out []string
-	member := func(at string, want, have lang.Value, wanted, had bool) {
-		switch {
-		case !had:
-			out = append(out, fmt.Sprintf("%s: missing; want %s", at, show(want)))
-		case !wanted:
-			out = append(out, fmt.Sprintf("%s: not expected; got %s", at, show(have)))
-		default:
-			out = append(out, differences(at, want, have)...)
-		}
-	}
-	wants, wantsList := want.([]lang.Value)
-	haves, hasList := have.([]lang.Value)
-	switch {
-	case dict(want) != nil && dict(have) != nil:
-		keys := dict(want).Clone()
-		for key := range dict(have).All() {
-			keys.Set(key, nil)
-		}
-		for key := range keys.All() {
-			w, wanted := dict(want).Get(key)
-			h, had := dict(have).Get(key)
-			member(at+"."+key, w, h, wanted, had)
-		}
-	case wantsList && hasList && at != "path":
-		for i := range max(len(wants), len(haves)) {
-			w, wanted := lang.Lookup(wants, fmt.Sprint(i))
-			h, had := lang.Lookup(haves, fmt.Sprint(i))
-			member(fmt.Sprintf("%s[%d]", at, i), w, h, wanted, had)
-		}
-	default:
-		out = append(out, fmt.Sprintf("%s:\n  want %s\n  got  %s", at, show(want), show(have)))
-	}
-	return out
-}
-
-func show(v lang.Value) string {
-	return strings.ReplaceAll(string(lang.AppendJSON(nil, v)), `","`, `", "`)
 }

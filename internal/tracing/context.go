@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 
 	"go.opentelemetry.io/otel/trace"
-	commonpb "go.temporal.io/api/common/v1"
 	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/interceptor"
 	"go.temporal.io/sdk/workflow"
@@ -39,13 +38,14 @@ func (d derivedIDs) NewSpanID(ctx context.Context, _ trace.TraceID) trace.SpanID
 	return id
 }
 
-// session and turn start those spans. One that is never ended is never sent, and
-// serves as a parent with the right id and the same sampling decision.
+// session starts a session's span. Left unended it is never sent, and serves as a
+// parent with the right id and the same sampling decision.
 func (t *Tracer) session(ref workflows.TurnRef, options ...trace.SpanStartOption) trace.Span {
 	_, span := t.tracer.Start(context.WithValue(context.Background(), seedKey{}, ref.FirstRun), "session "+ref.Playbook, options...)
 	return span
 }
 
+// turn is session for a turn's span.
 func (t *Tracer) turn(ref workflows.TurnRef, options ...trace.SpanStartOption) trace.Span {
 	parent := trace.ContextWithSpan(context.Background(), t.session(ref))
 	_, span := t.tracer.Start(context.WithValue(parent, seedKey{}, ref.Turn), "turn", options...)
@@ -99,9 +99,7 @@ func (w *workflowOutbound) ExecuteLocalActivity(ctx workflow.Context, name strin
 // turned on or off under a running session.
 func label(ctx workflow.Context) {
 	if ref, ok := workflows.CurrentTurn(ctx); ok {
-		var payload *commonpb.Payload
-		payload, _ = converter.GetDefaultDataConverter().ToPayload(ref) // plain text
-		interceptor.WorkflowHeader(ctx)[header] = payload
+		interceptor.WorkflowHeader(ctx)[header], _ = converter.GetDefaultDataConverter().ToPayload(ref) // a struct of strings always encodes
 	}
 }
 
