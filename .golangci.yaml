@@ -152,6 +152,7 @@ linters:
             - github.com/offstage/offstage/client/wire
             - github.com/offstage/offstage/internal/claim
             - github.com/offstage/offstage/internal/lang
+            - github.com/offstage/offstage/internal/pause
             - github.com/offstage/offstage/internal/plugin
             - github.com/offstage/offstage/internal/seal
             - github.com/offstage/offstage/internal/secret

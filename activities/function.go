@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"runtime/debug"
 	"strings"
-	"sync"
 
 	"github.com/offstage/offstage/internal/lang"
 	"github.com/offstage/offstage/internal/secret"
@@ -43,47 +42,42 @@ type Function func(ctx context.Context, a Attempt) (lang.Value, error)
 type Functions struct {
 	// Logger takes the stack of a function that panics.
 	Logger *slog.Logger
-	byName sync.Map
+	byName registry[string, Function]
 }
 
-// Add registers f for the tools with that name.
-func (fs *Functions) Add(name string, f Function) { fs.byName.Store(name, f) }
+// Add registers f for the tools with that name, and reports whether the name was free.
+func (fs *Functions) Add(name string, f Function) bool { return fs.byName.add(name, f) }
 
 // Send is a Sender. Go cannot stop a function, so one that outlasts ctx is left
 // running and its outcome is unknown.
 func (fs *Functions) Send(ctx context.Context, a Attempt) tool.Result {
-	f, ok := fs.byName.Load(a.Tool.Name)
+	f, ok := fs.byName.get(a.Tool.Name)
 	if !ok {
 		return tool.Unsent(fmt.Errorf("this worker has no function named %s", a.Tool.Name))
 	}
 	// The function may outlive this call, so it gets a Set of its own.
 	a.Secrets = secret.NewSet(a.Secrets.Values()...)
-	done := make(chan tool.Result, 1)
-	go func() {
-		r := tool.Result{Error: "the function exited its goroutine"}
-		defer func() {
-			if p := recover(); p != nil {
-				r.Error = fmt.Sprintf("panic: %v", p)
-				fs.Logger.Error("A function panicked", "function", a.Tool.Name, "error", a.Secrets.Text(r.Error), "stack", string(debug.Stack()))
-			}
-			done <- r
-		}()
-		data, err := f.(Function)(ctx, a)
+	r, finished := detached(ctx, func() tool.Result {
+		data, err := f(ctx, a)
 		switch {
 		case err == nil:
-			r = tool.Result{OK: true, Data: lang.JSON{Value: data}}
+			return tool.Result{OK: true, Data: lang.JSON{Value: data}}
 		case ctx.Err() != nil && !errors.Is(err, ErrUnsent):
-			r = tool.Unknown(context.Cause(ctx))
-		default:
-			r = failure(err)
+			return tool.Unknown(context.Cause(ctx))
 		}
-	}()
-	select {
-	case r := <-done:
+		return failure(err)
+	}, func(panicked any) tool.Result {
+		if panicked == nil {
+			return tool.Result{Error: "the function exited its goroutine"}
+		}
+		r := tool.Result{Error: fmt.Sprintf("panic: %v", panicked)}
+		fs.Logger.Error("A function panicked", "function", a.Tool.Name, "error", a.Secrets.Text(r.Error), "stack", string(debug.Stack()))
 		return r
-	case <-ctx.Done():
+	})
+	if !finished {
 		return tool.Unknown(context.Cause(ctx))
 	}
+	return r
 }
 
 // failure is the result that an error from a user's code stands for.

@@ -10,18 +10,25 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/offstage/offstage/internal/lang"
+	"github.com/offstage/offstage/internal/pause"
+	"github.com/offstage/offstage/internal/secret"
 	"github.com/offstage/offstage/internal/tool"
 )
 
-const idempotencyKey = "Idempotency-Key"
+const (
+	idempotencyKey = "Idempotency-Key"
+	userAgent      = "offstage"
+)
 
-var errConnectionLost = errors.New("the connection was lost")
+var (
+	errConnectionLost = errors.New("the connection was lost")
+	errAnswerTooLarge = fmt.Errorf("its answer is over %d MiB and was not read", tool.MaxResponseBytes>>20)
+)
 
 // Dialer opens connections. A nil one means the network, through any proxy that
 // the environment names.
@@ -112,11 +119,11 @@ func newRequest(ctx context.Context, a Attempt) (*http.Request, error) {
 		body = bytes.NewReader(lang.AppendJSON(nil, a.Request.Body.Value))
 	}
 	req, err := http.NewRequestWithContext(ctx, a.Request.Method, a.Request.URL, body)
-	if err != nil || req.URL.Host == "" || req.URL.Scheme != "http" && req.URL.Scheme != "https" {
+	if err != nil || !onTheWeb(req.URL) {
 		// The URL may hold secrets, so the message gives the template.
 		return nil, fmt.Errorf("url: %.60s did not give an address that starts with http:// or https:// and a host", a.Tool.URL.Source())
 	}
-	req.Header.Set("User-Agent", "offstage")
+	req.Header.Set("User-Agent", userAgent)
 	req.Header.Set("Accept", "application/json, */*")
 	if body != nil {
 		req.Header.Set("Content-Type", "application/json")
@@ -124,11 +131,7 @@ func newRequest(ctx context.Context, a Attempt) (*http.Request, error) {
 	if !a.Tool.ReadOnly() || a.Once != nil {
 		req.Header.Set(idempotencyKey, a.Key)
 	}
-	if user := req.URL.User; user != nil {
-		password, _ := user.Password()
-		req.SetBasicAuth(user.Username(), password)
-		a.Secrets.AddHeader(req.Header.Get("Authorization"))
-	}
+	signIn(req.Header, req.URL.User, a.Secrets)
 	for _, header := range a.Request.Headers {
 		req.Header.Set(header.Name, header.Value)
 	}
@@ -136,6 +139,17 @@ func newRequest(ctx context.Context, a Attempt) (*http.Request, error) {
 		req.Host = host
 	}
 	return req, nil
+}
+
+func onTheWeb(u *url.URL) bool { return u.Host != "" && (u.Scheme == "http" || u.Scheme == "https") }
+
+// signIn sends a URL's user and password, if it has them, as basic authentication.
+func signIn(header http.Header, user *url.Userinfo, secrets *secret.Set) {
+	if user != nil {
+		password, _ := user.Password()
+		(&http.Request{Header: header}).SetBasicAuth(user.Username(), password)
+		secrets.AddHeader(header.Get("Authorization"))
+	}
 }
 
 // cause words a transport's error for a person.
@@ -153,10 +167,10 @@ func httpResult(resp *http.Response, body []byte, fromGraph bool) tool.Result {
 	r := tool.Result{Status: resp.StatusCode, OK: resp.StatusCode/100 == 2}
 	if !r.OK {
 		r.Error = statusText(r.Status)
-		r.RetryAfter = retryAfter(resp.Header.Get("Retry-After"))
+		r.RetryAfter = pause.RetryAfter(resp)
 	}
 	if len(body) > tool.MaxResponseBytes {
-		r.Truncated = fmt.Sprintf("its answer is over %d MiB and was not read", tool.MaxResponseBytes>>20)
+		r.Truncated = errAnswerTooLarge.Error()
 		return r
 	}
 	textKey := "text"
@@ -173,15 +187,4 @@ func dataOf(body []byte, textKey string) lang.Value {
 		return data
 	}
 	return lang.NewDict().Set(textKey, strings.ToValidUTF8(string(body), "\ufffd"))
-}
-
-// retryAfter reads a number of seconds or a date.
-func retryAfter(header string) time.Duration {
-	if seconds, err := strconv.ParseFloat(header, 64); err == nil && seconds > 0 {
-		return time.Duration(min(seconds, 1e6) * float64(time.Second))
-	}
-	if at, err := http.ParseTime(header); err == nil {
-		return max(time.Until(at), 0)
-	}
-	return 0
 }

@@ -21,8 +21,6 @@ import (
 // notifications. Some servers and proxies hold back its headers.
 const streamPatience = time.Second
 
-var errAnswerTooLarge = fmt.Errorf("its answer is over %d MiB and was not read", tool.MaxResponseBytes>>20)
-
 // mcpTransport carries one session's HTTP requests. It sets their headers, and
 // tells their exchanges what happened.
 type mcpTransport struct {
@@ -43,7 +41,7 @@ func (t *mcpTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 
 	x := exchangeOf(ctx)
 	req = req.Clone(ctx)
-	req.Header.Set("User-Agent", "offstage")
+	req.Header.Set("User-Agent", userAgent)
 	if x == nil {
 		maps.Copy(req.Header, own.header)
 	} else {
@@ -78,15 +76,6 @@ func (t *mcpTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	resp.Body = body
 	return resp, nil
-}
-
-func (s *mcpSession) opened() bool {
-	select {
-	case <-s.ready:
-		return true
-	default:
-		return false
-	}
 }
 
 // request sends what an exchange is about. The SDK closes the whole session on

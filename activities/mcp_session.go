@@ -48,6 +48,16 @@ type mcpSession struct {
 	keepUntil time.Time
 }
 
+// opened reports whether the handshake is over.
+func (s *mcpSession) opened() bool {
+	select {
+	case <-s.ready:
+		return true
+	default:
+		return false
+	}
+}
+
 // session returns t's session, opening it if need be, or else an unsent result.
 func (m *MCP) session(ctx context.Context, t *mcpTarget) (*mcpSession, tool.Result) {
 	s := m.find(t)

@@ -110,16 +110,12 @@ func (m *MCP) target(a Attempt) (*mcpTarget, error) {
 
 // locate sets the URL and the file's headers, with the tags in one or the other.
 func (t *mcpTarget) locate(address string, a Attempt) (err error) {
-	if t.url, err = url.Parse(address); err != nil || t.url.Host == "" || t.url.Scheme != "http" && t.url.Scheme != "https" {
+	if t.url, err = url.Parse(address); err != nil || !onTheWeb(t.url) {
 		return errors.New("its url does not start with http:// or https:// and a host")
 	}
 	a.Secrets.Learn(address)
-	if user := t.url.User; user != nil {
-		password, _ := user.Password()
-		(&http.Request{Header: t.header}).SetBasicAuth(user.Username(), password)
-		a.Secrets.AddHeader(t.header.Get("Authorization"))
-		t.url.User = nil
-	}
+	signIn(t.header, t.url.User, a.Secrets)
+	t.url.User = nil
 	for _, h := range a.Request.Headers {
 		t.header.Set(h.Name, h.Value)
 	}
@@ -163,16 +159,6 @@ func (m *MCP) authorize(ctx context.Context, a Attempt, t *mcpTarget) error {
 	}
 	t.header, t.after, t.key = header, hooks.After, tool.Digest(t.source, identity(header))
 	return nil
-}
-
-// guarded turns a hook's panic into its error.
-func guarded(hook func() error) (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("panic: %v", p)
-		}
-	}()
-	return hook()
 }
 
 // identity sums up the headers that may say who is asking: any but those known

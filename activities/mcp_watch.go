@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/offstage/offstage/internal/pause"
 	"github.com/offstage/offstage/internal/secret"
 	"github.com/offstage/offstage/internal/tool"
 	"github.com/offstage/offstage/playbook"
@@ -116,12 +117,7 @@ func (w *watch) failing() bool {
 }
 
 func (w *watch) run(ctx context.Context, address string) {
-	for wait := watchInterval; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(wait):
-		}
+	for wait := watchInterval; pause.For(ctx, wait); {
 		if fetching, _ := w.m.refresh(&w.catalog, address, w.fetch); fetching != nil {
 			<-fetching
 		}

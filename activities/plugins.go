@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"maps"
 	"runtime/debug"
-	"sync"
 	"time"
 
 	"github.com/offstage/offstage/internal/plugin"
@@ -32,50 +31,42 @@ type (
 type Plugins struct {
 	// Logger takes the errors of hooks that only warn, and the stacks of panics.
 	Logger *slog.Logger
-	// byKey is keyed by a playbook.Resolver, a hook's name or accessKey.
-	byKey sync.Map
+
+	resolvers registry[playbook.Resolver, Resolver]
+	hooks     registry[string, Hook]
+	access    registry[theOne, AccessCheck]
 }
 
-type accessKey struct{}
+// theOne is the key of the access check, which has no name.
+type theOne struct{}
 
 // AddResolver registers f, and reports whether its name was free.
-func (p *Plugins) AddResolver(r playbook.Resolver, f Resolver) bool { return p.add(r, f) }
+func (p *Plugins) AddResolver(r playbook.Resolver, f Resolver) bool { return p.resolvers.add(r, f) }
 
 // AddHook registers f, and reports whether its name was free.
-func (p *Plugins) AddHook(name string, f Hook) bool { return p.add(name, f) }
+func (p *Plugins) AddHook(name string, f Hook) bool { return p.hooks.add(name, f) }
 
 // AddAccessCheck registers f, and reports whether it is the first.
-func (p *Plugins) AddAccessCheck(f AccessCheck) bool { return p.add(accessKey{}, f) }
-
-func (p *Plugins) add(key, f any) bool {
-	_, taken := p.byKey.LoadOrStore(key, f)
-	return !taken
-}
-
-func registered[F any](p *Plugins, key any) (F, bool) {
-	value, _ := p.byKey.Load(key)
-	f, ok := value.(F)
-	return f, ok
-}
+func (p *Plugins) AddAccessCheck(f AccessCheck) bool { return p.access.add(theOne{}, f) }
 
 // Missing names each resolver, hook and access check that a needs and p lacks.
 func (p *Plugins) Missing(a *playbook.Agents) (names []string) {
-	seen := map[any]bool{}
-	need := func(key any, name string) {
-		if _, ok := p.byKey.Load(key); !ok && !seen[key] {
-			seen[key], names = true, append(names, name)
+	seen := map[string]bool{}
+	need := func(registered bool, name string) {
+		if !registered && !seen[name] {
+			seen[name], names = true, append(names, name)
 		}
 	}
 	for _, n := range a.Nodes {
 		for _, r := range n.Resolvers {
-			need(r, resolverName(r))
+			need(p.resolvers.has(r), resolverName(r))
 		}
 		if n.Protected {
-			need(accessKey{}, "the access check")
+			need(p.access.has(theOne{}), "the access check")
 		}
 	}
 	for _, h := range a.Hooks {
-		need(h.Name, "the hook "+h.Name)
+		need(p.hooks.has(h.Name), "the hook "+h.Name)
 	}
 	return names
 }
@@ -87,14 +78,12 @@ func resolverName(r playbook.Resolver) string {
 	return fmt.Sprintf("the resolver %s of %s", r.ID, r.Node)
 }
 
-var errNotRegistered = errors.New("this worker does not have it")
-
 // Resolve calls a node's resolvers in order, and stops at the first that fails.
 func (p *Plugins) Resolve(ctx context.Context, in plugin.Resolving) (map[string]string, error) {
 	values, size := map[string]string{}, 0
 	for _, r := range in.Resolvers {
 		entry := plugin.Entry{Run: in.Entry.Run.Clone(), Node: in.Entry.Node, Values: maps.Clone(values)}
-		value, err := invoke(ctx, p, r, func(ctx context.Context, f Resolver) (string, error) { return f(ctx, entry) })
+		value, err := invoke(ctx, p.Logger, &p.resolvers, r, func(ctx context.Context, f Resolver) (string, error) { return f(ctx, entry) })
 		if size += len(value); err == nil && size > maxPluginBytes {
 			err = fmt.Errorf("the node's values are over %d KiB", maxPluginBytes>>10)
 		}
@@ -111,7 +100,7 @@ func (p *Plugins) Resolve(ctx context.Context, in plugin.Resolving) (map[string]
 func (p *Plugins) Allow(ctx context.Context, in plugin.Access) (allowed []string, err error) {
 	var errs []error
 	for _, node := range in.Nodes {
-		yes, err := invoke(ctx, p, accessKey{}, func(ctx context.Context, f AccessCheck) (bool, error) { return f(ctx, in.Run.Clone(), node) })
+		yes, err := invoke(ctx, p.Logger, &p.access, theOne{}, func(ctx context.Context, f AccessCheck) (bool, error) { return f(ctx, in.Run.Clone(), node) })
 		if err != nil {
 			errs = append(errs, fmt.Errorf("the access check failed for %s: %s", node, discreet(err)))
 		} else if yes {
@@ -127,7 +116,7 @@ func (p *Plugins) Fire(ctx context.Context, in plugin.Firing) (plugin.Event, err
 	event := in.Event
 	for _, h := range in.Hooks {
 		own := event.Clone()
-		_, err := invoke(ctx, p, h.Name, func(ctx context.Context, f Hook) (struct{}, error) { return struct{}{}, f(ctx, &own) })
+		_, err := invoke(ctx, p.Logger, &p.hooks, h.Name, func(ctx context.Context, f Hook) (struct{}, error) { return struct{}{}, f(ctx, &own) })
 		if err == nil && own.Size() > max(maxPluginBytes, event.Size()) {
 			err = errTooLarge
 		}
@@ -153,9 +142,10 @@ func (p *Plugins) Changes(ctx context.Context, in plugin.Firing) (plugin.Changes
 }
 
 var (
-	errPanicked = errors.New("it panicked")
-	errTooSlow  = fmt.Errorf("it did not return within %v", PluginTimeout)
-	errTooLarge = fmt.Errorf("what it wrote is over %d KiB", maxPluginBytes>>10)
+	errNotRegistered = errors.New("this worker does not have it")
+	errPanicked      = errors.New("it panicked")
+	errTooSlow       = fmt.Errorf("it did not return within %v", PluginTimeout)
+	errTooLarge      = fmt.Errorf("what it wrote is over %d KiB", maxPluginBytes>>10)
 )
 
 // discreet describes an error without its message, since code that handles
@@ -169,9 +159,9 @@ func discreet(err error) string {
 	return fmt.Sprintf("it returned an error of type %T", err)
 }
 
-// invoke calls the function under key. Go cannot stop one, so past the timeout it is left running.
-func invoke[F, T any](ctx context.Context, p *Plugins, key any, call func(context.Context, F) (T, error)) (zero T, err error) {
-	f, ok := registered[F](p, key)
+// invoke calls the function under key, and waits for it until PluginTimeout.
+func invoke[K comparable, F, T any](ctx context.Context, log *slog.Logger, from *registry[K, F], key K, call func(context.Context, F) (T, error)) (zero T, err error) {
+	f, ok := from.get(key)
 	if !ok {
 		return zero, errNotRegistered
 	}
@@ -181,21 +171,15 @@ func invoke[F, T any](ctx context.Context, p *Plugins, key any, call func(contex
 		value T
 		err   error
 	}
-	done := make(chan outcome, 1)
-	go func() {
-		o := outcome{err: errPanicked}
-		defer func() {
-			if panicked := recover(); panicked != nil {
-				p.Logger.Error("A plugin panicked", "type", fmt.Sprintf("%T", panicked), "stack", string(debug.Stack()))
-			}
-			done <- o
-		}()
+	o, finished := detached(ctx, func() (o outcome) {
 		o.value, o.err = call(ctx, f)
-	}()
-	select {
-	case o := <-done:
-		return o.value, o.err
-	case <-ctx.Done():
+		return o
+	}, func(panicked any) outcome {
+		log.Error("A plugin panicked", "type", fmt.Sprintf("%T", panicked), "stack", string(debug.Stack()))
+		return outcome{err: errPanicked}
+	})
+	if !finished {
 		return zero, context.Cause(ctx)
 	}
+	return o.value, o.err
 }

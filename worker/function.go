@@ -154,11 +154,10 @@ func (w *Worker) addFunction(name string, schema *jsonschema.Schema, f activitie
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if _, taken := w.signatures[name]; taken {
+	if !w.functions.Add(name, f) {
 		return errors.New("a function with that name" + registeredAlready)
 	}
 	w.signatures[name] = s
-	w.functions.Add(name, f)
 	w.reshelve(name)
 	return nil
 }

@@ -15,6 +15,7 @@ import (
 	awsconfig "github.com/aws/aws-sdk-go-v2/config"
 
 	"github.com/offstage/offstage/client/model"
+	"github.com/offstage/offstage/internal/pause"
 )
 
 const (
@@ -92,7 +93,7 @@ func (a *messagesAPI) generate(ctx context.Context, req model.Request, _ feature
 		message, err = a.stream(ctx, params, sampling, onText)
 	}
 	if refusal, ok := errors.AsType[*anthropic.Error](err); ok {
-		err = &Error{Status: refusal.StatusCode, Code: string(refusal.Type()), Detail: refusal.RawJSON(), retryAfter: retryAfter(refusal.Response)}
+		err = &Error{Status: refusal.StatusCode, Code: string(refusal.Type()), Detail: refusal.RawJSON(), retryAfter: pause.RetryAfter(refusal.Response)}
 	}
 	if err != nil {
 		return model.Response{}, err

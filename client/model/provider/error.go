@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
-	"strconv"
 	"time"
 )
 
@@ -56,19 +55,4 @@ func (e *Error) aboutKey() bool {
 func (e *Error) passing() bool {
 	return e.Status == http.StatusOK || e.Status == http.StatusRequestTimeout ||
 		e.Status == http.StatusTooManyRequests || e.Status >= http.StatusInternalServerError
-}
-
-// retryAfter reads the wait that a response asks for, if any.
-func retryAfter(resp *http.Response) time.Duration {
-	if resp == nil {
-		return 0
-	}
-	value := resp.Header.Get("Retry-After")
-	if seconds, err := strconv.ParseFloat(value, 64); err == nil {
-		return time.Duration(min(seconds, maxCall.Seconds()) * float64(time.Second))
-	}
-	if when, err := http.ParseTime(value); err == nil {
-		return time.Until(when)
-	}
-	return 0
 }

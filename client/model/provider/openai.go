@@ -16,6 +16,7 @@ import (
 	"github.com/openai/openai-go/v3/shared"
 
 	"github.com/offstage/offstage/client/model"
+	"github.com/offstage/offstage/internal/pause"
 )
 
 const (
@@ -66,7 +67,7 @@ func catchRefusal(req *http.Request, next option.MiddlewareNext) (*http.Response
 	defer resp.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10))
 	refusal := chatRefusal(resp.StatusCode, body)
-	refusal.retryAfter = retryAfter(resp)
+	refusal.retryAfter = pause.RetryAfter(resp)
 	return nil, refusal
 }
 
