@@ -1,6 +1,7 @@
 package talker
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -86,4 +87,13 @@ func TestDecide(t *testing.T) {
 			require.Equal(t, want, decide(answer), answer)
 		}
 	}
+}
+
+func TestTheLongestIDCanBeReportedOn(t *testing.T) {
+	id := "x" + strings.Repeat("話", (wire.MaxIDBytes-1)/3)
+	data, err := json.Marshal(wire.Input{ID: reportID(id), Kind: wire.KindSpoke})
+	require.NoError(t, err)
+	in, err := wire.ParseInput(data)
+	require.NoError(t, err)
+	require.Equal(t, reportID(id), in.ID)
 }

@@ -2,6 +2,7 @@ package talker
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/offstage/offstage/client/wire"
 )
@@ -60,5 +61,6 @@ func (v view) lastReply() (text string) {
 // session takes only the first, however many requests were answered.
 func reportID(input string) string {
 	const suffix = ":spoke"
-	return input[max(0, len(input)+len(suffix)-wire.MaxIDBytes):] + suffix
+	// Half a character would grow in JSON, and take the id over its limit.
+	return strings.ToValidUTF8(input[max(0, len(input)+len(suffix)-wire.MaxIDBytes):], "") + suffix
 }

@@ -20,7 +20,9 @@ type voice struct {
 
 	mu     sync.Mutex
 	closed bool
+	// timer says the filler when it is due.
 	timer  *time.Timer
+	due    time.Time
 	filler string
 	// last is the piece said last, and lines every Line so far.
 	last  Piece
@@ -30,12 +32,24 @@ type voice struct {
 
 func newVoice(ctx context.Context, cut context.CancelCauseFunc, say Say) *voice {
 	v := &voice{ctx: ctx, cut: cut, say: say}
-	v.timer = time.AfterFunc(longestGap, func() {
-		v.mu.Lock()
-		defer v.mu.Unlock()
-		v.emit(Filler, v.filler+" ")
-	})
+	v.timer = time.AfterFunc(longestGap, v.fill)
 	return v
+}
+
+// fill is the timer's. It may have waited for the lock while a piece was said,
+// and a filler must not then cut into the sentence.
+func (v *voice) fill() {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if !time.Now().Before(v.due) {
+		v.emit(Filler, v.filler+" ")
+	}
+}
+
+// fillIn sets the timer. v.mu is held.
+func (v *voice) fillIn(d time.Duration) {
+	v.due = time.Now().Add(d)
+	v.timer.Reset(d)
 }
 
 // fillAfter says filler unless something is said within d. Once anything has
@@ -44,7 +58,7 @@ func (v *voice) fillAfter(d time.Duration, filler string) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.filler = filler; v.last.Kind == "" {
-		v.timer.Reset(d)
+		v.fillIn(d)
 	}
 }
 
@@ -88,7 +102,6 @@ func (v *voice) emit(kind Kind, text string) {
 	if v.closed || v.ctx.Err() != nil {
 		return
 	}
-	v.timer.Stop()
 	follows := kind == Words && v.last.Kind == Words
 	piece := Piece{Kind: kind, Text: text}
 	if !follows && v.last.Kind != "" && !strings.HasSuffix(v.last.Text, " ") {
@@ -99,7 +112,7 @@ func (v *voice) emit(kind Kind, text string) {
 		return
 	}
 	v.last = piece
-	v.timer.Reset(longestGap)
+	v.fillIn(longestGap)
 	if kind == Line || kind == Words {
 		if !follows {
 			v.said.WriteByte(' ')

@@ -32,3 +32,17 @@ func TestVoiceFillsSilences(t *testing.T) {
 		require.Equal(t, "Done. Anything else?", v.text())
 	})
 }
+
+func TestAFillerThatLosesTheRaceIsNotSaid(t *testing.T) {
+	var heard string
+	v := newVoice(t.Context(), nil, func(p Piece) error {
+		heard += p.Text
+		return nil
+	})
+	defer v.close()
+	v.fillAfter(time.Hour, "Wait.")
+	v.words("Your table")
+	v.fill() // as a timer does that fired just before those words
+	v.words(" is booked.")
+	require.Equal(t, "Your table is booked.", heard)
+}
