@@ -18,13 +18,20 @@ type Cue struct {
 }
 
 func (s *session) cued() bool {
-	return s.TakesCues && workflow.GetSignalChannel(s.ctx, CueSignal).Len() > 0
+	return s.alarm.toSkip > 0 || s.TakesCues && workflow.GetSignalChannel(s.ctx, CueSignal).Len() > 0
 }
 
+// takeCue stops the clock at each expiry on its way, as a handler may renew one.
 func (s *session) takeCue() {
-	var cue Cue
-	workflow.GetSignalChannel(s.ctx, CueSignal).ReceiveAsync(&cue)
-	s.alarm.skipped += cue.Skip
-	s.alarm.at = s.alarm.at.Add(cue.Skip)
-	s.cuedToContinue = s.cuedToContinue || cue.Continue
+	a := &s.alarm
+	if a.toSkip <= 0 {
+		var cue Cue
+		workflow.GetSignalChannel(s.ctx, CueSignal).ReceiveAsync(&cue)
+		a.toSkip, s.cuedToContinue = cue.Skip, s.cuedToContinue || cue.Continue
+	}
+	skip := a.toSkip
+	if at, ok := s.engine.NextExpiry(); ok && at.After(s.now()) {
+		skip = min(skip, at.Sub(s.now()))
+	}
+	a.toSkip, a.skipped, a.at = a.toSkip-skip, a.skipped+skip, a.at.Add(skip)
 }

@@ -74,8 +74,9 @@ type alarm struct {
 	run string
 	// grace is the Schedule's, which a reset sets.
 	grace time.Time
-	// skipped is how far the session's clock is ahead of the workflow's.
-	skipped time.Duration
+	// skipped is how far the session's clock is ahead of the workflow's, and toSkip
+	// what is left of a Cue.
+	skipped, toSkip time.Duration
 }
 
 func (s *session) now() time.Time { return workflow.Now(s.ctx).Add(s.alarm.skipped) }
