@@ -2,21 +2,26 @@ package activities
 
 import (
 	"context"
+	"errors"
 	"time"
 
-	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/worker"
 
 	"github.com/offstage/offstage/internal/claim"
+	"github.com/offstage/offstage/internal/pause"
 	"github.com/offstage/offstage/internal/seal"
 )
 
 // Activities serves one worker's sessions.
 type Activities struct {
-	Keys    *seal.Keys
-	Service workflowservice.WorkflowServiceClient
+	Keys   *seal.Keys
+	Client client.Client
+	// Flights is that of the worker's Workflows.
+	Flights *Flights
 	Library *Library
 	Runner  *Runner
 	// Director returns the model that judges turns, given the playbook's choice.
@@ -25,8 +30,7 @@ type Activities struct {
 	Models  Models
 	Plugins *Plugins
 
-	flights flights
-	pace    pace
+	pace pace
 }
 
 // Register adds the activities to a Temporal worker.
@@ -35,13 +39,14 @@ func (a *Activities) Register(r worker.ActivityRegistry) {
 	r.RegisterActivityWithOptions(a.judge, activity.RegisterOptions{Name: NameDirector})
 	r.RegisterActivityWithOptions(a.audit, activity.RegisterOptions{Name: NameAudit})
 	r.RegisterActivityWithOptions(a.sessionExists, activity.RegisterOptions{Name: NameSessionExists})
+	r.RegisterActivityWithOptions(a.sendAhead, activity.RegisterOptions{Name: NameSendAhead})
 	a.registerAgents(r)
 	// A session brings its own playbook, so any other name is a tool's.
 	r.RegisterDynamicActivity(a.callTool, activity.DynamicRegisterOptions{})
 }
 
 func (a *Activities) claims(ctx context.Context) claim.Store {
-	return claim.Store{Service: a.Service, Namespace: activity.GetInfo(ctx).Namespace}
+	return claim.Store{Service: a.Client.WorkflowService(), Namespace: activity.GetInfo(ctx).Namespace}
 }
 
 // cannotOpen leaves the work to a worker that has the key.
@@ -55,10 +60,15 @@ func cannotOpen(ctx context.Context, err error) error {
 
 // heartbeat reports that the activity is alive until stop is called.
 func heartbeat(ctx context.Context) (stop func()) {
+	return every(HeartbeatInterval, func() { activity.RecordHeartbeat(ctx) })
+}
+
+// every calls beat after each interval until stop is called.
+func every(interval time.Duration, beat func()) (stop func()) {
 	done := make(chan struct{})
-	first := time.AfterFunc(HeartbeatInterval, func() {
-		for tick := time.Tick(HeartbeatInterval); ; {
-			activity.RecordHeartbeat(ctx)
+	first := time.AfterFunc(interval, func() {
+		for tick := time.Tick(interval); ; {
+			beat()
 			select {
 			case <-done:
 				return
@@ -70,4 +80,20 @@ func heartbeat(ctx context.Context) (stop func()) {
 		first.Stop()
 		close(done)
 	}
+}
+
+// persist repeats a write until Temporal takes it, or has nothing to apply it to.
+func persist(ctx context.Context, patience time.Duration, write func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for {
+		if err := write(ctx); err == nil || isNotFound(err) || !pause.For(ctx, HeartbeatInterval/4) {
+			return err
+		}
+	}
+}
+
+func isNotFound(err error) bool {
+	_, is := errors.AsType[*serviceerror.NotFound](err)
+	return is
 }

@@ -2,13 +2,7 @@ package activities
 
 import (
 	"context"
-	"errors"
 	"fmt"
-
-	commonpb "go.temporal.io/api/common/v1"
-	"go.temporal.io/api/serviceerror"
-	"go.temporal.io/api/workflowservice/v1"
-	"go.temporal.io/sdk/activity"
 
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/claim"
@@ -46,10 +40,8 @@ func (a *Activities) audit(ctx context.Context, in AuditInput) ([]wire.Failure, 
 // sessionExists is NameSessionExists. It is true until retention has removed
 // the session's last run, after which nothing can be reset.
 func (a *Activities) sessionExists(ctx context.Context, id string) (bool, error) {
-	_, err := a.Service.DescribeWorkflowExecution(ctx, &workflowservice.DescribeWorkflowExecutionRequest{
-		Namespace: activity.GetInfo(ctx).Namespace, Execution: &commonpb.WorkflowExecution{WorkflowId: id},
-	})
-	if _, gone := errors.AsType[*serviceerror.NotFound](err); gone {
+	_, err := a.Client.DescribeWorkflowExecution(ctx, id, "")
+	if isNotFound(err) {
 		return false, nil
 	}
 	if err != nil {

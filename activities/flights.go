@@ -1,50 +1,132 @@
 package activities
 
 import (
+	"context"
+	"crypto/rand"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/offstage/offstage/internal/tool"
 )
 
-// uncollected is how long an answer waits for an activity to collect it.
+// uncollected is how long a ticket waits to be used, and an answer to be collected.
 const uncollected = time.Minute
 
-// flights lets a later activity for a call join the request that an earlier one
-// started in this process. It is only a shortcut: no promise depends on it.
-type flights struct{ byDispatch sync.Map }
+// Flights are the calls that one worker has sent, or holds the Ticket for. Its
+// sessions and its activities share it. The zero value is ready for use.
+type Flights struct {
+	byKey     sync.Map // flightKey → *flight
+	foresight sync.Map // flightKey → *foresight
 
-type flight struct {
-	dispatch string
-	done     chan struct{}
-	result   tool.Result
-	err      error
-	expiry   *time.Timer
+	// mu orders looking ahead against stopping.
+	mu       sync.Mutex
+	stopping bool
+	// unplaced counts the calls that were sent ahead and have no activity yet.
+	unplaced sync.WaitGroup
+	couriers sync.WaitGroup
+	// stopped means that this worker will schedule no more activities.
+	stopped atomic.Bool
 }
 
-// join returns the dispatch's flight, starting it with send if there is none.
-func (fs *flights) join(dispatch string, send func() (tool.Result, error)) *flight {
-	f := &flight{dispatch: dispatch, done: make(chan struct{})}
-	if earlier, ok := fs.byDispatch.LoadOrStore(dispatch, f); ok {
+type flightKey struct{ run, dispatch string }
+
+// flight is one dispatch of one call. It is sent at most once.
+type flight struct {
+	flightKey
+	// placed notes that the session has reached the call.
+	placed func()
+	// started ends when some worker is known to have the call's regular activity.
+	started     context.Context
+	noteStarted func()
+	expiry      *time.Timer
+
+	once   sync.Once
+	done   chan struct{}
+	result tool.Result
+	err    error
+
+	mu sync.Mutex
+	// recall is set while a courier has the flight.
+	recall context.CancelFunc
+}
+
+// Issue returns a new Ticket, which this worker holds, for a call to the tool.
+func (fs *Flights) Issue(run, toolID string) Ticket {
+	t, _ := fs.issue(run, toolID, func() {})
+	return t
+}
+
+func (fs *Flights) issue(run, toolID string, placed func()) (Ticket, *flight) {
+	t := Ticket{ID: rand.Text(), Tool: toolID, Run: run, Issued: time.Now().UTC()}
+	return t, fs.join(flightKey{run, t.ID}, placed)
+}
+
+// join returns the flight with that key, adding an unsent one if there is none.
+func (fs *Flights) join(key flightKey, placed func()) *flight {
+	f := &flight{flightKey: key, placed: placed, done: make(chan struct{})}
+	f.started, f.noteStarted = context.WithCancel(context.Background())
+	f.expiry = time.AfterFunc(uncollected, func() { fs.byKey.CompareAndDelete(key, f) })
+	if earlier, ok := fs.byKey.LoadOrStore(key, f); ok {
+		f.expiry.Stop()
 		return earlier.(*flight)
 	}
-	go func() {
-		defer func() {
-			// The SDK does not guard this goroutine, and one call must not end the process.
-			if p := recover(); p != nil {
-				f.result = tool.Unknown(fmt.Errorf("the worker panicked with a %T", p))
-			}
-			f.expiry = time.AfterFunc(uncollected, func() { fs.byDispatch.CompareAndDelete(dispatch, f) })
-			close(f.done)
-		}()
-		f.result, f.err = send()
-	}()
 	return f
 }
 
+func (fs *Flights) find(key flightKey) (*flight, bool) {
+	f, ok := fs.byKey.Load(key)
+	found, _ := f.(*flight)
+	return found, ok
+}
+
 // drop forgets a flight that is done.
-func (fs *flights) drop(f *flight) {
+func (fs *Flights) drop(f *flight) {
 	f.expiry.Stop()
-	fs.byDispatch.CompareAndDelete(f.dispatch, f)
+	fs.byKey.CompareAndDelete(f.flightKey, f)
+}
+
+// start sends the flight, unless it has been sent.
+func (f *flight) start(send func() (tool.Result, error)) {
+	f.once.Do(func() {
+		f.expiry.Stop()
+		go func() {
+			defer func() {
+				// The SDK does not guard this goroutine, and one call must not end the process.
+				if p := recover(); p != nil {
+					f.result = tool.Unknown(fmt.Errorf("the worker panicked with a %T", p))
+				}
+				f.expiry.Reset(uncollected)
+				close(f.done)
+			}()
+			f.result, f.err = send()
+		}()
+	})
+}
+
+// Stop calls stopWorker, which stops the Temporal worker, and gives the calls
+// in flight until patience runs out to reach their sessions.
+func (fs *Flights) Stop(stopWorker func(), patience time.Duration) {
+	deadline := time.Now().Add(patience)
+	fs.mu.Lock()
+	fs.stopping = true
+	fs.mu.Unlock()
+	// This may be the only worker, and an answer needs an activity to be stored in.
+	waitFor(&fs.unplaced, min(patience, HeartbeatTimeout))
+	stopWorker()
+	fs.stopped.Store(true)
+	waitFor(&fs.couriers, time.Until(deadline))
+}
+
+func waitFor(group *sync.WaitGroup, atMost time.Duration) {
+	done := make(chan struct{})
+	go func() {
+		group.Wait()
+		close(done)
+	}()
+	select {
+	case <-done:
+	case <-time.After(atMost):
+	}
 }

@@ -3,13 +3,11 @@ package activities
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strconv"
 	"time"
 
 	"github.com/google/uuid"
-	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/activity"
 
 	"github.com/offstage/offstage/internal/claim"
@@ -26,8 +24,8 @@ const (
 
 // sendOnce sends a call only if it wins the claim, and otherwise answers with
 // what the winner recorded. An error means that this attempt sent nothing.
-func (a *Activities) sendOnce(ctx context.Context, call tool.Call, firstRun, dispatch string) (tool.Result, error) {
-	store, once := a.claims(ctx), call.Once
+func (a *Activities) sendOnce(ctx context.Context, call tool.Call, firstRun string) (tool.Result, error) {
+	store, once, dispatch := a.claims(ctx), call.Once, call.Dispatch
 	id := claim.ID{FirstRun: firstRun, Name: once.Tool}
 	if once.Undo {
 		id.Name = claim.Undo(once.Tool)
@@ -39,7 +37,7 @@ func (a *Activities) sendOnce(ctx context.Context, call tool.Call, firstRun, dis
 
 	for ; ; id.N++ {
 		if refusal == nil || once.Replay {
-			won, err := a.take(ctx, id, call, dispatch)
+			won, err := a.take(ctx, id, call)
 			if err == nil && !won && rejoins(call) {
 				won, err = a.holds(ctx, id, dispatch)
 			}
@@ -75,13 +73,13 @@ func (a *Activities) sendOnce(ctx context.Context, call tool.Call, firstRun, dis
 	}
 }
 
-func (a *Activities) take(ctx context.Context, id claim.ID, call tool.Call, dispatch string) (won bool, err error) {
+func (a *Activities) take(ctx context.Context, id claim.ID, call tool.Call) (won bool, err error) {
 	info, token := activity.GetInfo(ctx), uuid.NewString()
 	holder := claim.Holder{
-		Session: info.WorkflowExecution.ID, Dispatch: dispatch, Fingerprint: call.Fingerprint, Replay: call.Once.Replay,
+		Session: info.WorkflowExecution.ID, Dispatch: call.Dispatch, Fingerprint: call.Fingerprint, Replay: call.Once.Replay,
 		Deadline: time.Now().Add(call.Tool.Timeout.Duration()),
 	}
-	err = persist(ctx, func(ctx context.Context) error {
+	err = persist(ctx, claimPatience, func(ctx context.Context) error {
 		won, err = a.claims(ctx).Take(ctx, id, holder, info.TaskQueue, token)
 		return err
 	})
@@ -100,7 +98,7 @@ func (a *Activities) sendClaimed(ctx context.Context, id claim.ID, call tool.Cal
 	kept.SentAt = time.Now()
 	outcome, err := json.Marshal(sealResult(a.Keys, kept))
 	if err == nil {
-		err = persist(ctx, func(ctx context.Context) error { return a.claims(ctx).Record(ctx, id, outcome) })
+		err = persist(ctx, claimPatience, func(ctx context.Context) error { return a.claims(ctx).Record(ctx, id, outcome) })
 	}
 	if err != nil {
 		activity.GetLogger(ctx).Error("The outcome of a run_once call was not recorded; after a reset it will read as unknown", "Error", err)
@@ -170,18 +168,4 @@ func (a *Activities) standing(ctx context.Context, store claim.Store, firstRun, 
 func (a *Activities) undone(ctx context.Context, store claim.Store, id claim.ID) (bool, error) {
 	r, err := a.standing(ctx, store, id.FirstRun, claim.Undo(id.Name))
 	return r.OK || r.Unknown, err
-}
-
-// persist repeats a write to a claim until Temporal takes it.
-func persist(ctx context.Context, write func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, claimPatience)
-	defer cancel()
-	for {
-		err := write(ctx)
-		_, gone := errors.AsType[*serviceerror.NotFound](err)
-		if err == nil || gone || ctx.Err() != nil {
-			return err
-		}
-		time.Sleep(5 * claimPoll)
-	}
 }

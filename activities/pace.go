@@ -26,7 +26,7 @@ func (p *pace) note(t *playbook.Tool, took time.Duration) {
 func (p *pace) quick(tools []*playbook.Tool) []string {
 	var ids []string
 	for _, t := range tools {
-		if usual, ok := p.byTool.Load(paceKey(t)); ok && t.Safe() && usual.(time.Duration) < Quick {
+		if usual, ok := p.byTool.Load(paceKey(t)); ok && usual.(time.Duration) < Quick {
 			ids = append(ids, t.ID)
 		}
 	}

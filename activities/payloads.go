@@ -7,6 +7,7 @@
 package activities
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/offstage/offstage/client/model"
@@ -23,6 +24,10 @@ const (
 	NameDirector      = "offstage.Director"
 	NameAudit         = "offstage.AuditClaims"
 	NameSessionExists = "offstage.SessionExists"
+	// NameSendAhead takes a ToolInput, sends the call and answers with its Ticket.
+	NameSendAhead = "offstage.SendAhead"
+	// NameCommit never runs: scheduling and cancelling it ends a workflow task.
+	NameCommit = "offstage.Commit"
 )
 
 // ErrorNotStarted is the type of the error from a first attempt that did
@@ -36,6 +41,9 @@ const HeartbeatTimeout = 4 * time.Second
 // HeartbeatInterval is how often a running activity reports.
 const HeartbeatInterval = time.Second
 
+// MaxPayloadBytes is what stays under Temporal's 2 MB once it is in base64.
+const MaxPayloadBytes = 1400 << 10
+
 // Loaded is the result of NameLoad.
 type Loaded struct {
 	// Error says why no session can start; nothing else is set with it.
@@ -45,7 +53,7 @@ type Loaded struct {
 	Env seal.Box[[]playbook.EnvVar] `json:"env,omitempty"`
 	// Attributes lists the search attributes that the namespace has.
 	Attributes []string `json:"attributes,omitempty"`
-	// Quick lists the safe tools that have been answering this worker quickly.
+	// Quick lists the tools that have been answering this worker quickly.
 	Quick []string `json:"quick,omitempty"`
 }
 
@@ -55,16 +63,50 @@ type ToolInput struct {
 	// FirstRun is the session's first run id, which keys its claims.
 	FirstRun string              `json:"first_run"`
 	Sealed   seal.Box[tool.Call] `json:"sealed"`
+	Ticket   Ticket              `json:"ticket,omitzero"`
 	// Wait is how long a local activity may wait for the answer.
 	Wait time.Duration `json:"-"`
+}
+
+// NewToolInput seals a call. With an error, the input is over MaxPayloadBytes.
+func NewToolInput(keys *seal.Keys, call tool.Call, firstRun string) (ToolInput, error) {
+	in := ToolInput{Request: call.Shown, FirstRun: firstRun, Sealed: seal.Seal(keys, call)}
+	if len(in.Sealed) > MaxPayloadBytes {
+		return in, fmt.Errorf("the values it reads are over %d KiB compressed", MaxPayloadBytes>>10)
+	}
+	return in, nil
+}
+
+// dispatch is the same for each of Temporal's attempts at one call, and differs
+// for any other, since sealing draws a nonce.
+func (in ToolInput) dispatch() string {
+	if in.Ticket.ID != "" {
+		return in.Ticket.ID
+	}
+	return tool.Digest(string(in.Sealed))
+}
+
+// Ticket gives one call to the worker process that issued it, which sends the
+// call at most once. To any other worker it says that the call may have left.
+// It does for a call that leaves outside a regular activity what being the first
+// attempt does for one inside.
+type Ticket struct {
+	// ID is also that of the call's regular activity, if it comes to need one.
+	ID     string    `json:"id"`
+	Tool   string    `json:"tool"`
+	Run    string    `json:"run"`
+	Issued time.Time `json:"issued"`
 }
 
 // ToolOutput is the result of a tool's activity.
 type ToolOutput struct {
 	// Request is repeated by a local activity, whose input history does not keep.
 	Request tool.Request `json:"request,omitzero"`
-	// Pending means that a local activity has started the call and left it running.
+	// Pending means that a local activity has left the call to a regular one.
 	Pending bool `json:"pending,omitempty"`
+	// Ticket is for the session's next activity: this call's if it is Pending, and
+	// otherwise that of a call which the worker is sending ahead.
+	Ticket Ticket `json:"ticket,omitzero"`
 	// Waited is how long a local activity held up its workflow task.
 	Waited time.Duration          `json:"waited,omitempty"`
 	Result tool.Result            `json:"result,omitzero"`

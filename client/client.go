@@ -24,7 +24,7 @@ import (
 )
 
 // taskTimeout is how long a worker that dies while it has the session keeps it.
-const taskTimeout = 5 * time.Second
+const taskTimeout = 4 * time.Second
 
 // Options configures a Client. The zero value is ready for use.
 type Options struct {

@@ -54,6 +54,7 @@ type Worker struct {
 	options   Options
 	temporal  worker.Worker
 	library   *activities.Library
+	flights   *activities.Flights
 	http      *activities.HTTP
 	functions *activities.Functions
 	plugins   *activities.Plugins
@@ -80,6 +81,7 @@ func New(c client.Client, o Options) (*Worker, error) {
 	}
 	o.TaskQueue = cmp.Or(o.TaskQueue, wire.DefaultTaskQueue)
 	o.Logger = cmp.Or(o.Logger, slog.Default())
+	o.StopTimeout = cmp.Or(o.StopTimeout, time.Minute)
 	if o.LookupEnv == nil {
 		o.LookupEnv = os.LookupEnv
 	}
@@ -98,10 +100,11 @@ func New(c client.Client, o Options) (*Worker, error) {
 	w.temporal = worker.New(c, o.TaskQueue, w.temporalOptions())
 	w.mcp = activities.NewMCP(activities.MCPOptions{HTTP: w.http, LookupEnv: o.LookupEnv, Logger: o.Logger, Hooks: w.hooksFor})
 	flows := &workflows.Workflows{Keys: keys, Snapshots: snapshots}
+	w.flights = &flows.Flights
 	w.tracer.Observe(flows)
 	flows.Register(w.temporal)
 	(&activities.Activities{
-		Keys: keys, Service: c.WorkflowService(), Library: w.library, Director: w.tracer.Director(w.director),
+		Keys: keys, Client: c, Flights: w.flights, Library: w.library, Director: w.tracer.Director(w.director),
 		Models: w.tracer.Models(w.agentModel), Plugins: w.plugins,
 		Runner: &activities.Runner{
 			LookupEnv: o.LookupEnv,
@@ -160,7 +163,7 @@ func (w *Worker) Start() (err error) {
 
 // Stop stops polling, and waits up to StopTimeout for running tools to finish.
 func (w *Worker) Stop() {
-	w.temporal.Stop()
+	w.flights.Stop(w.temporal.Stop, w.options.StopTimeout)
 	w.mcp.Close()
 	w.http.Close()
 	w.stopAll()
@@ -169,7 +172,7 @@ func (w *Worker) Stop() {
 
 func (w *Worker) temporalOptions() worker.Options {
 	w.failed = make(chan error, 1)
-	options := workflows.WorkerOptions(cmp.Or(w.options.StopTimeout, time.Minute))
+	options := workflows.WorkerOptions(w.options.StopTimeout)
 	options.OnFatalError = func(err error) { w.failed <- err } // called at most once
 	options.Interceptors = w.tracer.Interceptors()
 	return options

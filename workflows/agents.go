@@ -42,11 +42,11 @@ func pluginTime(calls int) time.Duration { return time.Duration(calls) * activit
 // step runs one of an agent's activities. An answer may come with an error.
 func step[Out, In any](s *session, name, about string, timeout time.Duration, asked In, secrets []string) (answer Out, err error) {
 	in := activities.StepInput[In]{About: about, Sealed: seal.Seal(s.Keys, activities.Step[In]{Asked: asked, Secrets: secrets})}
-	if len(in.Sealed) > maxPayloadBytes {
-		return answer, fmt.Errorf("%s for %s: its input is over %d KiB compressed", name, about, maxPayloadBytes>>10)
+	if len(in.Sealed) > activities.MaxPayloadBytes {
+		return answer, fmt.Errorf("%s for %s: its input is over %d KiB compressed", name, about, activities.MaxPayloadBytes>>10)
 	}
 	var out activities.StepOutput[Out]
-	if err := s.execute(name, tool.Clip(about, 150), timeout, in, &out); err != nil {
+	if err := s.execute(name, activityOptions(tool.Clip(about, 150), timeout), in, &out); err != nil {
 		return answer, fmt.Errorf("%s for %s: %w", name, about, err)
 	}
 	if out.Error != "" {

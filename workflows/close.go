@@ -16,10 +16,10 @@ import (
 // readyToLeave waits until every settled update has its answer. It reports
 // false if it had to wait, as more inputs may have come.
 func (s *session) readyToLeave() bool {
-	if s.lane.task == s.task() {
+	if s.laneNow().used {
 		// A signal that races with closing makes Temporal discard the workflow task
 		// and run it again, calls in the short lane included. Commit those first.
-		_ = workflow.Sleep(s.ctx, time.Millisecond)
+		s.commit("before the run closes")
 		return false
 	}
 	if workflow.AllHandlersFinished(s.ctx) {
@@ -65,7 +65,7 @@ func (s *session) audit() bool {
 	if s.audited || len(in.Tools) == 0 {
 		return true
 	}
-	if err := s.execute(activities.NameAudit, "", time.Minute, in, &s.orphans); err != nil {
+	if err := s.execute(activities.NameAudit, activityOptions("", time.Minute), in, &s.orphans); err != nil {
 		s.orphans = []wire.Failure{{Tool: in.Tools[0], Message: "the session's claims could not be read: " + err.Error()}}
 	}
 	s.audited = true

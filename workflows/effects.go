@@ -32,11 +32,11 @@ func (fx effects) Revised(hold time.Duration) bool {
 
 func (fx effects) Judge(named string, prompt model.Request) (*wire.Verdict, error) {
 	in := activities.DirectorInput{Model: named, Sealed: seal.Seal(fx.Keys, prompt)}
-	if len(in.Sealed) > maxPayloadBytes {
+	if len(in.Sealed) > activities.MaxPayloadBytes {
 		return nil, errors.New("the Director's prompt is too large to store")
 	}
 	var out activities.DirectorOutput
-	if err := fx.execute(activities.NameDirector, "", activities.DirectorTimeout, in, &out); err != nil {
+	if err := fx.execute(activities.NameDirector, activityOptions("", activities.DirectorTimeout), in, &out); err != nil {
 		return nil, fmt.Errorf("no verdict: %w", err)
 	}
 	if out.Error != "" {
@@ -47,22 +47,22 @@ func (fx effects) Judge(named string, prompt model.Request) (*wire.Verdict, erro
 	return mustOpen(fx.Keys, out.Sealed), nil
 }
 
-const (
-	// maxPayloadBytes is what stays under Temporal's 2 MB once it is in base64.
-	maxPayloadBytes = 1400 << 10
-	// slack covers what an activity does besides its call, such as waiting on a claim.
-	slack = 3 * time.Minute
-)
+// slack covers what an activity does besides its call, such as waiting on a claim.
+const slack = 3 * time.Minute
 
-// execute runs an activity until some worker finishes it. Only Temporal's own
-// repeats, after a worker has died, raise its attempt number.
-func (s *session) execute(name, summary string, timeout time.Duration, in, out any) error {
-	ctx := workflow.WithActivityOptions(s.ctx, workflow.ActivityOptions{
+func activityOptions(summary string, timeout time.Duration) workflow.ActivityOptions {
+	return workflow.ActivityOptions{
 		Summary:             summary,
 		StartToCloseTimeout: timeout + slack,
 		HeartbeatTimeout:    activities.HeartbeatTimeout,
 		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: 50 * time.Millisecond, MaximumInterval: 5 * time.Second},
-	})
+	}
+}
+
+// execute runs an activity until some worker finishes it. Only Temporal's own
+// repeats, after a worker has died, raise its attempt number.
+func (s *session) execute(name string, options workflow.ActivityOptions, in, out any) error {
+	ctx := workflow.WithActivityOptions(s.ctx, options)
 	for wait := 100 * time.Millisecond; ; wait = min(2*wait, time.Minute) {
 		err := workflow.ExecuteActivity(ctx, name, in).Get(ctx, out)
 		if failure, ok := errors.AsType[*temporal.ApplicationError](err); !ok || failure.Type() != activities.ErrorNotStarted {

@@ -74,6 +74,8 @@ type rig struct {
 	book     string
 	id       string
 	session  *client.Session
+	// workerClient is the worker's connection, which a tweak may replace.
+	workerClient temporal.Client
 
 	mu       sync.Mutex
 	env      map[string]string
@@ -97,6 +99,7 @@ func newRig(t *testing.T, book string, tweaks ...func(*rig)) *rig {
 	}
 	backend := httptest.NewServer(r)
 	t.Cleanup(backend.Close)
+	r.workerClient = r.temporal
 	r.env = map[string]string{"BASE": backend.URL}
 	r.options = worker.Options{
 		TaskQueue: r.id, Key: worker.NewKey(), Logger: slog.New(slog.DiscardHandler),
@@ -125,15 +128,20 @@ func (r *rig) useClientKey(key string) {
 
 func (r *rig) startWorker() {
 	r.Helper()
-	var err error
-	r.worker, err = worker.New(r.temporal, r.options)
+	r.worker = r.startWorkerOn(r.workerClient)
+}
+
+func (r *rig) startWorkerOn(c temporal.Client) *worker.Worker {
+	r.Helper()
+	w, err := worker.New(c, r.options)
 	require.NoError(r, err)
 	if r.book != "" {
 		p, diagnostics := playbook.Parse("shop.yaml", []byte(r.book))
 		require.NoError(r, diagnostics.Err())
-		require.NoError(r, r.worker.Load("shop", p))
+		require.NoError(r, w.Load("shop", p))
 	}
-	require.NoError(r, r.worker.Start())
+	require.NoError(r, w.Start())
+	return w
 }
 
 // restartWorker replaces the worker with one that has never seen the session.
@@ -170,14 +178,16 @@ func (r *rig) on(path string, handler http.HandlerFunc) {
 }
 
 // hold makes a route wait until release is called.
-func (r *rig) hold(path string) (release func()) {
+func (r *rig) hold(path string) (release func()) { return r.holdThen(path, "{}") }
+
+func (r *rig) holdThen(path, body string) (release func()) {
 	released := make(chan struct{})
 	r.on(path, func(w http.ResponseWriter, req *http.Request) {
 		select {
 		case <-released:
 		case <-r.ctx.Done():
 		}
-		reply(http.StatusOK, "{}")(w, req)
+		reply(http.StatusOK, body)(w, req)
 	})
 	return sync.OnceFunc(func() { close(released) })
 }

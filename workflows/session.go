@@ -36,6 +36,8 @@ type session struct {
 	attributes attributes
 	alarm      alarm
 	lane       lane
+	// ahead is the ticket of the next call, if the worker has sent that ahead.
+	ahead activities.Ticket
 	// lastInput is when the idle timeout began to run, and endedAt the linger.
 	lastInput, endedAt time.Time
 	// point is where work on the current input began.
@@ -212,7 +214,10 @@ func (s *session) turn(in wire.Input, work func() wire.Turn) wire.Turn {
 
 // mark notes the workflow task that a reset should go back to for this input.
 func (s *session) mark(t *ticket) {
-	s.point = wire.Point{Input: t.input.ID, Update: t.update, RunID: workflow.GetInfo(s.ctx).WorkflowExecution.RunID, TaskStarted: s.task()}
+	if s.laneNow().irreplaceable {
+		s.commit("between two inputs") // or that reset would undo the last input's call too
+	}
+	s.point = wire.Point{Input: t.input.ID, Update: t.update, RunID: s.runID(), TaskStarted: s.task()}
 	if s.engine != nil {
 		s.point.Version = s.engine.Journal().Version
 	}
@@ -220,6 +225,8 @@ func (s *session) mark(t *ticket) {
 
 // task identifies the current workflow task by its WorkflowTaskStarted event.
 func (s *session) task() int64 { return int64(workflow.GetInfo(s.ctx).GetCurrentHistoryLength()) }
+
+func (s *session) runID() string { return workflow.GetInfo(s.ctx).WorkflowExecution.RunID }
 
 func (s *session) ended() bool {
 	if s.engine == nil {

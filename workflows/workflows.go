@@ -26,6 +26,8 @@ const engineVersion = 1
 type Workflows struct {
 	Keys      *seal.Keys
 	Snapshots *snapshot.Cache
+	// Flights is shared with the worker's Activities.
+	Flights activities.Flights
 	// OnTurn, if set, is told of each settled turn. It must not block.
 	OnTurn func(Settled)
 	// OnClose, if set, is told when a session closes. It must not block.

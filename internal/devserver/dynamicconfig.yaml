@@ -41,7 +41,7 @@ frontend.enableCancelWorkerPollsOnShutdown:
 
 # How long a killed worker keeps a session whose starter set no task timeout.
 history.defaultWorkflowTaskTimeout:
-  - value: 5s
+  - value: 4s
 
 # Do not ask Temporal's own servers about new versions.
 frontend.enableServerVersionCheck:

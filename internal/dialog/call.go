@@ -24,6 +24,9 @@ type step struct {
 	args *lang.Dict
 	// undoes is the run_once tool that this call undoes, if it does.
 	undoes string
+	// onward takes another engine through this step and those that follow it.
+	// It is nil if none does.
+	onward func(*Engine)
 }
 
 // onceKey is the step's key in State.Once. It is empty if the step may be sent again.
@@ -166,6 +169,9 @@ func (e *Engine) send(s step, replay bool) (tool.Call, tool.Result) {
 	}
 	if err != nil {
 		return call, tool.Unsent(err)
+	}
+	if s.onward != nil && s.attempt == 0 && !replay {
+		call.Foresee = func() tool.Foresight { return e.foresee(s.onward) }
 	}
 	r := e.fx.CallTool(call)
 	e.memory.Remember(r.Private.Secrets)

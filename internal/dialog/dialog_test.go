@@ -24,6 +24,7 @@ type call struct {
 	now     time.Time
 	answer  func(tool.Call) tool.Result
 	verdict *wire.Verdict // the Director's; nil if it fails
+	watch   func(tool.Call, tool.Result)
 	calls   []tool.Call
 	prompts []model.Request
 	slept   []time.Duration
@@ -63,7 +64,11 @@ func (c *call) Revised(hold time.Duration) bool {
 
 func (c *call) CallTool(next tool.Call) tool.Result {
 	c.calls = append(c.calls, next)
-	return next.Finish(c.answer(next), secret.NewSet(next.Secrets...))
+	r := next.Finish(c.answer(next), secret.NewSet(next.Secrets...))
+	if c.watch != nil {
+		c.watch(next, r)
+	}
+	return r
 }
 
 func (c *call) Judge(_ string, prompt model.Request) (*wire.Verdict, error) {

@@ -54,16 +54,25 @@ func (e *Engine) nextSite(name string) string {
 func (e *Engine) enter() {
 	here := e.checkpoint()
 	e.s.Entry.Entering = true
-	for i, id := range here.OnEnter {
-		var run toolRun
-		e.callTool(&run, step{tool: e.book.Tool(id), site: fmt.Sprintf("%s/on_enter/%d", e.s.Entry.Site, i)})
-		e.land(&run)
-	}
+	e.runOnEnter(here.OnEnter, e.s.Entry.Site, 0)
 	e.s.Entry.Entering = false
 	if here.Terminal {
 		e.s.Expiries = nil
 		e.sayLine(e.renderLine())
 		e.end(wire.Outcome(here.Outcome))
+	}
+}
+
+// runOnEnter calls a checkpoint's on_enter tools, beginning with ids[from].
+func (e *Engine) runOnEnter(ids []string, site string, from int) {
+	for i := from; i < len(ids); i++ {
+		s := step{tool: e.book.Tool(ids[i]), site: fmt.Sprintf("%s/on_enter/%d", site, i)}
+		if i+1 < len(ids) {
+			s.onward = func(scout *Engine) { scout.runOnEnter(ids, site, i) }
+		}
+		var run toolRun
+		e.callTool(&run, s)
+		e.land(&run)
 	}
 }
 

@@ -36,8 +36,7 @@ func (e *Engine) runPipeline(p *playbook.Pipeline, site string) (ok bool, route 
 	var made []step
 	inDoubt := false
 	for i, ps := range p.Steps {
-		s := step{tool: e.book.Tool(ps.Tool), site: fmt.Sprintf("%s/%d", site, i)}
-		end := e.runStep(&run, s, ps.On, fmt.Sprintf("%s/%d/", p.ID, i))
+		s, end := e.pipelineStep(&run, p, site, i)
 		if end.OK && !end.repeated {
 			made = append(made, s)
 		}
@@ -56,6 +55,20 @@ func (e *Engine) runPipeline(p *playbook.Pipeline, site string) (ok bool, route 
 	e.land(&run)
 	e.s.Failures.Mend("pipeline:" + p.ID)
 	return true, route
+}
+
+func (e *Engine) pipelineStep(run *toolRun, p *playbook.Pipeline, site string, i int) (step, stepEnd) {
+	s := step{tool: e.book.Tool(p.Steps[i].Tool), site: fmt.Sprintf("%s/%d", site, i)}
+	if i+1 < len(p.Steps) {
+		s.onward = func(scout *Engine) {
+			for j := i; j < len(p.Steps); j++ {
+				if _, end := scout.pipelineStep(&toolRun{}, p, site, j); end.stop {
+					return
+				}
+			}
+		}
+	}
+	return s, e.runStep(run, s, p.Steps[i].On, fmt.Sprintf("%s/%d/", p.ID, i))
 }
 
 func (e *Engine) runStep(run *toolRun, s step, on map[string]playbook.Branch, label string) stepEnd {

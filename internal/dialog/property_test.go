@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -52,7 +53,7 @@ func drawPlaybook(t *rapid.T) string {
 	for i := range 4 {
 		fmt.Fprintf(&checkpoints, "    - {id: c%d, slots: {a: {invalidates: [b, hold]}, b: {}}, say_verbatim: 'c%[1]d {{ results.read }}', gate: %s, %s, on_enter: %s, advance_when: %s}\n",
 			i, oneOf(t, "soft", "hard"), oneOf(t, "auto: false", "auto: true", "pipeline: p", "pipeline: q, on_failure: "+ref(), "turn_budget: 1, on_failure: "+ref()),
-			some(t, 1, func() string { return anyTool.Draw(t, "tool") }), some(t, 3, rule))
+			some(t, 2, func() string { return anyTool.Draw(t, "tool") }), some(t, 3, rule))
 	}
 	return fmt.Sprintf(`
 env: {BASE: "http://shop.test", TOKEN: %s}
@@ -62,17 +63,17 @@ journeys:
 %s    - {id: end, terminal: true, outcome: over}
 tools:
   - {id: read, url: "{{ env.BASE }}/r?k={{ env.TOKEN }}", store_response_as: read, slot_updates: {echo: echo}}
-  - {id: write, method: POST, url: "{{ env.BASE }}/w", body: {b: "{{ slots.b }}"}}
-  - {id: pay, method: POST, url: "{{ env.BASE }}/p/{{ slots.a }}", store_response_as: pay, run_once: true, compensate: refund}
+  - {id: write, method: POST, url: "{{ env.BASE }}/w", body: {b: "{{ slots.b }}", echo: "{{ slots.echo }}", read: "{{ results.read }}", hold: "{{ results.hold }}"}}
+  - {id: pay, method: POST, url: "{{ env.BASE }}/p/{{ slots.a }}", store_response_as: pay, run_once: true, compensate: refund, ttl_seconds: 60}
   - {id: refund, method: POST, url: "{{ env.BASE }}/u"}
   - {id: hold, method: POST, url: "{{ env.BASE }}/h", store_response_as: hold, ttl_seconds: 60, on_expire: h}
   - {id: renew, method: POST, url: "{{ env.BASE }}/t", env_updates: {TOKEN: token}}
-pipelines: [{id: p, steps: [%s, %s]}, {id: q, steps: [{tool: pay}, %s]}]
+pipelines: [{id: p, steps: [%s, %s, %s]}, {id: q, steps: [{tool: pay}, %s]}]
 handlers: [{id: h, on: webhook.h, pipeline: p}]
 interrupts: [{id: i, when: asked, to: %s, resume: %s}]
 middleware: {refresh_with: renew}
 policies: {silence: {max_prompts: 1, prompts: [Hello.], then: %s}}
-`, planted, checkpoints.String(), step(), step(), step(), ref(), oneOf(t, "true", "false"), ref())
+`, planted, checkpoints.String(), step(), step(), step(), step(), ref(), oneOf(t, "true", "false"), ref())
 }
 
 var anyInput = rapid.Custom(func(t *rapid.T) wire.Input {
@@ -168,6 +169,39 @@ func TestCarryingAndQueryingChangeNothing(t *testing.T) {
 		require.Equal(t, asJSON(plain.State(), plain.Speech(nil), plain.slept), asJSON(carried.State(), carried.Speech(nil), carried.slept))
 		require.Len(t, carried.calls, len(plain.calls))
 	})
+}
+
+// A worker sends what is foreseen, so it must be the very next thing that the engine does.
+func TestForesightIsTheNextCall(t *testing.T) {
+	foreseen := 0
+	rapid.Check(t, func(t *rapid.T) {
+		s := drawScript(t)
+		later := func(c *call) { c.now = c.now.Add(25 * time.Second) }
+		plain, plainTurns := s.play(t, later)
+		var expected string
+		var sleeps int
+		scouted, scoutedTurns := s.play(t, func(c *call) {
+			require.Empty(t, expected, "the turn ended without it")
+			later(c)
+			c.watch = func(call tool.Call, answer tool.Result) {
+				if expected != "" {
+					require.Equal(t, expected, asJSON(call, call.Shown))
+					require.Len(t, c.slept, sleeps)
+					foreseen++
+				}
+				if expected = ""; call.Foresee == nil {
+					return
+				}
+				if next, ok := call.Foresee()(answer); ok {
+					expected, sleeps = asJSON(next, next.Shown), len(c.slept)
+				}
+			}
+		})
+		require.Empty(t, expected, "the turn ended without it")
+		require.Equal(t, plainTurns, scoutedTurns)
+		require.Equal(t, asJSON(plain.Carry()), asJSON(scouted.Carry()), "a scout leaves no trace")
+	})
+	require.Positive(t, foreseen)
 }
 
 func TestEventsTellOneStoryWithNoSecret(t *testing.T) {

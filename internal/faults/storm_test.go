@@ -70,6 +70,8 @@ type bank struct {
 	random  *rand.Rand
 	charged map[string]int
 	refused map[string]int
+	// shipped lists each order's requests by their Idempotency-Key.
+	shipped map[string][]string
 }
 
 func (b *bank) ServeHTTP(w http.ResponseWriter, req *http.Request) {
@@ -81,6 +83,9 @@ func (b *bank) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		b.refused[order]++
 	case isCharge:
 		b.charged[order]++
+	}
+	if order, ok := strings.CutPrefix(req.URL.Path, "/ship/"); ok {
+		b.shipped[order] = append(b.shipped[order], req.Header.Get("Idempotency-Key"))
 	}
 	delay, drop := time.Duration(b.random.ExpFloat64()*float64(60*time.Millisecond)), b.random.IntN(20) == 0
 	b.mu.Unlock()
@@ -113,7 +118,7 @@ func (s *storm) count(what string, n int) {
 }
 
 func TestStorm(t *testing.T) {
-	b := &bank{random: rand.New(rand.NewPCG(*seed, 0)), charged: map[string]int{}, refused: map[string]int{}}
+	b := &bank{random: rand.New(rand.NewPCG(*seed, 0)), charged: map[string]int{}, refused: map[string]int{}, shipped: map[string][]string{}}
 	backend := httptest.NewServer(b)
 	defer backend.Close()
 	s := &storm{cluster: newCluster(t, shop, 2, "BASE="+backend.URL), bank: b, counts: map[string]int{}}
@@ -139,10 +144,10 @@ func TestStorm(t *testing.T) {
 	for _, what := range slices.Sorted(maps.Keys(s.counts)) {
 		t.Logf("%6d %s", s.counts[what], what)
 	}
-	for _, what := range []string{"DUPLICATE run_once requests", "LOST inputs", "inputs applied TWICE", "inputs OUT OF ORDER", "charges CLAIMED but not made"} {
+	for _, what := range []string{"DUPLICATE run_once requests", "DUPLICATE plain POSTs", "LOST inputs", "inputs applied TWICE", "inputs OUT OF ORDER", "charges CLAIMED but not made"} {
 		require.Zero(t, s.counts[what], what)
 	}
-	for _, what := range []string{"charges", "resets", "server kills", "worker kills", "worker stops", "cuts of all connections"} {
+	for _, what := range []string{"charges", "plain POSTs", "resets", "server kills", "worker kills", "worker stops", "cuts of all connections"} {
 		require.Positive(t, s.counts[what], what)
 	}
 }
@@ -284,11 +289,15 @@ func (c *call) verify(ctx context.Context) {
 	state, err := session.State(ctx)
 	require.NoError(c, err)
 	c.bank.mu.Lock()
-	charged, refused := c.bank.charged[c.id], c.bank.refused[c.id]
+	charged, refused, shipped := c.bank.charged[c.id], c.bank.refused[c.id], slices.Sorted(slices.Values(c.bank.shipped[c.id]))
 	c.bank.mu.Unlock()
 	c.count("sessions", 1)
 	c.count("charges", charged)
 	c.count("DUPLICATE run_once requests", max(0, charged-1)+max(0, refused-1))
+	if !c.wasReset { // which sends them again
+		c.count("plain POSTs", len(shipped))
+		c.count("DUPLICATE plain POSTs", len(shipped)-len(slices.Compact(shipped)))
+	}
 	switch result := state.Results["charge"]; {
 	case result.OK && charged == 0:
 		c.count("charges CLAIMED but not made", 1)
@@ -298,14 +307,10 @@ func (c *call) verify(ctx context.Context) {
 }
 
 func heardBy(ctx context.Context, t testing.TB, session *client.Session) (heard []string) {
-	for page := (wire.Events{More: true}); page.More; {
-		var err error
-		page, err = session.Events(ctx, page.Version)
+	for event, err := range session.AllEvents(ctx, 0) {
 		require.NoError(t, err)
-		for _, event := range page.Events {
-			if event.Type == wire.EventUtterance {
-				heard = append(heard, event.Text)
-			}
+		if event.Type == wire.EventUtterance {
+			heard = append(heard, event.Text)
 		}
 	}
 	return heard

@@ -62,7 +62,7 @@ type remote struct {
 	scenario *Scenario
 	world    *world
 	id       string
-	worker   worker.Worker
+	stop     func()
 	session  *client.Session
 
 	mu sync.Mutex
@@ -87,7 +87,7 @@ func (r *remote) run(ctx context.Context) (_ *Report, err error) {
 	}
 	r.session = c.Session(r.id)
 	defer func() {
-		r.worker.Stop()
+		r.stop()
 		err = errors.Join(err, r.cleanUp(ctx))
 	}()
 	if _, err := c.Start(ctx, r.id, playbookName, r.scenario.file.Slots); err != nil {
@@ -121,19 +121,20 @@ func (r *remote) startWorker() error {
 			r.seen[key], r.turns = true, append(r.turns, replay.Turn{Input: s.Input, Turn: s.Turn, Events: slices.Clone(s.Events)})
 		}
 	}}
-	r.worker = worker.New(r.Client, r.id, workflows.WorkerOptions(time.Second))
-	flows.Register(r.worker)
+	w := worker.New(r.Client, r.id, workflows.WorkerOptions(time.Second))
+	r.stop = func() { flows.Flights.Stop(w.Stop, time.Second) }
+	flows.Register(w)
 	(&activities.Activities{
-		Keys: keys, Service: r.Client.WorkflowService(), Library: library, Runner: r.world.runner(),
+		Keys: keys, Client: r.Client, Flights: &flows.Flights, Library: library, Runner: r.world.runner(),
 		Director: func(string) (model.Model, error) { return nil, errNoModel },
 		Models:   r.world.models, Plugins: r.world.plugins(r.scenario.Playbook.Agents),
-	}).Register(r.worker)
-	return r.worker.Start()
+	}).Register(w)
+	return w.Start()
 }
 
 func (r *remote) play(ctx context.Context, step step) error {
 	if r.scenario.Rough {
-		r.worker.Stop()
+		r.stop()
 		if err := r.startWorker(); err != nil {
 			return err
 		}

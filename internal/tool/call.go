@@ -55,7 +55,14 @@ type Call struct {
 	// of Temporal's attempts at one activity, and differs for any other.
 	Session  string `json:"-"`
 	Dispatch string `json:"-"`
+	// Foresee is set if another step follows this call. It copies the engine, so
+	// it must be called before the call is answered.
+	Foresee func() Foresight `json:"-"`
 }
+
+// Foresight returns the call that the engine will make straight after it is
+// given an answer, if that can be known. It may be used once, on any goroutine.
+type Foresight func(answer Result) (next Call, ok bool)
 
 // View is what a function may see of its session.
 type View struct {
@@ -79,6 +86,9 @@ type Once struct {
 // Repeatable reports whether the platform may send c again when it cannot tell
 // what became of the first attempt.
 func (c Call) Repeatable() bool { return c.Tool.Safe() && c.Once == nil }
+
+// LooksUp reports whether c changes nothing, so that it may leave before history knows of it.
+func (c Call) LooksUp() bool { return c.Tool.ReadOnly() && c.Once == nil }
 
 // Provider says what kind of tool t is, in the wire's words.
 func Provider(t *playbook.Tool) wire.Provider {
