@@ -65,12 +65,12 @@ this process. All measurements take a few minutes: ` + strings.Join(bench.Names(
 			defer a.disconnect(embedded)
 			open = func() (*cluster, error) { return a.dial(ctx, temporal.Options{HostPort: embedded.address}, "") }
 		}
-		o.Only, o.Dial = args, func() (temporal.Client, error) {
+		o.Only, o.Dial = args, func() (temporal.Client, string, error) {
 			c, err := open()
 			if err != nil {
-				return nil, err
+				return nil, "", err
 			}
-			return c.temporal, nil
+			return c.temporal, c.namespace, nil
 		}
 
 		rows := []bench.Row{}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"runtime"
 	"time"
 
@@ -16,10 +17,10 @@ import (
 // These measurements compare offstage with itself.
 
 func (r *run) speech(ctx context.Context) ([]Row, error) {
-	var idle, chained, waiting samples
+	var idle, chained, quick, waiting samples
 	err := r.inSession(ctx, r.ours, func(id string) error {
 		ask := func(into *samples) error {
-			time.Sleep(rest)
+			time.Sleep(rand.N(rest)) // so that queries fall on every part of a turn
 			return into.time(func() error {
 				_, err := r.ours.client.Session(id).Speech(ctx)
 				return err
@@ -45,6 +46,11 @@ func (r *run) speech(ctx context.Context) ([]Row, error) {
 				}
 			}
 		}
+		for turn := 0; len(quick) < 5*r.Turns; turn++ {
+			if err := during(fmt.Sprint("quick ", turn), mixed, &quick); err != nil {
+				return err
+			}
+		}
 		return during("stalled", stalled, &waiting)
 	})
 	if err != nil {
@@ -55,7 +61,7 @@ func (r *run) speech(ctx context.Context) ([]Row, error) {
 	}
 	return []Row{
 		row("speech query during a 5 s tool", waiting, 50), row("speech query during a 5 s tool", waiting, 99),
-		row("speech query during turns of 100 ms tools", chained, 99),
+		row("speech query during turns of 100 ms tools", chained, 99), row("speech query during turns of instant tools", quick, 99),
 	}, nil
 }
 

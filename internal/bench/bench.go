@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"net/http"
 	"net/http/httptest"
 	"slices"
 	"sync/atomic"
@@ -15,6 +14,7 @@ import (
 	temporal "go.temporal.io/sdk/client"
 
 	"github.com/offstage/offstage/client"
+	"github.com/offstage/offstage/internal/claim"
 	"github.com/offstage/offstage/playbook"
 	"github.com/offstage/offstage/worker"
 )
@@ -22,7 +22,7 @@ import (
 // Options sizes a run.
 type Options struct {
 	// Dial connects to the server. Each worker has a connection of its own.
-	Dial func() (temporal.Client, error)
+	Dial func() (_ temporal.Client, namespace string, _ error)
 	// Workers is how many each design gets.
 	Workers int
 	// Turns is how many are timed for each figure.
@@ -68,8 +68,10 @@ type run struct {
 	Options
 	prefix, key, backend string
 	playbook             *playbook.Playbook
+	mock                 mock
 	ours                 offstage
 	baseline             *baseline
+	claims               claim.Store
 	sessions             atomic.Int64
 	connections          []temporal.Client
 	stops                []func()
@@ -103,9 +105,10 @@ func Names() []string {
 // Run yields each Row as it is measured, and stops at the first error.
 func Run(ctx context.Context, o Options) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
-		backend := httptest.NewServer(http.HandlerFunc(mock))
+		r := &run{Options: o, prefix: "bench-" + uuid.NewString()[:8], key: worker.NewKey()}
+		backend := httptest.NewServer(&r.mock)
 		defer backend.Close()
-		r := &run{Options: o, prefix: "bench-" + uuid.NewString()[:8], key: worker.NewKey(), backend: backend.URL}
+		r.backend = backend.URL
 		defer r.close()
 		if err := r.open(); err != nil {
 			yield(Row{}, err)
@@ -134,10 +137,11 @@ func (r *run) open() (err error) {
 		return err
 	}
 	for range r.Workers + 1 {
-		c, err := r.Dial()
+		c, namespace, err := r.Dial()
 		if err != nil {
 			return err
 		}
+		r.claims = claim.Store{Service: c.WorkflowService(), Namespace: namespace}
 		r.connections = append(r.connections, c)
 	}
 	caller := r.connections[0]

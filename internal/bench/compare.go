@@ -24,9 +24,11 @@ type samples []float64
 func (s *samples) time(f func() error) error {
 	began := time.Now()
 	err := f()
-	*s = append(*s, float64(time.Since(began))/float64(time.Millisecond))
+	*s = append(*s, milliseconds(time.Since(began)))
 	return err
 }
+
+func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
 func (s samples) percentile(p int) float64 {
 	return slices.Sorted(slices.Values(s))[len(s)*p/100]
@@ -52,15 +54,17 @@ func (r *run) compare(ctx context.Context, label string, ours design, n int, sam
 	return Row{Work: label, Unit: "ms p50", Offstage: taken[0].percentile(50), Reference: taken[1].percentile(50), Against: "baseline"}, nil
 }
 
-// turns times turns of one session.
+// turns times turns of one session, less the time that a slow backend takes.
 func (r *run) turns(w work) sampler {
 	return func(ctx context.Context, d design, n int, into *samples) error {
 		return r.inSession(ctx, d, func(id string) error {
 			for i := range n {
 				time.Sleep(rest)
+				r.mock.slept.Store(0)
 				if err := into.time(func() error { return d.turn(ctx, id, fmt.Sprint(i), w) }); err != nil {
 					return err
 				}
+				(*into)[len(*into)-1] -= milliseconds(time.Duration(r.mock.slept.Load()))
 			}
 			return nil
 		})
@@ -79,13 +83,23 @@ func eachInItsOwnSession(one sampler) sampler {
 	}
 }
 
-func (r *run) firstTurn(ctx context.Context, d design, _ int, into *samples) error {
-	id := r.newID()
-	time.Sleep(rest)
-	if err := into.time(func() error { return d.start(ctx, id) }); err != nil {
-		return err
-	}
-	return d.end(ctx, id)
+// fromTheStart times a session's start together with the turns that follow it.
+func (r *run) fromTheStart(turns ...work) sampler {
+	return eachInItsOwnSession(func(ctx context.Context, d design, _ int, into *samples) error {
+		id := r.newID()
+		time.Sleep(rest)
+		err := into.time(func() error {
+			err := d.start(ctx, id)
+			for i := 0; i < len(turns) && err == nil; i++ {
+				err = d.turn(ctx, id, fmt.Sprint(i), turns[i])
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		return d.end(ctx, id)
+	})
 }
 
 type comparison struct {
@@ -94,10 +108,10 @@ type comparison struct {
 	sample sampler
 }
 
-func (r *run) compareAll(ctx context.Context, all ...comparison) ([]Row, error) {
+func (r *run) compareAll(ctx context.Context, n int, all ...comparison) ([]Row, error) {
 	var rows []Row
 	for _, c := range all {
-		row, err := r.compare(ctx, c.label, c.ours, r.Turns, c.sample)
+		row, err := r.compare(ctx, c.label, c.ours, n, c.sample)
 		if err != nil {
 			return nil, err
 		}
@@ -107,25 +121,25 @@ func (r *run) compareAll(ctx context.Context, all ...comparison) ([]Row, error) 
 }
 
 func (r *run) turnLatency(ctx context.Context) ([]Row, error) {
-	return r.compareAll(ctx,
+	return r.compareAll(ctx, r.Turns,
 		comparison{"two GETs and a POST", r.ours, r.turns(mixed)},
 		comparison{"the same by signal and query", offstage{client: r.ours.client, bySignal: true}, r.turns(mixed)})
 }
 
 func (r *run) otherTurns(ctx context.Context) ([]Row, error) {
-	return r.compareAll(ctx,
+	return r.compareAll(ctx, r.Turns,
 		comparison{"three POSTs", r.ours, r.turns(threePosts)},
 		comparison{"one POST", r.ours, eachInItsOwnSession(r.turns(onePost))},
-		comparison{"one run_once POST", r.ours, eachInItsOwnSession(r.turns(once))},
+		comparison{"one run_once POST", claiming{r.ours, r.claims}, eachInItsOwnSession(r.turns(once))},
 		comparison{"no tool", r.ours, r.turns(noTool)},
-		comparison{"a session's first turn", r.ours, eachInItsOwnSession(r.firstTurn)})
+		comparison{"a session's opening turn", r.ours, r.fromTheStart()},
+		comparison{"the opening, then two GETs and a POST", r.ours, r.fromTheStart(mixed)})
 }
 
 func (r *run) slowTools(ctx context.Context) ([]Row, error) {
-	row, err := r.compare(ctx, "time added to three 100 ms tools", r.ours, r.Turns/5, r.turns(slow))
-	own := float64(len(slow.tools)) * float64(slowTool.Milliseconds())
-	row.Offstage, row.Reference = row.Offstage-own, row.Reference-own
-	return []Row{row}, err
+	return r.compareAll(ctx, r.Turns/3,
+		comparison{"time added to three 100 ms tools", r.ours, r.turns(slow)},
+		comparison{"the same with tools of 95 to 105 ms", r.ours, r.turns(uneven)})
 }
 
 func (r *run) throughput(ctx context.Context) ([]Row, error) {

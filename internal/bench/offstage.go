@@ -9,6 +9,7 @@ import (
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/claim"
 	"github.com/offstage/offstage/playbook"
 	"github.com/offstage/offstage/worker"
 )
@@ -72,4 +73,22 @@ func (o offstage) end(ctx context.Context, id string) error {
 	}
 	_, err := s.Result(ctx)
 	return err
+}
+
+// claiming is offstage for sessions that make the run_once call. It closes their
+// claims, which no worker would once the run is over.
+type claiming struct {
+	offstage
+	claims claim.Store
+}
+
+func (c claiming) end(ctx context.Context, id string) error {
+	if err := c.offstage.end(ctx, id); err != nil {
+		return err
+	}
+	info, err := c.client.Session(id).Describe(ctx)
+	if err != nil {
+		return err
+	}
+	return c.claims.Discard(ctx, info.FirstRunID, once.name+"_0")
 }

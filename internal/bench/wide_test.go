@@ -36,8 +36,9 @@ import (
 func TestMain(m *testing.M) { testserver.Main(m) }
 
 func TestTheQuickMeasurementsRun(t *testing.T) {
-	dial := func() (temporal.Client, error) {
-		return temporal.Dial(temporal.Options{HostPort: testserver.Address(t), Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))})
+	dial := func() (temporal.Client, string, error) {
+		c, err := temporal.Dial(temporal.Options{HostPort: testserver.Address(t), Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))})
+		return c, temporal.DefaultNamespace, err
 	}
 	only := []string{"turn", "throughput", "kinds", "engine", "long"} // the others spend seconds waiting
 	var measured []string

@@ -3,8 +3,10 @@ package bench
 import (
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/offstage/offstage/client/wire"
@@ -32,6 +34,7 @@ type request struct {
 var (
 	get, post = request{method: http.MethodGet, path: "/item"}, request{method: http.MethodPost, path: "/order"}
 	slowGet   = request{method: http.MethodGet, path: "/slow/item"}
+	unevenGet = request{method: http.MethodGet, path: "/uneven/item"}
 
 	noTool     = work{name: "none"}
 	mixed      = work{"mixed", []request{get, get, post}}
@@ -39,7 +42,9 @@ var (
 	onePost    = work{"post", []request{post}}
 	once       = work{"once", []request{{method: http.MethodPost, path: "/order", runOnce: true}}}
 	slow       = work{"slow", []request{slowGet, slowGet, {method: http.MethodPost, path: "/slow/order"}}}
-	stalled    = work{"stalled", []request{{method: http.MethodGet, path: "/stall"}}}
+	// uneven keeps a turn from always ending at the same point between two of the baseline's polls.
+	uneven  = work{"uneven", []request{unevenGet, unevenGet, {method: http.MethodPost, path: "/uneven/order"}}}
+	stalled = work{"stalled", []request{{method: http.MethodGet, path: "/stall"}}}
 )
 
 // input is an utterance with a verdict that writes a slot and sets off the work.
@@ -51,19 +56,28 @@ func (w work) input(id string) wire.Input {
 }
 
 // mock is the backend of both designs.
-func mock(w http.ResponseWriter, req *http.Request) {
-	switch {
-	case strings.HasPrefix(req.URL.Path, "/slow/"):
+type mock struct {
+	// slept is the time that its answers have taken.
+	slept atomic.Int64
+}
+
+func (m *mock) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	began := time.Now()
+	switch pace, _, _ := strings.Cut(req.URL.Path[1:], "/"); pace {
+	case "slow":
 		time.Sleep(slowTool)
-	case req.URL.Path == "/stall":
+	case "uneven":
+		time.Sleep(slowTool - pollEvery/2 + rand.N(pollEvery))
+	case "stall":
 		time.Sleep(5 * time.Second)
 	}
+	m.slept.Add(int64(time.Since(began)))
 	_, _ = io.WriteString(w, `{"id": 812, "state": "open", "price": 40.0, "items": [{"sku": "a-1", "left": 3}, {"sku": "b-2", "left": 0}]}`)
 }
 
 // benchPlaybook waits at call.ask, and comes back there after each piece of work.
 func benchPlaybook() (*playbook.Playbook, error) {
-	works := []work{mixed, threePosts, onePost, once, slow, stalled}
+	works := []work{mixed, threePosts, onePost, once, slow, uneven, stalled}
 	var rules, stages, tools, pipelines strings.Builder
 	for _, w := range works {
 		fmt.Fprintf(&rules, "{when: the caller asks for %[1]s, to: call.%[1]s}, ", w.name)
