@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime"
+	"slices"
+	"strings"
 	"sync/atomic"
 
 	"go.temporal.io/server/common/log/tag"
@@ -73,7 +75,7 @@ func (l *serverLog) guard(f func() error) error {
 }
 
 func (l *serverLog) write(level slog.Level, msg string, tags []tag.Tag) {
-	if !l.serving.Load() {
+	if !l.serving.Load() || slices.ContainsFunc(tags, callerHungUp) {
 		level = slog.LevelDebug
 	}
 	ctx := context.Background()
@@ -85,4 +87,10 @@ func (l *serverLog) write(level slog.Level, msg string, tags []tag.Tag) {
 		attrs[i] = slog.Any(t.Key(), t.Value())
 	}
 	l.out.LogAttrs(ctx, level, msg, attrs...)
+}
+
+// callerHungUp recognises the error of a request that its caller gave up on. The
+// server has flattened it to text by the time it is logged.
+func callerHungUp(t tag.Tag) bool {
+	return t.Key() == "error" && strings.HasSuffix(fmt.Sprint(t.Value()), context.Canceled.Error())
 }

@@ -2,7 +2,9 @@ package devserver
 
 import (
 	"bytes"
+	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"testing"
 
@@ -38,4 +40,14 @@ func TestFatalBecomesAnError(t *testing.T) {
 		return err
 	})
 	require.ErrorContains(t, err, "Failed to start gRPC listener: listen tcp "+address(p.frontend))
+}
+
+func TestACallerHangingUpIsNoError(t *testing.T) {
+	var out bytes.Buffer
+	l := newServerLog(slog.New(slog.NewTextHandler(&out, nil)))
+	l.serving.Store(true)
+	l.Error("read failed", tag.Error(fmt.Errorf("GetWorkflowExecution: %w", context.Canceled)))
+	require.Empty(t, out.String())
+	l.Error("read failed", tag.Error(errors.New("disk full")))
+	require.Contains(t, out.String(), "disk full")
 }
