@@ -187,31 +187,8 @@ func TestOnlyALookUpLeavesBeforeTheLastAnswerIsStored(t *testing.T) {
 	require.JSONEq(t, `{"at": "40"}`, r.seen("/order")[0].body)
 }
 
-// sendOrderAhead returns once the POST has left, and its activity is yet to be scheduled.
-func sendOrderAhead(t *testing.T) (_ *rig, tasks *gate[*workflowservice.RespondWorkflowTaskCompletedRequest]) {
-	tasks = new(gate[*workflowservice.RespondWorkflowTaskCompletedRequest])
-	r := newRig(t, chain, func(r *rig) { r.workerClient = r.through(tasks.see) })
-	r.start()
-	release := r.hold("/price")
-	r.signal(goTo("all", "1"))
-	r.eventually("the activity before", func() bool { return slices.Contains(r.dispatched(), "price") })
-	tasks.shut.Store(true)
-	release()
-	r.awaitRequest("/order")
-	require.NotContains(t, r.dispatched(), "order")
-	return r, tasks
-}
-
-func TestStoppingWorkerDeliversACallThatItSentAhead(t *testing.T) {
-	r, tasks := sendOrderAhead(t)
-	time.AfterFunc(10*time.Millisecond, func() { tasks.shut.Store(false) })
-	r.restartWorker()
-	r.requireAllOK(r.await("1"), "find", "price", "order")
-	require.Len(t, r.seen("/order"), 1)
-}
-
-func TestTerminatedSessionSendsNoWriteAhead(t *testing.T) {
-	t.Parallel()
+// beforeTheOrder returns once the POST has its ticket, in an answer that is held up.
+func beforeTheOrder(t *testing.T) (_ *rig, letThrough func()) {
 	var answers gate[*workflowservice.RespondActivityTaskCompletedByIdRequest]
 	r := newRig(t, chain, func(r *rig) { r.workerClient = r.through(answers.see) })
 	r.start()
@@ -221,8 +198,22 @@ func TestTerminatedSessionSendsNoWriteAhead(t *testing.T) {
 	answers.shut.Store(true)
 	release()
 	r.eventually("its answer", func() bool { return answers.waiting.Load() > 0 })
+	return r, func() { answers.shut.Store(false) }
+}
+
+func TestStoppingWorkerDeliversACallThatItSendsAhead(t *testing.T) {
+	r, letThrough := beforeTheOrder(t)
+	time.AfterFunc(100*time.Millisecond, letThrough) // by when a worker that did not wait would have stopped polling
+	r.restartWorker()
+	r.requireAllOK(r.await("1"), "find", "price", "order")
+	require.Len(t, r.seen("/order"), 1)
+}
+
+func TestTerminatedSessionSendsNoWriteAhead(t *testing.T) {
+	t.Parallel()
+	r, letThrough := beforeTheOrder(t)
 	require.NoError(t, r.temporal.TerminateWorkflow(r.ctx, r.id, "", "by an operator"))
-	answers.shut.Store(false)
+	letThrough()
 	r.worker.Stop()
 	require.Empty(t, r.seen("/order"))
 }

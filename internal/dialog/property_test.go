@@ -175,14 +175,11 @@ func TestCarryingAndQueryingChangeNothing(t *testing.T) {
 func TestForesightIsTheNextCall(t *testing.T) {
 	foreseen := 0
 	rapid.Check(t, func(t *rapid.T) {
-		s := drawScript(t)
-		later := func(c *call) { c.now = c.now.Add(25 * time.Second) }
-		plain, plainTurns := s.play(t, later)
 		var expected string
 		var sleeps int
-		scouted, scoutedTurns := s.play(t, func(c *call) {
+		drawScript(t).play(t, func(c *call) {
 			require.Empty(t, expected, "the turn ended without it")
-			later(c)
+			c.now = c.now.Add(25 * time.Second)
 			c.watch = func(call tool.Call, answer tool.Result) {
 				if expected != "" {
 					require.Equal(t, expected, asJSON(call, call.Shown))
@@ -192,14 +189,14 @@ func TestForesightIsTheNextCall(t *testing.T) {
 				if expected = ""; call.Foresee == nil {
 					return
 				}
+				before := asJSON(c.Carry())
 				if next, ok := call.Foresee()(answer); ok {
 					expected, sleeps = asJSON(next, next.Shown), len(c.slept)
 				}
+				require.Equal(t, before, asJSON(c.Carry()), "a scout leaves no trace")
 			}
 		})
 		require.Empty(t, expected, "the turn ended without it")
-		require.Equal(t, plainTurns, scoutedTurns)
-		require.Equal(t, asJSON(plain.Carry()), asJSON(scouted.Carry()), "a scout leaves no trace")
 	})
 	require.Positive(t, foreseen)
 }
