@@ -60,15 +60,10 @@ func cannotOpen(ctx context.Context, err error) error {
 
 // heartbeat reports that the activity is alive until stop is called.
 func heartbeat(ctx context.Context) (stop func()) {
-	return every(HeartbeatInterval, func() { activity.RecordHeartbeat(ctx) })
-}
-
-// every calls beat after each interval until stop is called.
-func every(interval time.Duration, beat func()) (stop func()) {
 	done := make(chan struct{})
-	first := time.AfterFunc(interval, func() {
-		for tick := time.Tick(interval); ; {
-			beat()
+	first := time.AfterFunc(HeartbeatInterval, func() {
+		for tick := time.Tick(HeartbeatInterval); ; {
+			activity.RecordHeartbeat(ctx)
 			select {
 			case <-done:
 				return

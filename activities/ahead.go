@@ -14,61 +14,50 @@ import (
 // A call is sent ahead when it leaves before its activity has been scheduled.
 // That changes when a request leaves, and never which.
 
-// early is a call that has a ticket, and is about to be sent ahead.
-type early struct {
-	call     tool.Call
-	firstRun string
-	ticket   Ticket
-	flight   *flight
-}
-
-// prepareEarly returns nil if the call had better wait for its activity.
-func (a *Activities) prepareEarly(ctx context.Context, in ToolInput) *early {
+// prepareAhead gives a call a permit and a courier, unless it had better wait for its activity.
+func (a *Activities) prepareAhead(ctx context.Context, in ToolInput) (_ outgoing, ok bool) {
 	call, err := a.open(ctx, in)
 	if err != nil || rejoins(call) {
-		return nil
+		return outgoing{}, false
 	}
 	fs := a.Flights
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
 	if fs.stopping {
-		return nil
+		return outgoing{}, false
 	}
 	fs.unplaced.Add(1)
-	ticket, f := fs.issue(activity.GetInfo(ctx).WorkflowExecution.RunID, call.Tool.ID, sync.OnceFunc(fs.unplaced.Done))
-	call.Dispatch = ticket.ID
-	return &early{call, in.FirstRun, ticket, f}
-}
-
-func (a *Activities) sendEarly(ctx context.Context, e *early) {
-	a.send(ctx, e.flight, e.call, e.firstRun, false)
-	a.dispatchCourier(ctx, e.flight)
-}
-
-// sendAhead is NameSendAhead. It answers with no ticket if it sent nothing.
-func (a *Activities) sendAhead(ctx context.Context, in ToolInput) (Ticket, error) {
-	e := a.prepareEarly(ctx, in)
-	if e == nil {
-		return Ticket{}, nil
+	f := fs.issue(activity.GetInfo(ctx).WorkflowExecution.RunID, sync.OnceFunc(fs.unplaced.Done))
+	context.AfterFunc(f.started, f.placed)
+	if call.Repeatable() {
+		time.AfterFunc(HeartbeatTimeout, f.placed) // it is not worth holding up a deploy for longer
 	}
-	a.sendEarly(ctx, e)
-	return e.ticket, nil
+	call.Dispatch = f.dispatch
+	o := outgoing{flight: f, call: call, firstRun: in.FirstRun}
+	a.dispatchCourier(ctx, o)
+	return o, true
+}
+
+// sendAhead is NameSendAhead. It answers with no permit if it sent nothing.
+func (a *Activities) sendAhead(ctx context.Context, in ToolInput) (Permit, error) {
+	o, ok := a.prepareAhead(ctx, in)
+	if !ok {
+		return Permit{}, nil
+	}
+	a.send(ctx, o)
+	return o.permit(o.call), nil
 }
 
 // foresight is what a session has told its worker about the call after one.
 type foresight struct {
-	see      tool.Foresight
-	firstRun string
-	// repeatable is true if the first call may be sent again.
-	repeatable bool
-	expiry     *time.Timer
+	see    tool.Foresight
+	expiry *time.Timer
 }
 
 // Foresee lets this worker, if it is the one to get call's answer, send the next
 // call without waiting for the session to ask.
 func (fs *Flights) Foresee(run string, in ToolInput, call tool.Call) {
-	key := flightKey{run, in.dispatch()}
-	s := &foresight{see: call.Foresee(), firstRun: in.FirstRun, repeatable: call.Repeatable()}
+	key, s := flightKey{run, in.dispatch()}, &foresight{see: call.Foresee()}
 	s.expiry = time.AfterFunc(call.Tool.Timeout.Duration()+HeartbeatTimeout, func() { fs.foresight.CompareAndDelete(key, s) })
 	fs.foresight.Store(key, s)
 }
@@ -78,34 +67,37 @@ func (fs *Flights) foreseen(f *flight) bool {
 	return ok
 }
 
-// lookAhead returns the call that a flight's answer leads to, or nil. atOnce
-// means that it need not wait for that answer to be stored: it is a look-up,
-// and a crash would only repeat the two.
-func (a *Activities) lookAhead(ctx context.Context, f *flight, out ToolOutput) (next *early, atOnce bool) {
-	found, ok := a.Flights.foresight.LoadAndDelete(f.flightKey)
-	if !ok || f.err != nil {
-		return nil, false
+// lookAhead prepares the call that a flight's answer leads to, if that can be known.
+func (a *Activities) lookAhead(ctx context.Context, o outgoing, out ToolOutput) (next outgoing, ok bool) {
+	found, ok := a.Flights.foresight.LoadAndDelete(o.flightKey)
+	if !ok || o.err != nil {
+		return next, false
 	}
 	s := found.(*foresight)
 	s.expiry.Stop()
-	defer func() { _ = recover() }() // the session will meet the same panic, and report it
+	in, ok := a.foreseenInput(s.see, out, o.firstRun)
+	if !ok {
+		return next, false
+	}
+	return a.prepareAhead(ctx, in)
+}
 
-	// The scout must get the answer just as the session will, by way of history.
+// foreseenInput puts the answer and the next call through their stored forms, so
+// that both are exactly what they would be by way of history.
+func (a *Activities) foreseenInput(see tool.Foresight, out ToolOutput, firstRun string) (ToolInput, bool) {
+	defer func() { _ = recover() }() // the session will meet the same panic, and report it
 	var stored ToolOutput
 	if data, err := json.Marshal(out); err != nil || json.Unmarshal(data, &stored) != nil {
-		return nil, false
+		return ToolInput{}, false
 	}
 	answer, err := stored.Open(a.Keys)
 	if err != nil {
-		return nil, false
+		return ToolInput{}, false
 	}
-	call, ok := s.see(answer)
+	call, ok := see(answer)
 	if !ok {
-		return nil, false
+		return ToolInput{}, false
 	}
-	in, err := NewToolInput(a.Keys, call, s.firstRun)
-	if err != nil {
-		return nil, false
-	}
-	return a.prepareEarly(ctx, in), s.repeatable && call.LooksUp()
+	in, err := NewToolInput(a.Keys, call, firstRun)
+	return in, err == nil
 }

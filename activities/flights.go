@@ -11,10 +11,10 @@ import (
 	"github.com/offstage/offstage/internal/tool"
 )
 
-// uncollected is how long a ticket waits to be used, and an answer to be collected.
+// uncollected is how long a permit waits to be used, and an answer to be collected.
 const uncollected = time.Minute
 
-// Flights are the calls that one worker has sent, or holds the Ticket for. Its
+// Flights are the calls that one worker has sent, or holds the Permit for. Its
 // sessions and its activities share it. The zero value is ready for use.
 type Flights struct {
 	byKey     sync.Map // flightKey → *flight
@@ -32,9 +32,16 @@ type Flights struct {
 
 type flightKey struct{ run, dispatch string }
 
+// permit names a flight that is this worker's to send.
+func (key flightKey) permit(call tool.Call) Permit {
+	return Permit{ID: key.dispatch, Run: key.run, Tool: call.Tool.ID, Site: call.Site}
+}
+
 // flight is one dispatch of one call. It is sent at most once.
 type flight struct {
 	flightKey
+	// issued means that it began with a permit from this worker, so no other has sent it.
+	issued bool
 	// placed notes that the session has reached the call.
 	placed func()
 	// started ends when some worker is known to have the call's regular activity.
@@ -42,7 +49,7 @@ type flight struct {
 	noteStarted func()
 	expiry      *time.Timer
 
-	once   sync.Once
+	sent   atomic.Bool
 	done   chan struct{}
 	result tool.Result
 	err    error
@@ -52,23 +59,27 @@ type flight struct {
 	recall context.CancelFunc
 }
 
-// Issue returns a new Ticket, which this worker holds, for a call to the tool.
-func (fs *Flights) Issue(run, toolID string) Ticket {
-	t, _ := fs.issue(run, toolID, func() {})
-	return t
+// Issue returns a new Permit for a call. This worker holds it.
+func (fs *Flights) Issue(run string, call tool.Call) Permit {
+	return fs.issue(run, func() {}).permit(call)
 }
 
-func (fs *Flights) issue(run, toolID string, placed func()) (Ticket, *flight) {
-	t := Ticket{ID: rand.Text(), Tool: toolID, Run: run, Issued: time.Now().UTC()}
-	return t, fs.join(flightKey{run, t.ID}, placed)
+// Holds reports whether this worker holds a permit.
+func (fs *Flights) Holds(p Permit) bool {
+	_, ok := fs.find(flightKey{p.Run, p.ID})
+	return ok
 }
 
-// join returns the flight with that key, adding an unsent one if there is none.
-func (fs *Flights) join(key flightKey, placed func()) *flight {
-	f := &flight{flightKey: key, placed: placed, done: make(chan struct{})}
+func (fs *Flights) issue(run string, placed func()) *flight {
+	return fs.join(&flight{flightKey: flightKey{run, rand.Text()}, issued: true, placed: placed})
+}
+
+// join adds an unsent flight, or returns the one that has its key.
+func (fs *Flights) join(f *flight) *flight {
+	f.done = make(chan struct{})
 	f.started, f.noteStarted = context.WithCancel(context.Background())
-	f.expiry = time.AfterFunc(uncollected, func() { fs.byKey.CompareAndDelete(key, f) })
-	if earlier, ok := fs.byKey.LoadOrStore(key, f); ok {
+	f.expiry = time.AfterFunc(uncollected, func() { fs.byKey.CompareAndDelete(f.flightKey, f) })
+	if earlier, ok := fs.byKey.LoadOrStore(f.flightKey, f); ok {
 		f.expiry.Stop()
 		return earlier.(*flight)
 	}
@@ -89,20 +100,21 @@ func (fs *Flights) drop(f *flight) {
 
 // start sends the flight, unless it has been sent.
 func (f *flight) start(send func() (tool.Result, error)) {
-	f.once.Do(func() {
-		f.expiry.Stop()
-		go func() {
-			defer func() {
-				// The SDK does not guard this goroutine, and one call must not end the process.
-				if p := recover(); p != nil {
-					f.result = tool.Unknown(fmt.Errorf("the worker panicked with a %T", p))
-				}
-				f.expiry.Reset(uncollected)
-				close(f.done)
-			}()
-			f.result, f.err = send()
+	if f.sent.Swap(true) {
+		return
+	}
+	f.expiry.Stop()
+	go func() {
+		defer func() {
+			// The SDK does not guard this goroutine, and one call must not end the process.
+			if p := recover(); p != nil {
+				f.result = tool.Unknown(fmt.Errorf("the worker panicked with a %T", p))
+			}
+			f.expiry.Reset(uncollected)
+			close(f.done)
 		}()
-	})
+		f.result, f.err = send()
+	}()
 }
 
 // Stop calls stopWorker, which stops the Temporal worker, and gives the calls
@@ -113,7 +125,7 @@ func (fs *Flights) Stop(stopWorker func(), patience time.Duration) {
 	fs.stopping = true
 	fs.mu.Unlock()
 	// This may be the only worker, and an answer needs an activity to be stored in.
-	waitFor(&fs.unplaced, min(patience, HeartbeatTimeout))
+	waitFor(&fs.unplaced, patience)
 	stopWorker()
 	fs.stopped.Store(true)
 	waitFor(&fs.couriers, time.Until(deadline))

@@ -24,7 +24,7 @@ const (
 	NameDirector      = "offstage.Director"
 	NameAudit         = "offstage.AuditClaims"
 	NameSessionExists = "offstage.SessionExists"
-	// NameSendAhead takes a ToolInput, sends the call and answers with its Ticket.
+	// NameSendAhead takes a ToolInput, sends the call and answers with its Permit.
 	NameSendAhead = "offstage.SendAhead"
 	// NameCommit never runs: scheduling and cancelling it ends a workflow task.
 	NameCommit = "offstage.Commit"
@@ -63,7 +63,7 @@ type ToolInput struct {
 	// FirstRun is the session's first run id, which keys its claims.
 	FirstRun string              `json:"first_run"`
 	Sealed   seal.Box[tool.Call] `json:"sealed"`
-	Ticket   Ticket              `json:"ticket,omitzero"`
+	Permit   Permit              `json:"permit,omitzero"`
 	// Wait is how long a local activity may wait for the answer.
 	Wait time.Duration `json:"-"`
 }
@@ -80,23 +80,26 @@ func NewToolInput(keys *seal.Keys, call tool.Call, firstRun string) (ToolInput, 
 // dispatch is the same for each of Temporal's attempts at one call, and differs
 // for any other, since sealing draws a nonce.
 func (in ToolInput) dispatch() string {
-	if in.Ticket.ID != "" {
-		return in.Ticket.ID
+	if in.Permit.ID != "" {
+		return in.Permit.ID
 	}
 	return tool.Digest(string(in.Sealed))
 }
 
-// Ticket gives one call to the worker process that issued it, which sends the
+// Permit gives one call to the worker process that issued it, which sends the
 // call at most once. To any other worker it says that the call may have left.
 // It does for a call that leaves outside a regular activity what being the first
 // attempt does for one inside.
-type Ticket struct {
+type Permit struct {
 	// ID is also that of the call's regular activity, if it comes to need one.
-	ID     string    `json:"id"`
-	Tool   string    `json:"tool"`
-	Run    string    `json:"run"`
-	Issued time.Time `json:"issued"`
+	ID   string `json:"id"`
+	Run  string `json:"run"`
+	Tool string `json:"tool"`
+	Site string `json:"site"`
 }
+
+// Covers reports whether p was issued for the step that makes call.
+func (p Permit) Covers(call tool.Call) bool { return p.Tool == call.Tool.ID && p.Site == call.Site }
 
 // ToolOutput is the result of a tool's activity.
 type ToolOutput struct {
@@ -104,9 +107,10 @@ type ToolOutput struct {
 	Request tool.Request `json:"request,omitzero"`
 	// Pending means that a local activity has left the call to a regular one.
 	Pending bool `json:"pending,omitempty"`
-	// Ticket is for the session's next activity: this call's if it is Pending, and
-	// otherwise that of a call which the worker is sending ahead.
-	Ticket Ticket `json:"ticket,omitzero"`
+	// Permit is that of a Pending call, if it has one.
+	Permit Permit `json:"permit,omitzero"`
+	// Next is the permit of the call that follows, if the worker is sending that ahead.
+	Next Permit `json:"next,omitzero"`
 	// Waited is how long a local activity held up its workflow task.
 	Waited time.Duration          `json:"waited,omitempty"`
 	Result tool.Result            `json:"result,omitzero"`

@@ -14,8 +14,19 @@ import (
 
 var errWorkerLost = errors.New("the worker stopped during the call")
 
+// outgoing is a flight together with what it is to send.
+type outgoing struct {
+	*flight
+	call     tool.Call
+	firstRun string
+	// inDoubt means that another worker may have sent the call.
+	inDoubt bool
+}
+
 // callTool is the activity of every tool. Temporal repeats an activity whose
-// worker dies, and this decides whether the request is repeated with it.
+// worker dies, and this decides whether the request is repeated with it: only
+// the holder of a call's permit, or else a regular activity's first attempt,
+// knows that it has not left.
 func (a *Activities) callTool(ctx context.Context, args converter.EncodedValues) (ToolOutput, error) {
 	var in ToolInput
 	if err := args.Get(&in); err != nil {
@@ -27,31 +38,32 @@ func (a *Activities) callTool(ctx context.Context, args converter.EncodedValues)
 	}
 	info := activity.GetInfo(ctx)
 	key := flightKey{info.WorkflowExecution.RunID, call.Dispatch}
-	// A reset makes a new run, in which the old one's tickets are void.
-	ticketed := in.Ticket.Run == key.run
-	f, held := a.Flights.find(key)
+	// A reset makes a new run, in which the old one's permits are void.
+	hasPermit := in.Permit.Run == key.run
 
+	f, here := a.Flights.find(key)
 	switch {
-	case held:
+	case here:
 		f.placed()
-	case info.IsLocalActivity && (ticketed || !call.Repeatable()):
-		return ToolOutput{Pending: true, Ticket: in.Ticket}, nil
-	case ticketed && info.Attempt == 1:
-		// The ticket's holder completes this activity, or else falls silent and it is retried.
+	case info.IsLocalActivity && (hasPermit || !call.Repeatable()):
+		return ToolOutput{Pending: true, Permit: in.Permit}, nil
+	case hasPermit && info.Attempt == 1:
+		// The holder completes this activity, or else falls silent and it is retried.
 		return ToolOutput{}, activity.ErrResultPending
 	default:
-		f = a.Flights.join(key, func() {})
+		f = a.Flights.join(&flight{flightKey: key, placed: func() {}})
 	}
-	a.send(ctx, f, call, in.FirstRun, !held && info.Attempt > 1)
-
+	o := outgoing{flight: f, call: call, firstRun: in.FirstRun, inDoubt: !f.issued && info.Attempt > 1}
+	a.send(ctx, o)
 	if info.IsLocalActivity {
-		return a.waitBriefly(ctx, f, in), nil
+		return a.waitBriefly(ctx, o, in), nil
 	}
-	if f.noteStarted(); ticketed {
-		a.dispatchCourier(ctx, f)
+	f.noteStarted()
+	if hasPermit {
+		a.dispatchCourier(ctx, o)
 		return ToolOutput{}, activity.ErrResultPending
 	}
-	return a.wait(ctx, f, call)
+	return a.wait(ctx, o)
 }
 
 func (a *Activities) open(ctx context.Context, in ToolInput) (tool.Call, error) {
@@ -60,19 +72,19 @@ func (a *Activities) open(ctx context.Context, in ToolInput) (tool.Call, error) 
 	return call, err
 }
 
-// send starts a flight. inDoubt means that another worker may have sent its call.
-func (a *Activities) send(ctx context.Context, f *flight, call tool.Call, firstRun string, inDoubt bool) {
+// send starts a flight, unless it has been started.
+func (a *Activities) send(ctx context.Context, o outgoing) {
 	// Once a request may have left, nothing but its own timeout stops it: hanging
 	// up would only lose the answer.
-	ctx = context.WithoutCancel(ctx)
-	f.start(func() (r tool.Result, err error) {
+	ctx, call := context.WithoutCancel(ctx), o.call
+	o.start(func() (r tool.Result, err error) {
 		switch {
 		case call.Once != nil:
-			r, err = a.sendOnce(ctx, call, firstRun)
-		case inDoubt && !call.Repeatable() && !rejoins(call):
+			r, err = a.sendOnce(ctx, call, o.firstRun)
+		case o.inDoubt && !call.Repeatable() && !rejoins(call):
 			r = tool.Unknown(errWorkerLost)
 		default:
-			r = a.Runner.Run(ctx, call, firstRun)
+			r = a.Runner.Run(ctx, call, o.firstRun)
 			a.pace.note(call.Tool, time.Duration(r.MS)*time.Millisecond)
 		}
 		if err == nil {
@@ -82,46 +94,47 @@ func (a *Activities) send(ctx context.Context, f *flight, call tool.Call, firstR
 	})
 }
 
-// wait serves a regular activity whose call has no ticket.
-func (a *Activities) wait(ctx context.Context, f *flight, call tool.Call) (ToolOutput, error) {
+// wait serves a regular activity whose call has no permit.
+func (a *Activities) wait(ctx context.Context, o outgoing) (ToolOutput, error) {
 	// A task needs a running worker to finish, so a stopping one hands it over.
 	var stopping <-chan struct{}
-	if rejoins(call) {
+	if rejoins(o.call) {
 		stopping = activity.GetWorkerStopChannel(ctx)
 	}
 	defer heartbeat(ctx)()
 	select {
-	case <-f.done:
+	case <-o.done:
 	case <-stopping:
 		return ToolOutput{}, errWorkerLost
 	}
-	if a.Flights.foreseen(f) {
-		a.deliver(context.WithoutCancel(ctx), f, activity.GetInfo(ctx).ActivityID)
+	if a.Flights.foreseen(o.flight) {
+		a.deliver(context.WithoutCancel(ctx), o, activity.GetInfo(ctx).ActivityID)
 		return ToolOutput{}, activity.ErrResultPending
 	}
 	// This answer may never reach Temporal, as when the server restarts. That of a
 	// call which cannot be repeated is kept for the next attempt to collect.
-	if f.err != nil || ctx.Err() == nil && call.Repeatable() {
-		a.Flights.drop(f)
+	if o.err != nil || ctx.Err() == nil && o.call.Repeatable() {
+		a.Flights.drop(o.flight)
 	}
-	return sealResult(a.Keys, f.result), f.err
+	return sealResult(a.Keys, o.result), o.err
 }
 
 // waitBriefly serves a local activity, during which the session cannot answer
-// queries. A call that outlasts the wait goes on, under a ticket.
-func (a *Activities) waitBriefly(ctx context.Context, f *flight, in ToolInput) ToolOutput {
-	out, began := ToolOutput{Pending: true, Ticket: in.Ticket}, time.Now()
+// queries. A call that outlasts the wait goes on, under a permit.
+func (a *Activities) waitBriefly(ctx context.Context, o outgoing, in ToolInput) (out ToolOutput) {
+	began := time.Now()
 	select {
-	case <-f.done:
-		// If this workflow task fails, a call with a ticket is collected again.
-		if f.recallCourier(); in.Ticket.Run != f.run {
-			a.Flights.drop(f)
+	case <-o.done:
+		o.recallCourier()
+		// If this workflow task fails, a call with a permit is collected again.
+		if !o.issued {
+			a.Flights.drop(o.flight)
 		}
-		out = sealResult(a.Keys, f.result)
+		out = sealResult(a.Keys, o.result)
 		out.Request = in.Request
 	case <-time.After(in.Wait):
-		out.Ticket = Ticket{ID: f.dispatch, Tool: activity.GetInfo(ctx).ActivityType.Name, Run: f.run, Issued: time.Now().UTC()}
-		a.dispatchCourier(ctx, f)
+		out = ToolOutput{Pending: true, Permit: o.permit(o.call)}
+		a.dispatchCourier(ctx, o)
 	}
 	out.Waited = time.Since(began)
 	return out

@@ -37,6 +37,7 @@ type carry struct {
 	Dialog     *dialog.State     `json:"dialog,omitempty"`
 	Agents     *agent.State      `json:"agents,omitempty"`
 	Quick      []string          `json:"quick,omitempty"`
+	Strays     []wire.Failure    `json:"strays,omitempty"`
 	Attributes attributes        `json:"attributes"`
 	Began      time.Time         `json:"began"`
 	LastInput  time.Time         `json:"last_input"`
@@ -98,7 +99,7 @@ func (s *session) continueAsNew() error {
 func (s *session) carry(withTurns bool) carry {
 	c := carry{
 		Format: carryFormat, Snapshot: s.book.Snapshot, Quick: s.lane.quick, Attributes: s.attributes, LastInput: s.lastInput, EndedAt: s.endedAt,
-		Opening: s.inbox.opening.turn, Unnamed: s.inbox.unnamed, Recent: s.inbox.recent, Skipped: s.alarm.skipped, Began: s.began,
+		Opening: s.inbox.opening.turn, Unnamed: s.inbox.unnamed, Recent: s.inbox.recent, Skipped: s.alarm.skipped, Began: s.began, Strays: s.strays,
 	}
 	c.Snapshot.Sealed = nil
 	switch e := s.engine.(type) {
@@ -156,5 +157,5 @@ func (s *session) resume(state, book []byte) {
 		}
 		s.inbox.add(t)
 	}
-	s.inbox.recent, s.lane.quick = c.Recent, c.Quick
+	s.inbox.recent, s.lane.quick, s.strays = c.Recent, c.Quick, c.Strays
 }

@@ -73,7 +73,7 @@ func (s *session) audit() bool {
 }
 
 func (s *session) failures() []wire.Failure {
-	failures := s.engine.Failures()
+	failures := append(s.engine.Failures(), s.strays...)
 	for _, f := range s.orphans {
 		if slices.Contains(s.engine.Uncalled(), f.Tool) {
 			failures = append(failures, f)

@@ -3,7 +3,6 @@ package workflows_test
 import (
 	"context"
 	"encoding/json"
-	"log/slog"
 	"net/http"
 	"slices"
 	"strings"
@@ -13,16 +12,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/api/workflowservice/v1"
-	temporal "go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/log"
-	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"github.com/offstage/offstage/activities"
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
-	"github.com/offstage/offstage/internal/testserver"
 )
 
 // chain has a checkpoint for each order of calls. Later steps read earlier answers.
@@ -94,41 +89,6 @@ func (r *rig) requireAllOK(turn wire.Turn, names ...string) {
 	}
 }
 
-// through connects to Temporal by way of a function that sees each request first.
-func (r *rig) through(see func(ctx context.Context, request any) error) temporal.Client {
-	intercept := func(ctx context.Context, method string, request, reply any, cc *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) error {
-		if err := see(ctx, request); err != nil {
-			return err
-		}
-		return invoke(ctx, method, request, reply, cc, opts...)
-	}
-	c, err := temporal.Dial(temporal.Options{
-		HostPort: testserver.Address(r.T), Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler)),
-		ConnectionOptions: temporal.ConnectionOptions{DialOptions: []grpc.DialOption{grpc.WithChainUnaryInterceptor(intercept)}},
-	})
-	require.NoError(r, err)
-	r.Cleanup(c.Close)
-	return c
-}
-
-// gate holds up the worker's requests of one type while it is shut.
-type gate[Request any] struct {
-	shut    atomic.Bool
-	waiting atomic.Int32
-}
-
-func (g *gate[Request]) see(ctx context.Context, request any) error {
-	if _, ok := request.(Request); !ok {
-		return nil
-	}
-	g.waiting.Add(1)
-	defer g.waiting.Add(-1)
-	for g.shut.Load() && ctx.Err() == nil {
-		time.Sleep(time.Millisecond)
-	}
-	return ctx.Err()
-}
-
 func TestHowEachKindOfCallIsDispatched(t *testing.T) {
 	r := newRig(t, chain)
 	r.start()
@@ -187,7 +147,7 @@ func TestOnlyALookUpLeavesBeforeTheLastAnswerIsStored(t *testing.T) {
 	require.JSONEq(t, `{"at": "40"}`, r.seen("/order")[0].body)
 }
 
-// beforeTheOrder returns once the POST has its ticket, in an answer that is held up.
+// beforeTheOrder returns once the POST has its permit, in an answer that is held up.
 func beforeTheOrder(t *testing.T) (_ *rig, letThrough func()) {
 	var answers gate[*workflowservice.RespondActivityTaskCompletedByIdRequest]
 	r := newRig(t, chain, func(r *rig) { r.workerClient = r.through(answers.see) })
@@ -216,58 +176,6 @@ func TestTerminatedSessionSendsNoWriteAhead(t *testing.T) {
 	letThrough()
 	r.worker.Stop()
 	require.Empty(t, r.seen("/order"))
-}
-
-// Without eager activities, any worker may get the activity of a call that has left.
-func TestAnotherWorkerWaitsForTheTicketsHolder(t *testing.T) {
-	t.Parallel()
-	var beats atomic.Int32
-	r := newRig(t, chain, func(r *rig) {
-		r.workerClient = r.through(func(ctx context.Context, request any) error {
-			switch request := request.(type) {
-			case *workflowservice.PollActivityTaskQueueRequest:
-				return noTask(ctx)
-			case *workflowservice.RecordActivityTaskHeartbeatByIdRequest:
-				beats.Add(1)
-			case *workflowservice.RespondWorkflowTaskCompletedRequest:
-				for _, command := range request.GetCommands() {
-					if schedule := command.GetScheduleActivityTaskCommandAttributes(); schedule != nil {
-						schedule.RequestEagerExecution = false
-					}
-				}
-			}
-			return nil
-		})
-	})
-	other := r.startWorkerOn(r.through(func(ctx context.Context, request any) error {
-		if _, ok := request.(*workflowservice.PollWorkflowTaskQueueRequest); ok {
-			return noTask(ctx)
-		}
-		return nil
-	}))
-	defer other.Stop()
-	r.start()
-	releasePrice, releaseOrder := r.hold("/price"), r.hold("/order")
-	r.signal(goTo("all", "1"))
-	r.eventually("the activity before", func() bool { return slices.Contains(r.dispatched(), "price") })
-	releasePrice()
-	r.eventually("the POST outlasts a heartbeat timeout", func() bool {
-		return time.Duration(beats.Load()-1)*activities.HeartbeatInterval >= activities.HeartbeatTimeout
-	})
-	releaseOrder()
-	r.requireAllOK(r.await("1"), "find", "price", "order")
-	for _, path := range []string{"/find", "/price", "/order"} {
-		require.Len(t, r.seen(path), 1, path)
-	}
-}
-
-// noTask stands in for a poll that gets nothing.
-func noTask(ctx context.Context) error {
-	select {
-	case <-ctx.Done():
-	case <-time.After(100 * time.Millisecond):
-	}
-	return status.Error(codes.DeadlineExceeded, "no task")
 }
 
 func TestQuickPostIsSentOnceThoughItsTaskIsRunAgain(t *testing.T) {

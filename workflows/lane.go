@@ -49,18 +49,18 @@ func (s *session) laneNow() *lane {
 // shortLane answers Pending if the call is for a regular activity to make or finish.
 func (s *session) shortLane(call tool.Call, summary string, in activities.ToolInput) activities.ToolOutput {
 	l := s.laneNow()
-	in.Wait = laneBudget - l.spent
+	in.Wait = laneBudget - l.spent // taken now, as a commit would be wasted if it used up the budget
 	// A listing comes from the worker's cache. A claim and a task queue both take writes.
 	quick := call.Tool.ID == tool.ListID || slices.Contains(l.quick, call.Tool.ID)
 	if !quick || in.Wait <= 0 || call.Once != nil || call.Tool.TaskQueue != "" {
-		return activities.ToolOutput{Pending: true, Ticket: in.Ticket}
+		return activities.ToolOutput{Pending: true, Permit: in.Permit}
 	}
-	// Before a call leaves, history must hold the ticket that keeps it from being
+	// Before a call leaves, history must hold the permit that keeps it from being
 	// repeated, and the answer of any earlier call that cannot be.
 	switch {
-	case in.Ticket.ID != "":
+	case in.Permit.ID != "":
 	case !call.Repeatable():
-		in.Ticket = s.issueTicket(call)
+		in.Permit = s.issuePermit(call)
 		s.commit("before " + summary)
 	case l.irreplaceable:
 		s.commit("before " + summary)
@@ -68,8 +68,9 @@ func (s *session) shortLane(call tool.Call, summary string, in activities.ToolIn
 
 	var out activities.ToolOutput
 	if err := s.local(call.Tool.ID, summary, localArgs{in}).Get(s.ctx, &out); err != nil {
-		return activities.ToolOutput{Pending: true, Ticket: in.Ticket}
+		return activities.ToolOutput{Pending: true, Permit: in.Permit}
 	}
+	l = s.laneNow()
 	l.spent, l.used, l.irreplaceable = l.spent+out.Waited, true, !call.Repeatable()
 	return out
 }
@@ -83,12 +84,12 @@ func (s *session) local(name, summary string, in any) workflow.Future {
 	}), name, in)
 }
 
-func (s *session) issueTicket(call tool.Call) (t activities.Ticket) {
+func (s *session) issuePermit(call tool.Call) (p activities.Permit) {
 	waitForAnotherWorker(workflow.SideEffect(s.ctx, func(workflow.Context) any {
 		//workflowcheck:ignore this is a side effect
-		return s.Flights.Issue(s.runID(), call.Tool.ID)
-	}).Get(&t))
-	return t
+		return s.Flights.Issue(s.runID(), call)
+	}).Get(&p))
+	return p
 }
 
 // commit stores the current workflow task and goes on in the next, for one write.

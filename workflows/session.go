@@ -36,8 +36,10 @@ type session struct {
 	attributes attributes
 	alarm      alarm
 	lane       lane
-	// ahead is the ticket of the next call, if the worker has sent that ahead.
-	ahead activities.Ticket
+	// ahead is the permit of the next call, if the worker has sent that ahead.
+	ahead activities.Permit
+	// strays are the calls that were sent ahead and not asked for.
+	strays []wire.Failure
 	// lastInput is when the idle timeout began to run, and endedAt the linger.
 	lastInput, endedAt time.Time
 	// point is where work on the current input began.
@@ -197,10 +199,11 @@ func (s *session) turn(in wire.Input, work func() wire.Turn) wire.Turn {
 	s.turns++
 	before, began := len(s.engine.Journal().Events), workflow.Now(s.ctx)
 	turn := work()
+	s.noteStray()
 	if s.ended() && s.endedAt.IsZero() {
 		s.endedAt = s.now()
 	}
-	s.publish(s.engine.Failures())
+	s.publish(s.failures())
 	workflow.GetMetricsHandler(s.ctx).Counter("offstage_turns").Inc(1)
 	if s.OnTurn != nil {
 		s.OnTurn(Settled{
