@@ -66,18 +66,19 @@ func (r *rig) dispatched() []string {
 	return names
 }
 
-// quickly repeats a turn until it has followed a quick one and been quick
-// itself, whatever else the machine is doing, and returns how it was dispatched.
-func (r *rig) quickly(checkpoint string) []string {
-	for wasQuick := false; ; {
-		before, began := len(r.dispatched()), time.Now()
+// quickly repeats a turn until the named tools have answered in the short lane,
+// whatever else the machine is doing, and returns how that turn was dispatched.
+func (r *rig) quickly(checkpoint string, names ...string) []string {
+	for {
+		before := len(r.dispatched())
 		turn := r.send(goTo(checkpoint, ""))
-		quick := time.Since(began) < activities.Quick
 		r.requireAllOK(turn, toolNames(turn)...)
-		if wasQuick && quick {
-			return r.dispatched()[before:]
+		dispatched := r.dispatched()[before:]
+		if !slices.ContainsFunc(turn.Tools, func(use wire.ToolUse) bool {
+			return slices.Contains(names, use.Name) && (slices.Contains(dispatched, use.Name) || use.MS >= activities.Quick.Milliseconds())
+		}) {
+			return dispatched
 		}
-		wasQuick = quick
 	}
 }
 
@@ -95,8 +96,9 @@ func TestHowEachKindOfCallIsDispatched(t *testing.T) {
 	r.send(goTo("get", ""))
 	r.send(goTo("post", ""))
 	require.Equal(t, []string{"[offstage.LoadPlaybook]", "[offstage.SendAhead]", "find", "order"}, r.dispatched(), "nothing is known of them yet")
-	require.Equal(t, []string{"[find]", "[price]", "offstage.Commit", "[order]"}, r.quickly("all"))
-	require.Equal(t, []string{"offstage.Commit", "[order]", "offstage.Commit", "[find]"}, r.quickly("post_get"), "a POST's answer is stored before the next call")
+	require.Equal(t, []string{"[find]", "[price]", "offstage.Commit", "[order]"}, r.quickly("all", "find", "price", "order"))
+	// A POST's answer is stored before the next call, which a slow commit leaves no time for in the lane.
+	require.Regexp(t, `^offstage.Commit \[order\] (offstage.Commit \[find\]|find)`, strings.Join(r.quickly("post_get", "order"), " "))
 }
 
 func TestQuickToolThatTurnsSlowIsHandedOver(t *testing.T) {
@@ -104,7 +106,7 @@ func TestQuickToolThatTurnsSlowIsHandedOver(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, chain)
 			r.start()
-			r.quickly(checkpoint)
+			r.quickly(checkpoint, name)
 			before, calls, release := len(r.dispatched()), len(r.seen("/"+name)), r.hold("/"+name)
 			r.signal(goTo(checkpoint, "slow"))
 			r.eventually("a regular activity takes over", func() bool { return slices.Contains(r.dispatched()[before:], name) })
@@ -193,7 +195,7 @@ func TestQuickPostIsSentOnceThoughItsTaskIsRunAgain(t *testing.T) {
 				})
 			})
 			r.start()
-			r.quickly("post")
+			r.quickly("post", "order")
 			calls := len(r.seen("/order"))
 			losing.Store(true)
 			r.signal(goTo("post", "1"))
@@ -212,7 +214,7 @@ func TestResettingAnInputLeavesTheQuickPostBeforeIt(t *testing.T) {
 	var tasks gate[*workflowservice.RespondWorkflowTaskCompletedRequest]
 	r := newRig(t, chain, func(r *rig) { r.workerClient = r.through(tasks.see) })
 	r.start()
-	r.quickly("post")
+	r.quickly("post", "order")
 	r.on("/mend", reply(http.StatusInternalServerError, "{}"))
 	tasks.shut.Store(true) // so that the second input is waiting when the POST is answered
 	r.signal(goTo("post", "1"))
