@@ -17,52 +17,49 @@ import (
 // These measurements compare offstage with itself.
 
 func (r *run) speech(ctx context.Context) ([]Row, error) {
-	var idle, chained, quick, waiting samples
-	err := r.inSession(ctx, r.ours, func(id string) error {
-		ask := func(into *samples) error {
-			time.Sleep(rand.N(rest)) // so that queries fall on every part of a turn
-			return into.time(func() error {
-				_, err := r.ours.client.Session(id).Speech(ctx)
-				return err
+	var rows []Row
+	for _, during := range []struct {
+		label string
+		work  work
+	}{{"a 5 s tool", stalled}, {"turns of 100 ms tools", slow}, {"turns of instant tools", mixed}} {
+		var busy, idle samples
+		if err := r.inSession(ctx, r.ours, func(id string) error { return r.askSpeech(ctx, id, during.work, &busy, &idle) }); err != nil {
+			return nil, err
+		}
+		for _, p := range []int{50, 99} {
+			rows = append(rows, Row{
+				Work: "speech query during " + during.label, Unit: fmt.Sprint("ms p", p),
+				Offstage: busy.percentile(p), Reference: idle.percentile(p), Against: "idle session",
 			})
 		}
-		during := func(input string, w work, into *samples) error {
-			done := make(chan error, 1)
-			go func() { done <- r.ours.turn(ctx, id, input, w) }()
-			for len(done) == 0 {
-				if err := ask(into); err != nil {
-					return err
-				}
-			}
-			return <-done
-		}
-		for turn := 0; len(chained) < 5*r.Turns; turn++ {
-			if err := during(fmt.Sprint(turn), slow, &chained); err != nil {
-				return err
-			}
-			for len(idle) < len(chained) {
-				if err := ask(&idle); err != nil {
-					return err
-				}
-			}
-		}
-		for turn := 0; len(quick) < 5*r.Turns; turn++ {
-			if err := during(fmt.Sprint("quick ", turn), mixed, &quick); err != nil {
-				return err
-			}
-		}
-		return during("stalled", stalled, &waiting)
-	})
-	if err != nil {
-		return nil, err
 	}
-	row := func(label string, busy samples, p int) Row {
-		return Row{Work: label, Unit: fmt.Sprint("ms p", p), Offstage: busy.percentile(p), Reference: idle.percentile(p), Against: "idle session"}
+	return rows, nil
+}
+
+// askSpeech times queries during turns, and as many between them.
+func (r *run) askSpeech(ctx context.Context, id string, w work, busy, idle *samples) error {
+	ask := func(into *samples) error {
+		time.Sleep(rand.N(rest)) // so that queries fall on every part of a turn
+		return into.time(func() error {
+			_, err := r.ours.client.Session(id).Speech(ctx)
+			return err
+		})
 	}
-	return []Row{
-		row("speech query during a 5 s tool", waiting, 50), row("speech query during a 5 s tool", waiting, 99),
-		row("speech query during turns of 100 ms tools", chained, 99), row("speech query during turns of instant tools", quick, 99),
-	}, nil
+	for turn := 0; len(*busy) < 10*r.Turns; turn++ {
+		done := make(chan error, 1)
+		go func() { done <- r.ours.turn(ctx, id, fmt.Sprint(turn), w) }()
+		var err error
+		for err == nil && len(done) == 0 {
+			err = ask(busy)
+		}
+		for err = errors.Join(err, <-done); err == nil && len(*idle) < len(*busy); {
+			err = ask(idle)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // noEffects is enough for turns that bring a verdict and call no tool.
