@@ -78,14 +78,16 @@ func (a *Activities) send(ctx context.Context, o outgoing) {
 	// up would only lose the answer.
 	ctx, call := context.WithoutCancel(ctx), o.call
 	o.start(func() (r tool.Result, err error) {
-		switch {
+		switch began := time.Now(); {
 		case call.Once != nil:
-			r, err = a.sendOnce(ctx, call, o.firstRun)
+			if r, err = a.sendOnce(ctx, call, o.firstRun); !r.Recorded {
+				a.pace.note(call.Tool, time.Since(began))
+			}
 		case o.inDoubt && !call.Repeatable() && !rejoins(call):
 			r = tool.Unknown(errWorkerLost)
 		default:
 			r = a.Runner.Run(ctx, call, o.firstRun)
-			a.pace.note(call.Tool, time.Duration(r.MS)*time.Millisecond)
+			a.pace.note(call.Tool, time.Since(began))
 		}
 		if err == nil {
 			countCall(ctx, call, r)
@@ -121,23 +123,25 @@ func (a *Activities) wait(ctx context.Context, o outgoing) (ToolOutput, error) {
 
 // waitBriefly serves a local activity, during which the session cannot answer
 // queries. A call that outlasts the wait goes on, under a permit.
-func (a *Activities) waitBriefly(ctx context.Context, o outgoing, in ToolInput) (out ToolOutput) {
+func (a *Activities) waitBriefly(ctx context.Context, o outgoing, in ToolInput) ToolOutput {
 	began := time.Now()
 	select {
 	case <-o.done:
+		if o.err != nil {
+			break // only a regular activity is retried
+		}
 		o.recallCourier()
 		// If this workflow task fails, a call with a permit is collected again.
 		if !o.issued {
 			a.Flights.drop(o.flight)
 		}
-		out = sealResult(a.Keys, o.result)
-		out.Request = in.Request
+		out := sealResult(a.Keys, o.result)
+		out.Request, out.Waited = in.Request, time.Since(began)
+		return out
 	case <-time.After(in.Wait):
-		out = ToolOutput{Pending: true, Permit: o.permit(o.call)}
-		a.dispatchCourier(ctx, o)
 	}
-	out.Waited = time.Since(began)
-	return out
+	a.dispatchCourier(ctx, o)
+	return ToolOutput{Pending: true, Permit: o.permit(o.call), Waited: time.Since(began)}
 }
 
 func countCall(ctx context.Context, call tool.Call, r tool.Result) {

@@ -3,6 +3,7 @@ package workflows_test
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -18,6 +19,7 @@ import (
 	"github.com/offstage/offstage/activities"
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/claim"
 )
 
 // chain has a checkpoint for each order of calls. Later steps read earlier answers.
@@ -229,4 +231,27 @@ func TestResettingAnInputLeavesTheQuickPostBeforeIt(t *testing.T) {
 	r.requireAllOK(r.await("2"), "mend")
 	r.requireAllOK(r.await("1"), "order")
 	require.Len(t, r.seen("/order"), calls)
+}
+
+func TestQuickChargeIsClaimedLikeAnyOther(t *testing.T) {
+	r := newRig(t, shop)
+	r.on("/ship", reply(http.StatusServiceUnavailable, "{}")) // so that the session stays open
+	for queue, n := r.id, 0; n == 0 || slices.Contains(r.dispatched(), "charge"); n++ {
+		r.id = fmt.Sprint(queue, "-", n)
+		r.session = r.client.Session(r.id)
+		r.start()
+		r.send(pay("pay", 5))
+	}
+	require.Contains(t, r.dispatched(), "[charge]")
+	charges := len(r.seen("/charge"))
+
+	info, err := r.session.Describe(r.ctx)
+	require.NoError(t, err)
+	held, err := r.temporal.DescribeWorkflowExecution(r.ctx, claim.ID{FirstRun: info.FirstRunID, Name: "charge"}.String(), "")
+	require.NoError(t, err)
+	require.Equal(t, r.options.TaskQueue, held.GetWorkflowExecutionInfo().GetTaskQueue())
+
+	r.resetAsTheUIDoes()
+	require.True(t, r.await("pay").Tools[1].Recorded)
+	require.Len(t, r.seen("/charge"), charges)
 }

@@ -29,7 +29,7 @@ type lane struct {
 }
 
 func (l *lane) note(call tool.Call, r tool.Result) {
-	if r.Unsent {
+	if r.Unsent || call.Once != nil { // whose time leaves out the claim
 		return
 	}
 	l.quick = slices.DeleteFunc(l.quick, func(id string) bool { return id == call.Tool.ID })
@@ -50,9 +50,9 @@ func (s *session) laneNow() *lane {
 func (s *session) shortLane(call tool.Call, summary string, in activities.ToolInput) activities.ToolOutput {
 	l := s.laneNow()
 	in.Wait = laneBudget - l.spent // taken now, as a commit would be wasted if it used up the budget
-	// A listing comes from the worker's cache. A claim and a task queue both take writes.
+	// A listing comes from the worker's cache. A task outlives the worker that starts it.
 	quick := call.Tool.ID == tool.ListID || slices.Contains(l.quick, call.Tool.ID)
-	if !quick || in.Wait <= 0 || call.Once != nil || call.Tool.TaskQueue != "" {
+	if !quick || in.Wait <= 0 || call.Tool.TaskQueue != "" {
 		return activities.ToolOutput{Pending: true, Permit: in.Permit}
 	}
 	// Before a call leaves, history must hold the permit that keeps it from being
