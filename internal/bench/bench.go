@@ -4,13 +4,16 @@ package bench
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"net/http/httptest"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/google/uuid"
+	"go.temporal.io/api/serviceerror"
 	temporal "go.temporal.io/sdk/client"
 
 	"github.com/offstage/offstage/client"
@@ -32,7 +35,7 @@ type Options struct {
 	// LongTurns is the length of the long session; Open is how many sessions are
 	// held open to weigh them.
 	LongTurns, Open int
-	// Only picks from Names; empty means all.
+	// Only picks from Measures by name; empty means all.
 	Only []string
 }
 
@@ -53,7 +56,7 @@ func (r Row) String() string {
 	if ratio < 1 {
 		ratio, direction = 1/ratio, "lower"
 	}
-	return fmt.Sprintf("%-45s %8.2f %-8s %7.2fx %-6s than %s, %.2f", r.Work, r.Offstage, r.Unit, ratio, direction, r.Against, r.Reference)
+	return fmt.Sprintf("%-45s %8.2f %-8s %7.2fx %-6s than %.2f (%s)", r.Work, r.Offstage, r.Unit, ratio, direction, r.Reference, r.Against)
 }
 
 // design is a way to run sessions.
@@ -71,35 +74,28 @@ type run struct {
 	mock                 mock
 	ours                 offstage
 	baseline             *baseline
-	claims               claim.Store
+	claiming             claiming
 	sessions             atomic.Int64
 	connections          []temporal.Client
 	stops                []func()
 }
 
-type measure struct {
-	name string
-	take func(*run, context.Context) ([]Row, error)
+// Measure is one part of a run.
+type Measure struct {
+	Name, About string
+	take        func(*run, context.Context) ([]Row, error)
 }
 
-var measures = []measure{
-	{"turn", (*run).turnLatency},
-	{"throughput", (*run).throughput},
-	{"kinds", (*run).otherTurns},
-	{"slow", (*run).slowTools},
-	{"speech", (*run).speech},
-	{"engine", (*run).engineAlone},
-	{"long", (*run).longSession},
-	{"memory", (*run).memory},
-}
-
-// Names lists the measurements in the order they are taken.
-func Names() []string {
-	var names []string
-	for _, m := range measures {
-		names = append(names, m.name)
-	}
-	return names
+// Measures lists them in the order they are taken.
+var Measures = []Measure{
+	{"turn", "two GETs and a POST to an instant backend, in one session", (*run).turnLatency},
+	{"throughput", "the same turn, in --sessions sessions at once", (*run).throughput},
+	{"kinds", "POSTs, a run_once POST, no tool, and a session's opening", (*run).otherTurns},
+	{"slow", "the time added to three tools of 100 ms", (*run).slowTools},
+	{"speech", "the speech query while tools run, against an idle session", (*run).speech},
+	{"engine", "the engine alone, early and late in a session", (*run).engineAlone},
+	{"long", "the end of a session of --long-turns turns, against its start", (*run).longSession},
+	{"memory", "a worker's memory for each of --open sessions", (*run).memory},
 }
 
 // Run yields each Row as it is measured, and stops at the first error.
@@ -114,17 +110,18 @@ func Run(ctx context.Context, o Options) iter.Seq2[Row, error] {
 			yield(Row{}, err)
 			return
 		}
-		for _, m := range measures {
-			if len(o.Only) > 0 && !slices.Contains(o.Only, m.name) {
+		for _, m := range Measures {
+			if len(o.Only) > 0 && !slices.Contains(o.Only, m.Name) {
 				continue
 			}
+			closed := r.sessions.Load()
 			rows, err := m.take(r, ctx)
 			if err != nil {
-				yield(Row{}, fmt.Errorf("measure %s: %w", m.name, err))
+				yield(Row{}, errors.Join(fmt.Errorf("measure %s: %w", m.Name, err), r.abandon(ctx, closed)))
 				return
 			}
 			for _, row := range rows {
-				if row.Name = m.name; !yield(row, nil) {
+				if row.Name = m.Name; !yield(row, nil) {
 					return
 				}
 			}
@@ -141,13 +138,14 @@ func (r *run) open() (err error) {
 		if err != nil {
 			return err
 		}
-		r.claims = claim.Store{Service: c.WorkflowService(), Namespace: namespace}
+		r.claiming.claims = claim.Store{Service: c.WorkflowService(), Namespace: namespace}
 		r.connections = append(r.connections, c)
 	}
 	caller := r.connections[0]
 	if r.ours.client, err = client.New(caller, client.Options{TaskQueue: r.prefix, Key: r.key}); err != nil {
 		return err
 	}
+	r.claiming.offstage = r.ours
 	r.baseline = &baseline{client: caller, queue: r.prefix + "-baseline", backend: r.backend}
 	return r.startWorkers()
 }
@@ -181,7 +179,38 @@ func (r *run) close() {
 	}
 }
 
-func (r *run) newID() string { return fmt.Sprint(r.prefix, "-", r.sessions.Add(1)) }
+func (r *run) newID() string { return r.id(r.sessions.Add(1)) }
+
+func (r *run) id(n int64) string { return fmt.Sprint(r.prefix, "-", n) }
+
+// abandon terminates the sessions that were started after the first closed, as
+// no worker will poll their task queues again.
+func (r *run) abandon(ctx context.Context, closed int64) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+	var ids []string
+	for n := closed + 1; n <= r.sessions.Load(); n++ {
+		ids = append(ids, r.id(n))
+	}
+	err := forEach(ctx, ids, r.Sessions, func(ctx context.Context, id string) error {
+		err := r.baseline.client.TerminateWorkflow(ctx, id, "", "the benchmark was cut short")
+		if _, gone := errors.AsType[*serviceerror.NotFound](err); gone {
+			return nil
+		}
+		return err
+	})
+	r.stopWorkers()
+	if err == nil {
+		// Sessions that claim run one at a time, so only the last can hold one.
+		if err = r.claiming.discard(ctx, r.id(r.sessions.Load())); errors.Is(err, client.ErrNotFound) {
+			return nil
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("close the workflows whose ids begin %s: %w", r.prefix, err)
+	}
+	return nil
+}
 
 // inSession starts a session, uses it and ends it.
 func (r *run) inSession(ctx context.Context, d design, use func(id string) error) error {

@@ -86,6 +86,10 @@ func (c claiming) end(ctx context.Context, id string) error {
 	if err := c.offstage.end(ctx, id); err != nil {
 		return err
 	}
+	return c.discard(ctx, id)
+}
+
+func (c claiming) discard(ctx context.Context, id string) error {
 	info, err := c.client.Session(id).Describe(ctx)
 	if err != nil {
 		return err

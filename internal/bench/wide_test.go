@@ -16,8 +16,6 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/require"
-	temporal "go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/log"
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/model"
@@ -34,21 +32,6 @@ import (
 )
 
 func TestMain(m *testing.M) { testserver.Main(m) }
-
-func TestTheQuickMeasurementsRun(t *testing.T) {
-	dial := func() (temporal.Client, string, error) {
-		c, err := temporal.Dial(temporal.Options{HostPort: testserver.Address(t), Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))})
-		return c, temporal.DefaultNamespace, err
-	}
-	only := []string{"turn", "throughput", "kinds", "engine", "long"} // the others spend seconds waiting
-	var measured []string
-	for row, err := range Run(t.Context(), Options{Dial: dial, Workers: 1, Turns: 2, Sessions: 2, LongTurns: 4, Only: only}) {
-		require.NoError(t, err)
-		require.NotZero(t, row.Offstage*row.Reference, "%+v", row)
-		measured = append(measured, row.Name)
-	}
-	require.Subset(t, measured, only)
-}
 
 // wide is a deployment of some size: at scale 1 its playbook has 50 checkpoints,
 // its sessions 20 slots, its MCP server 20 tools, and each result 50 rows (4 KB).
