@@ -112,7 +112,7 @@ type ToolOutput struct {
 	// Next is the permit of the call that follows, if the worker is sending that ahead.
 	Next Permit `json:"next,omitzero"`
 	// Waited is how long a local activity held up its workflow task.
-	Waited time.Duration          `json:"waited,omitempty"`
+	Waited time.Duration          `json:"waited_ns,omitempty"`
 	Result tool.Result            `json:"result,omitzero"`
 	Sealed seal.Box[tool.Private] `json:"sealed,omitempty"`
 }

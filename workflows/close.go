@@ -19,7 +19,7 @@ func (s *session) readyToLeave() bool {
 	if s.laneNow().used {
 		// A signal that races with closing makes Temporal discard the workflow task
 		// and run it again, calls in the short lane included. Commit those first.
-		s.commit("before the run closes")
+		s.commit(storesAnswer)
 		return false
 	}
 	if workflow.AllHandlersFinished(s.ctx) {

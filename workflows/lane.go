@@ -14,6 +14,9 @@ import (
 // laneBudget is how long calls may, together, keep the session from answering a query.
 const laneBudget = activities.Quick
 
+// storesAnswer is how the Temporal UI describes a commit that follows a call.
+const storesAnswer = "stores the last call's answer"
+
 // lane is the state of the short lane, where a call is a local activity. That
 // costs no write, but holds up queries, and is lost if its workflow task is.
 type lane struct {
@@ -61,9 +64,9 @@ func (s *session) shortLane(call tool.Call, summary string, in activities.ToolIn
 	case in.Permit.ID != "":
 	case !call.Repeatable():
 		in.Permit = s.issuePermit(call)
-		s.commit("before " + summary)
+		s.commit("stores the permit for " + call.Tool.ID)
 	case l.irreplaceable:
-		s.commit("before " + summary)
+		s.commit(storesAnswer)
 	}
 
 	var out activities.ToolOutput
@@ -85,7 +88,7 @@ func (s *session) local(name, summary string, in any) workflow.Future {
 }
 
 func (s *session) issuePermit(call tool.Call) (p activities.Permit) {
-	waitForAnotherWorker(workflow.SideEffect(s.ctx, func(workflow.Context) any {
+	waitForAnotherWorker(workflow.SideEffectWithOptions(s.ctx, workflow.SideEffectOptions{Summary: "permit for " + call.Tool.ID}, func(workflow.Context) any {
 		//workflowcheck:ignore this is a side effect
 		return s.Flights.Issue(s.runID(), call)
 	}).Get(&p))

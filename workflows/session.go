@@ -218,7 +218,7 @@ func (s *session) turn(in wire.Input, work func() wire.Turn) wire.Turn {
 // mark notes the workflow task that a reset should go back to for this input.
 func (s *session) mark(t *ticket) {
 	if s.laneNow().irreplaceable {
-		s.commit("between two inputs") // or that reset would undo the last input's call too
+		s.commit(storesAnswer) // or that reset would undo the last input's call too
 	}
 	s.point = wire.Point{Input: t.input.ID, Update: t.update, RunID: s.runID(), TaskStarted: s.task()}
 	if s.engine != nil {
