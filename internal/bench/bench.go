@@ -74,7 +74,6 @@ type run struct {
 	mock                 mock
 	ours                 offstage
 	baseline             *baseline
-	claiming             claiming
 	sessions             atomic.Int64
 	connections          []temporal.Client
 	stops                []func()
@@ -138,14 +137,13 @@ func (r *run) open() (err error) {
 		if err != nil {
 			return err
 		}
-		r.claiming.claims = claim.Store{Service: c.WorkflowService(), Namespace: namespace}
+		r.ours.claims = claim.Store{Service: c.WorkflowService(), Namespace: namespace}
 		r.connections = append(r.connections, c)
 	}
 	caller := r.connections[0]
 	if r.ours.client, err = client.New(caller, client.Options{TaskQueue: r.prefix, Key: r.key}); err != nil {
 		return err
 	}
-	r.claiming.offstage = r.ours
 	r.baseline = &baseline{client: caller, queue: r.prefix + "-baseline", backend: r.backend}
 	return r.startWorkers()
 }
@@ -202,7 +200,7 @@ func (r *run) abandon(ctx context.Context, closed int64) error {
 	r.stopWorkers()
 	if err == nil {
 		// Sessions that claim run one at a time, so only the last can hold one.
-		if err = r.claiming.discard(ctx, r.id(r.sessions.Load())); errors.Is(err, client.ErrNotFound) {
+		if err = r.ours.discardClaims(ctx, r.id(r.sessions.Load())); errors.Is(err, client.ErrNotFound) {
 			return nil
 		}
 	}

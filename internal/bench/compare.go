@@ -130,7 +130,7 @@ func (r *run) otherTurns(ctx context.Context) ([]Row, error) {
 	return r.compareAll(ctx, r.Turns,
 		comparison{"three POSTs", r.ours, r.turns(threePosts)},
 		comparison{"one POST", r.ours, eachInItsOwnSession(r.turns(onePost))},
-		comparison{"one run_once POST", r.claiming, eachInItsOwnSession(r.turns(once))},
+		comparison{"one run_once POST", claiming{r.ours}, eachInItsOwnSession(r.turns(once))},
 		comparison{"no tool", r.ours, r.turns(noTool)},
 		comparison{"a session's opening turn", r.ours, r.fromTheStart()},
 		comparison{"the opening, then two GETs and a POST", r.ours, r.fromTheStart(mixed)})

@@ -17,6 +17,7 @@ import (
 // offstage is the product as a voice loop uses it, with sealing on.
 type offstage struct {
 	client *client.Client
+	claims claim.Store
 	// bySignal uses a signal and the turn query in place of the update.
 	bySignal bool
 }
@@ -77,22 +78,19 @@ func (o offstage) end(ctx context.Context, id string) error {
 
 // claiming is offstage for sessions that make the run_once call. It closes their
 // claims, which no worker would once the run is over.
-type claiming struct {
-	offstage
-	claims claim.Store
-}
+type claiming struct{ offstage }
 
 func (c claiming) end(ctx context.Context, id string) error {
 	if err := c.offstage.end(ctx, id); err != nil {
 		return err
 	}
-	return c.discard(ctx, id)
+	return c.discardClaims(ctx, id)
 }
 
-func (c claiming) discard(ctx context.Context, id string) error {
-	info, err := c.client.Session(id).Describe(ctx)
+func (o offstage) discardClaims(ctx context.Context, id string) error {
+	info, err := o.client.Session(id).Describe(ctx)
 	if err != nil {
 		return err
 	}
-	return c.claims.Discard(ctx, info.FirstRunID, once.name+"_0")
+	return o.claims.Discard(ctx, info.FirstRunID, once.name+"_0")
 }
