@@ -64,7 +64,6 @@ linters:
           list-mode: lax
           allow:
             - github.com/offstage/offstage/internal/lang
-            - github.com/offstage/offstage/internal/spell
           deny:
             - &other-layers
               pkg: github.com/offstage/offstage
@@ -75,102 +74,107 @@ linters:
           list-mode: lax
           allow:
             - github.com/offstage/offstage/internal/lang
-            - github.com/offstage/offstage/internal/spell
             - github.com/offstage/offstage/playbook
           deny: [*other-layers]
 
         engines:
           files:
-            - "${config-path}/internal/agent/**"
-            - "${config-path}/internal/dialog/**"
-            - "${config-path}/internal/journal/**"
-            - "${config-path}/internal/plugin/**"
-            - "${config-path}/internal/transcript/**"
-            - "${config-path}/internal/seal/**"
+            - "${config-path}/internal/engine/**"
             - "${config-path}/internal/secret/**"
-            - "${config-path}/internal/tool/**"
           list-mode: lax
           allow:
             - github.com/offstage/offstage/client/model$
             - github.com/offstage/offstage/client/wire
-            - github.com/offstage/offstage/internal/agent
-            - github.com/offstage/offstage/internal/dialog
-            - github.com/offstage/offstage/internal/journal
+            - github.com/offstage/offstage/internal/engine
             - github.com/offstage/offstage/internal/lang
-            - github.com/offstage/offstage/internal/transcript
-            - github.com/offstage/offstage/internal/plugin
-            - github.com/offstage/offstage/internal/seal
             - github.com/offstage/offstage/internal/secret
-            - github.com/offstage/offstage/internal/tool
             - github.com/offstage/offstage/playbook
           deny: [*other-layers]
 
         pure:
           files:
-            - "${config-path}/internal/agent/**"
-            - "${config-path}/internal/dialog/**"
-            - "${config-path}/internal/journal/**"
-            - "${config-path}/internal/plugin/**"
-            - "${config-path}/internal/transcript/**"
+            - "${config-path}/internal/engine/**"
             - "${config-path}/internal/lang/**"
             - "${config-path}/internal/secret/**"
-            - "${config-path}/internal/tool/**"
             - "${config-path}/playbook/**"
           list-mode: lax
           deny:
             - {pkg: go.temporal.io, desc: this layer runs without Temporal}
-            - {pkg: net/http, desc: only activities touch the world}
+            - &no-http {pkg: net/http, desc: only activities touch the world}
 
-        workflows:
-          files: ["${config-path}/workflows/**"]
+        send:
+          files:
+            - "${config-path}/internal/send/**"
           list-mode: lax
           allow:
-            - github.com/offstage/offstage/activities
             - github.com/offstage/offstage/client/model$
             - github.com/offstage/offstage/client/wire
-            - github.com/offstage/offstage/internal/agent
-            - github.com/offstage/offstage/internal/claim
-            - github.com/offstage/offstage/internal/dialog
-            - github.com/offstage/offstage/internal/journal
-            - github.com/offstage/offstage/internal/plugin
-            - github.com/offstage/offstage/internal/seal
+            - github.com/offstage/offstage/internal/engine
+            - github.com/offstage/offstage/internal/lang
             - github.com/offstage/offstage/internal/secret
-            - github.com/offstage/offstage/internal/snapshot
-            - github.com/offstage/offstage/internal/tool
             - github.com/offstage/offstage/playbook
-            - github.com/offstage/offstage/workflows
-          deny:
-            - *other-layers
-            - {pkg: net/http, desc: only activities touch the world}
+            - github.com/offstage/offstage/internal/pause
+            - github.com/offstage/offstage/internal/send
+          deny: [*other-layers]
 
-        activities:
-          files: ["${config-path}/activities/**"]
+        dispatch:
+          files:
+            - "${config-path}/internal/dispatch/**"
           list-mode: lax
           allow:
-            - github.com/offstage/offstage/activities
-            - github.com/offstage/offstage/client/model
+            - github.com/offstage/offstage/client/model$
             - github.com/offstage/offstage/client/wire
-            - github.com/offstage/offstage/internal/claim
+            - github.com/offstage/offstage/internal/engine
             - github.com/offstage/offstage/internal/lang
-            - github.com/offstage/offstage/internal/pause
-            - github.com/offstage/offstage/internal/plugin
-            - github.com/offstage/offstage/internal/seal
             - github.com/offstage/offstage/internal/secret
-            - github.com/offstage/offstage/internal/snapshot
-            - github.com/offstage/offstage/internal/tool
             - github.com/offstage/offstage/playbook
+            - github.com/offstage/offstage/internal/activities/attempt
           deny: [*other-layers]
+
+        activities:
+          files:
+            - "${config-path}/internal/activities/**"
+          list-mode: lax
+          allow:
+            - github.com/offstage/offstage/client/model$
+            - github.com/offstage/offstage/client/wire
+            - github.com/offstage/offstage/internal/engine
+            - github.com/offstage/offstage/internal/lang
+            - github.com/offstage/offstage/internal/secret
+            - github.com/offstage/offstage/playbook
+            - github.com/offstage/offstage/internal/activities
+            - github.com/offstage/offstage/internal/claim
+            - github.com/offstage/offstage/internal/dispatch
+            - github.com/offstage/offstage/internal/pause
+            - github.com/offstage/offstage/internal/send
+          deny: [*other-layers]
+
+        workflows:
+          files:
+            - "${config-path}/internal/workflows/**"
+          list-mode: lax
+          allow:
+            - github.com/offstage/offstage/client/model$
+            - github.com/offstage/offstage/client/wire
+            - github.com/offstage/offstage/internal/engine
+            - github.com/offstage/offstage/internal/lang
+            - github.com/offstage/offstage/internal/secret
+            - github.com/offstage/offstage/playbook
+            - github.com/offstage/offstage/internal/activities
+            - github.com/offstage/offstage/internal/claim
+            - github.com/offstage/offstage/internal/dispatch
+            - github.com/offstage/offstage/internal/send$
+          deny: [*other-layers, *no-http]
 
         # A voice loop links this, so what client imports is held to the same list.
         client:
-          files: ["${config-path}/client/*.go", "${config-path}/internal/claim/**", "${config-path}/internal/seal/**", "${config-path}/internal/secret/**"]
+          files: ["${config-path}/client/*.go", "${config-path}/internal/claim/**", "${config-path}/internal/secret/**"]
           list-mode: lax
           allow:
             - github.com/offstage/offstage/client/wire
             - github.com/offstage/offstage/internal/claim
             - github.com/offstage/offstage/internal/lang
             - github.com/offstage/offstage/internal/pause
-            - github.com/offstage/offstage/internal/seal
             - github.com/offstage/offstage/internal/secret
           deny:
             - *other-layers
@@ -191,19 +195,25 @@ linters:
         server:
           files:
             - $all
-            - "!${config-path}/internal/devserver/**"
-            - "!${config-path}/internal/testserver/**"
+            - "!${config-path}/internal/cli/devserver/**"
+            - "!${config-path}/internal/testkit/testserver/**"
           list-mode: lax
           deny:
-            - {pkg: github.com/temporalio/ui-server, desc: go through internal/devserver}
-            - {pkg: go.temporal.io/server, desc: go through internal/devserver}
+            - {pkg: github.com/temporalio/ui-server, desc: go through internal/cli/devserver}
+            - {pkg: go.temporal.io/server, desc: go through internal/cli/devserver}
 
-        worker:
-          files: ["${config-path}/worker/**"]
+        # What lies under the public packages never imports what lies over them.
+        under:
+          files:
+            - $all
+            - "!${config-path}/cmd/**"
+            - "!${config-path}/internal/cli/**"
+            - "!${config-path}/internal/testkit/**"
           list-mode: lax
           deny:
-            - {pkg: github.com/offstage/offstage/internal/devserver, desc: a user's worker must not link the Temporal server}
-            - {pkg: github.com/offstage/offstage/internal/testserver, desc: a user's worker must not link the Temporal server}
+            - {pkg: github.com/offstage/offstage/internal/cli, desc: a user's program must not link the Temporal server or the command line}
+            - {pkg: github.com/offstage/offstage/internal/gateway, desc: only the command line runs the gateway}
+            - {pkg: github.com/offstage/offstage/internal/testkit, desc: it is for tests}
 
 issues:
   max-issues-per-linter: 0

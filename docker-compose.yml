@@ -70,7 +70,7 @@ services:
       DYNAMIC_CONFIG_FILE_PATH: /etc/temporal/dynamicconfig.yaml
       LOG_LEVEL: warn
     volumes:
-      - ./internal/devserver/dynamicconfig.yaml:/etc/temporal/dynamicconfig.yaml:ro
+      - ./internal/cli/devserver/dynamicconfig.yaml:/etc/temporal/dynamicconfig.yaml:ro
     ports:
       - 127.0.0.1:7233:7233
     healthcheck:

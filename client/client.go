@@ -12,19 +12,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"time"
 
 	"github.com/google/uuid"
 	enumspb "go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/client"
 
 	"github.com/offstage/offstage/client/wire"
-	"github.com/offstage/offstage/internal/seal"
 	"github.com/offstage/offstage/internal/secret"
+	"github.com/offstage/offstage/internal/secret/seal"
 )
-
-// taskTimeout is how long a worker that dies while it has the session keeps it.
-const taskTimeout = 4 * time.Second
 
 // Options configures a Client. The zero value is ready for use.
 type Options struct {
@@ -72,7 +68,7 @@ func (c *Client) Start(ctx context.Context, id, playbook string, slots wire.Valu
 	err = retry(ctx, func() error {
 		handle, err := c.temporal.UpdateWithStartWorkflow(ctx, client.UpdateWithStartWorkflowOptions{
 			StartWorkflowOperation: c.temporal.NewWithStartWorkflowOperation(client.StartWorkflowOptions{
-				ID: id, TaskQueue: c.options.TaskQueue, WorkflowTaskTimeout: taskTimeout,
+				ID: id, TaskQueue: c.options.TaskQueue, WorkflowTaskTimeout: wire.TaskTimeout,
 				WorkflowIDConflictPolicy: enumspb.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
 				WorkflowIDReusePolicy:    enumspb.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
 			}, wire.WorkflowType, arg),

@@ -1,7 +1,5 @@
 package playbook
 
-import "github.com/offstage/offstage/internal/lang"
-
 // Data is a value in a YAML or JSON file, which knows where it is written.
 type Data struct {
 	file string
@@ -25,7 +23,7 @@ func ReadData(path string) (Data, Diagnostics) {
 }
 
 // Value returns d as a JSON value.
-func (d Data) Value() lang.Value { return d.node.value() }
+func (d Data) Value() Value { return d.node.value() }
 
 // Key returns the nearest key that d is written under.
 func (d Data) Key() string { return d.node.key }

@@ -7,6 +7,15 @@ package playbook
 
 import "github.com/offstage/offstage/internal/lang"
 
+// The compiled texts and the JSON values that a Playbook holds.
+type (
+	Template = lang.Template
+	Expr     = lang.Expr
+	Value    = lang.Value
+	Dict     = lang.Dict
+	JSON     = lang.JSON
+)
+
 // Playbook is a checked playbook with its defaults filled in. Every ref and
 // id in it exists.
 type Playbook struct {
@@ -14,7 +23,7 @@ type Playbook struct {
 	Checkpoints    []*Checkpoint   `json:"checkpoints,omitempty"`
 	Initial        Ref             `json:"initial,omitempty"`
 	Persona        string          `json:"persona,omitempty"`
-	KnowledgeBase  *lang.Template  `json:"knowledge_base,omitempty"`
+	KnowledgeBase  *Template       `json:"knowledge_base,omitempty"`
 	Env            []EnvVar        `json:"env,omitempty"`
 	Views          []View          `json:"views,omitempty"`
 	Tools          []*Tool         `json:"tools,omitempty"`
@@ -50,25 +59,25 @@ const Caller = "caller"
 
 // Checkpoint is one stage of a call.
 type Checkpoint struct {
-	Ref         Ref            `json:"ref"`
-	Goal        string         `json:"goal,omitempty"`
-	Guidance    *lang.Template `json:"guidance,omitempty"`
-	NeverSay    []string       `json:"never_say,omitempty"`
-	Slots       []*Slot        `json:"slots,omitempty"`
-	Entity      string         `json:"entity"`
-	Gate        Gate           `json:"gate"`
-	Rules       []*Rule        `json:"advance_when,omitempty"`
-	SayVerbatim *lang.Template `json:"say_verbatim,omitempty"`
-	ExitSay     *lang.Template `json:"exit_say,omitempty"`
-	Auto        bool           `json:"auto,omitempty"`
-	Strict      bool           `json:"strict,omitempty"`
-	Handover    bool           `json:"handover,omitempty"`
-	OnEnter     []string       `json:"on_enter,omitempty"`
-	Pipeline    string         `json:"pipeline,omitempty"`
-	OnFailure   Ref            `json:"on_failure,omitempty"`
-	TurnBudget  int            `json:"turn_budget,omitempty"`
-	Terminal    bool           `json:"terminal,omitempty"`
-	Outcome     string         `json:"outcome,omitempty"`
+	Ref         Ref       `json:"ref"`
+	Goal        string    `json:"goal,omitempty"`
+	Guidance    *Template `json:"guidance,omitempty"`
+	NeverSay    []string  `json:"never_say,omitempty"`
+	Slots       []*Slot   `json:"slots,omitempty"`
+	Entity      string    `json:"entity"`
+	Gate        Gate      `json:"gate"`
+	Rules       []*Rule   `json:"advance_when,omitempty"`
+	SayVerbatim *Template `json:"say_verbatim,omitempty"`
+	ExitSay     *Template `json:"exit_say,omitempty"`
+	Auto        bool      `json:"auto,omitempty"`
+	Strict      bool      `json:"strict,omitempty"`
+	Handover    bool      `json:"handover,omitempty"`
+	OnEnter     []string  `json:"on_enter,omitempty"`
+	Pipeline    string    `json:"pipeline,omitempty"`
+	OnFailure   Ref       `json:"on_failure,omitempty"`
+	TurnBudget  int       `json:"turn_budget,omitempty"`
+	Terminal    bool      `json:"terminal,omitempty"`
+	Outcome     string    `json:"outcome,omitempty"`
 	// Tools and MCPs are offered to the Director while the call is here.
 	Tools []string `json:"tools,omitempty"`
 	MCPs  []string `json:"mcps,omitempty"`
@@ -118,19 +127,19 @@ type ResolveFrom struct {
 // Rule is a way out of a checkpoint. With Expr it is an expr rule; without,
 // the Director judges When.
 type Rule struct {
-	When     string     `json:"when,omitempty"`
-	Expr     *lang.Expr `json:"expr,omitempty"`
-	To       Ref        `json:"to"`
-	Requires []string   `json:"requires,omitempty"`
-	Set      *lang.Dict `json:"set,omitempty"`
+	When     string   `json:"when,omitempty"`
+	Expr     *Expr    `json:"expr,omitempty"`
+	To       Ref      `json:"to"`
+	Requires []string `json:"requires,omitempty"`
+	Set      *Dict    `json:"set,omitempty"`
 	// Edges are the ids of the flow graph edges that became this rule.
 	Edges []string `json:"edges,omitempty"`
 }
 
 // View is a value computed for speech.
 type View struct {
-	Name string     `json:"name"`
-	Expr *lang.Expr `json:"expr"`
+	Name string `json:"name"`
+	Expr *Expr  `json:"expr"`
 }
 
 // Interrupt is an exit that the Director may take from any checkpoint.

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/offstage/offstage/internal/spell"
+	"github.com/offstage/offstage/internal/lang/spell"
 )
 
 // namespace is a kind of thing that one part of a file declares and others name.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/offstage/offstage/internal/spell"
+	"github.com/offstage/offstage/internal/lang/spell"
 )
 
 // object is a mapping with known keys. define lists them by calling required,

@@ -3,8 +3,6 @@ package playbook
 import (
 	"encoding/json"
 	"time"
-
-	"github.com/offstage/offstage/internal/lang"
 )
 
 // Seconds is a duration as playbooks write it.
@@ -32,12 +30,12 @@ type Tool struct {
 	Description string   `json:"description,omitempty"`
 
 	// Method is in upper case.
-	Method  string         `json:"method,omitempty"`
-	URL     *lang.Template `json:"url,omitempty"`
-	Headers []Header       `json:"headers,omitempty"`
+	Method  string    `json:"method,omitempty"`
+	URL     *Template `json:"url,omitempty"`
+	Headers []Header  `json:"headers,omitempty"`
 	// At most one of Body and BodyTemplate ("_template") is set.
-	Body         *Body          `json:"body,omitempty"`
-	BodyTemplate *lang.Template `json:"body_template,omitempty"`
+	Body         *Body     `json:"body,omitempty"`
+	BodyTemplate *Template `json:"body_template,omitempty"`
 
 	// Name is the registered function or the MCP server's tool. It is the id
 	// unless the file says otherwise.
@@ -53,16 +51,16 @@ type Tool struct {
 	// arguments are the body, and its data is written to slots.
 	FromGraph bool `json:"from_graph,omitempty"`
 
-	StoreAs     string     `json:"store_response_as,omitempty"`
-	EnvUpdates  []Update   `json:"env_updates,omitempty"`
-	SlotUpdates []Update   `json:"slot_updates,omitempty"`
-	When        *lang.Expr `json:"when,omitempty"`
-	RunOnce     bool       `json:"run_once,omitempty"`
-	Idempotent  bool       `json:"idempotent,omitempty"`
-	Timeout     Seconds    `json:"timeout"`
-	TTL         Seconds    `json:"ttl_seconds,omitempty"`
-	OnExpire    string     `json:"on_expire,omitempty"`
-	Compensate  string     `json:"compensate,omitempty"`
+	StoreAs     string   `json:"store_response_as,omitempty"`
+	EnvUpdates  []Update `json:"env_updates,omitempty"`
+	SlotUpdates []Update `json:"slot_updates,omitempty"`
+	When        *Expr    `json:"when,omitempty"`
+	RunOnce     bool     `json:"run_once,omitempty"`
+	Idempotent  bool     `json:"idempotent,omitempty"`
+	Timeout     Seconds  `json:"timeout"`
+	TTL         Seconds  `json:"ttl_seconds,omitempty"`
+	OnExpire    string   `json:"on_expire,omitempty"`
+	Compensate  string   `json:"compensate,omitempty"`
 }
 
 // ReadOnly reports whether t is an HTTP request that changes nothing.
@@ -78,18 +76,18 @@ func (t *Tool) InProcess() bool { return t.Type == Function && t.TaskQueue == ""
 
 // Header is one request header.
 type Header struct {
-	Name  string         `json:"name"`
-	Value *lang.Template `json:"value"`
+	Name  string    `json:"name"`
+	Value *Template `json:"value"`
 }
 
 // Body is a JSON value whose text, at any depth, is templates. It is an object
 // if Fields is not nil, a list if Items is not nil, text if Text is not nil,
 // and Literal otherwise.
 type Body struct {
-	Fields  []BodyField    `json:"fields,omitzero"`
-	Items   []Body         `json:"items,omitzero"`
-	Text    *lang.Template `json:"text,omitempty"`
-	Literal lang.JSON      `json:"literal,omitzero"`
+	Fields  []BodyField `json:"fields,omitzero"`
+	Items   []Body      `json:"items,omitzero"`
+	Text    *Template   `json:"text,omitempty"`
+	Literal JSON        `json:"literal,omitzero"`
 }
 
 // BodyField is one member of an object in a Body.

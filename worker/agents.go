@@ -8,9 +8,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/offstage/offstage/activities"
 	"github.com/offstage/offstage/client/model"
-	"github.com/offstage/offstage/internal/plugin"
+	"github.com/offstage/offstage/internal/engine/plugin"
+	"github.com/offstage/offstage/internal/send/mcp"
 	"github.com/offstage/offstage/playbook"
 )
 
@@ -117,7 +117,7 @@ func (w *Worker) startAgents(p *playbook.Playbook) (stop func(), err error) {
 }
 
 // withFileHooks adds an agent file's own hooks to those around an MCP request.
-func (w *Worker) withFileHooks(hooks activities.MCPHooks, caller plugin.Caller) activities.MCPHooks {
+func (w *Worker) withFileHooks(hooks mcp.Hooks, caller plugin.Caller) mcp.Hooks {
 	if len(caller.Before) > 0 {
 		hooks.Before = append(hooks.Before, func(ctx context.Context, req *MCPRequest) error {
 			before := Event{

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/offstage/offstage/internal/engine/plugin"
+	"github.com/offstage/offstage/internal/engine/tool"
 	"github.com/offstage/offstage/internal/lang"
-	"github.com/offstage/offstage/internal/plugin"
-	"github.com/offstage/offstage/internal/tool"
 	"github.com/offstage/offstage/playbook"
 )
 

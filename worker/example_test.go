@@ -11,7 +11,7 @@ import (
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
-	"github.com/offstage/offstage/internal/testserver"
+	"github.com/offstage/offstage/internal/testkit/testserver"
 	"github.com/offstage/offstage/playbook"
 	"github.com/offstage/offstage/worker"
 )

@@ -8,9 +8,9 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"github.com/offstage/offstage/activities"
+	"github.com/offstage/offstage/internal/engine/tool"
 	"github.com/offstage/offstage/internal/lang"
-	"github.com/offstage/offstage/internal/tool"
+	"github.com/offstage/offstage/internal/send"
 )
 
 // Call tells a function which call it serves. Its maps are the function's own
@@ -39,15 +39,15 @@ type Result struct {
 
 // StatusError is a failure with an HTTP status. Return or wrap one, and
 // middleware and http_NNN branches treat the function as they would a request.
-type StatusError = activities.StatusError
+type StatusError = send.StatusError
 
 var (
 	// ErrUnsent marks a failure before which nothing was done, so that even a
 	// run_once tool may be tried again. Return it or wrap it.
-	ErrUnsent = activities.ErrUnsent
+	ErrUnsent = send.ErrUnsent
 	// ErrUnknown marks a failure after which the work may have been done, such as
 	// a timeout of the function's own request. Return it or wrap it.
-	ErrUnknown = activities.ErrUnknown
+	ErrUnknown = send.ErrUnknown
 )
 
 // Func registers fn for the tools of type function that have this name. It may
@@ -63,7 +63,7 @@ var (
 func Func[Args, Out any](w *Worker, name string, fn func(ctx context.Context, call Call, args Args) (Out, error)) {
 	schema, err := jsonschema.For[Args](nil)
 	if err == nil {
-		err = w.addFunction(name, schema, func(ctx context.Context, a activities.Attempt) (lang.Value, error) {
+		err = w.addFunction(name, schema, func(ctx context.Context, a send.Attempt) (lang.Value, error) {
 			var args Args
 			if err := json.Unmarshal(lang.AppendJSON(nil, lang.WholeNumbers(a.Request.Body.Value)), &args); err != nil {
 				return nil, misfit(err)
@@ -100,7 +100,7 @@ func encodeAnswer(out any) (value lang.Value, err error) {
 	return value, nil
 }
 
-func newCall(a activities.Attempt) Call {
+func newCall(a send.Attempt) Call {
 	call := Call{Session: a.Session, Tool: a.Tool.ID, Key: a.Key, Results: map[string]Result{}}
 	if a.Caller != nil {
 		call.Agent, call.Run = a.Caller.Agent, a.Caller.Run.Clone()
@@ -147,7 +147,7 @@ func plainObject(d *lang.Dict) map[string]any {
 	return object
 }
 
-func (w *Worker) addFunction(name string, schema *jsonschema.Schema, f activities.Function) error {
+func (w *Worker) addFunction(name string, schema *jsonschema.Schema, f send.Function) error {
 	s, err := newSignature(schema)
 	if err != nil {
 		return err
@@ -158,13 +158,13 @@ func (w *Worker) addFunction(name string, schema *jsonschema.Schema, f activitie
 		return errors.New("a function with that name" + registeredAlready)
 	}
 	w.signatures[name] = s
-	w.reshelve(name)
+	w.reinstall(name)
 	return nil
 }
 
-func (w *Worker) sendFunction(ctx context.Context, a activities.Attempt) tool.Result {
+func (w *Worker) sendFunction(ctx context.Context, a send.Attempt) tool.Result {
 	if a.Tool.TaskQueue != "" {
-		return activities.Tasks{Client: w.client, TaskQueue: w.options.TaskQueue}.Send(ctx, a)
+		return send.Tasks{Client: w.client, TaskQueue: w.options.TaskQueue}.Send(ctx, a)
 	}
 	return w.functions.Send(ctx, a)
 }

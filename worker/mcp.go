@@ -6,21 +6,21 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/offstage/offstage/activities"
-	"github.com/offstage/offstage/internal/tool"
+	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/internal/send/mcp"
 )
 
 // MCPRequest is a call or a listing that is about to go to an MCP server over HTTP.
-type MCPRequest = activities.MCPRequest
+type MCPRequest = mcp.Request
 
 // MCPResponse is an MCP server's answer to one HTTP POST.
-type MCPResponse = activities.MCPResponse
+type MCPResponse = mcp.Response
 
 // mcpHooks holds the hooks that apply whichever file a session runs.
 type mcpHooks struct {
 	mu        sync.RWMutex
 	providers map[string]func(context.Context, *MCPRequest) error
-	activities.MCPHooks
+	mcp.Hooks
 }
 
 // MCPHeaders makes provide the source of headers, such as credentials, for the
@@ -60,11 +60,11 @@ func (w *Worker) AfterMCPResponse(hook func(context.Context, MCPResponse) error)
 }
 
 // hooksFor returns the MCP hooks of a call, in lists that the caller may extend.
-func (w *Worker) hooksFor(call tool.Call) activities.MCPHooks {
+func (w *Worker) hooksFor(call tool.Call) mcp.Hooks {
 	h := &w.mcpHooks
 	h.mu.RLock()
 	defer h.mu.RUnlock()
-	hooks := activities.MCPHooks{Before: slices.Clone(h.Before), After: slices.Clone(h.After)}
+	hooks := mcp.Hooks{Before: slices.Clone(h.Before), After: slices.Clone(h.After)}
 	if provider := h.providers[call.Tool.Server]; provider != nil {
 		hooks.Before = slices.Insert(hooks.Before, 0, provider)
 	}

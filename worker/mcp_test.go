@@ -13,11 +13,11 @@ import (
 	sdkworker "go.temporal.io/sdk/worker"
 
 	"github.com/offstage/offstage/client/wire"
-	"github.com/offstage/offstage/internal/mcptest"
-	"github.com/offstage/offstage/internal/seal"
-	"github.com/offstage/offstage/internal/snapshot"
+	"github.com/offstage/offstage/internal/engine/snapshot"
+	"github.com/offstage/offstage/internal/secret/seal"
+	"github.com/offstage/offstage/internal/testkit/mcptest"
+	"github.com/offstage/offstage/internal/workflows"
 	"github.com/offstage/offstage/worker"
-	"github.com/offstage/offstage/workflows"
 )
 
 const stocked = `

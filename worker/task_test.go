@@ -18,7 +18,7 @@ import (
 	sdkworker "go.temporal.io/sdk/worker"
 
 	"github.com/offstage/offstage/client/wire"
-	"github.com/offstage/offstage/internal/testserver"
+	"github.com/offstage/offstage/internal/testkit/testserver"
 )
 
 // foreign runs fn as the activity "score" on a worker that knows nothing of

@@ -19,7 +19,7 @@ import (
 
 	"github.com/offstage/offstage/client/model"
 	"github.com/offstage/offstage/client/wire"
-	"github.com/offstage/offstage/internal/mcptest"
+	"github.com/offstage/offstage/internal/testkit/mcptest"
 	"github.com/offstage/offstage/worker"
 )
 

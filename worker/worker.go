@@ -15,52 +15,33 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/worker"
 
-	"github.com/offstage/offstage/activities"
 	"github.com/offstage/offstage/client/model"
 	"github.com/offstage/offstage/client/model/provider"
 	"github.com/offstage/offstage/client/wire"
-	"github.com/offstage/offstage/internal/seal"
-	"github.com/offstage/offstage/internal/snapshot"
+	"github.com/offstage/offstage/internal/activities"
+	"github.com/offstage/offstage/internal/engine/snapshot"
+	"github.com/offstage/offstage/internal/secret/seal"
+	"github.com/offstage/offstage/internal/send"
+	"github.com/offstage/offstage/internal/send/mcp"
 	"github.com/offstage/offstage/internal/tracing"
+	"github.com/offstage/offstage/internal/wiring"
+	"github.com/offstage/offstage/internal/workflows"
 	"github.com/offstage/offstage/playbook"
-	"github.com/offstage/offstage/workflows"
 )
-
-// Options configures a Worker. The zero value reads its key from OFFSTAGE_KEY.
-type Options struct {
-	// TaskQueue is "offstage" by default.
-	TaskQueue string
-	// Key is a comma-separated list of keys, the first of which seals. Empty
-	// means the value of OFFSTAGE_KEY.
-	Key string
-	// LookupEnv expands ${VAR} in playbooks. Nil means os.LookupEnv.
-	LookupEnv func(name string) (string, bool)
-	// Director judges the utterances that come without a verdict. Nil means the
-	// model that the playbook names.
-	Director model.Model
-	// AgentModel, if set, stands in for every model that agent files name.
-	AgentModel model.Model
-	// OpenModel returns a model that a file names. Nil means provider.Open.
-	OpenModel func(model.Spec) (model.Model, error)
-	// StopTimeout is how long Stop lets running tools finish; a minute by default.
-	StopTimeout time.Duration
-	// Logger takes warnings about playbooks and the namespace. Nil means slog.Default.
-	Logger *slog.Logger
-}
 
 // Worker runs the sessions of one task queue.
 type Worker struct {
 	client    client.Client
 	options   Options
 	temporal  worker.Worker
+	stop      func()
 	library   *activities.Library
-	flights   *activities.Flights
-	http      *activities.HTTP
-	functions *activities.Functions
-	plugins   *activities.Plugins
+	http      *send.HTTP
+	functions *send.Functions
+	plugins   *send.Plugins
 	// failed takes the error that Temporal's worker cannot recover from.
 	failed   chan error
-	mcp      *activities.MCP
+	mcp      *mcp.Servers
 	mcpHooks mcpHooks
 	tracer   *tracing.Tracer // nil when tracing is off
 
@@ -68,6 +49,8 @@ type Worker struct {
 	loaded     map[string]loaded
 	signatures map[string]signature
 	started    bool
+	// takeName registers a tool under its own name, on a worker that is shared.
+	takeName func(id string) error
 }
 
 // NewKey returns a random key for Options.Key.
@@ -81,38 +64,62 @@ func New(c client.Client, o Options) (*Worker, error) {
 	}
 	o.TaskQueue = cmp.Or(o.TaskQueue, wire.DefaultTaskQueue)
 	o.Logger = cmp.Or(o.Logger, slog.Default())
-	o.StopTimeout = cmp.Or(o.StopTimeout, time.Minute)
+	o.StopTimeout = cmp.Or(o.StopTimeout, o.Temporal.WorkerStopTimeout, time.Minute)
+	if err := o.Dispatch.UnmarshalText([]byte(o.Dispatch)); err != nil {
+		return nil, err
+	}
 	if o.LookupEnv == nil {
 		o.LookupEnv = os.LookupEnv
 	}
 	if o.OpenModel == nil {
 		o.OpenModel = provider.Open
 	}
-	snapshots := snapshot.NewCache(keys)
 	w := &Worker{
-		client: c, options: o, http: activities.NewHTTP(nil),
-		library:   &activities.Library{Snapshots: snapshots, LookupEnv: o.LookupEnv},
-		functions: &activities.Functions{Logger: o.Logger},
-		plugins:   &activities.Plugins{Logger: o.Logger},
+		client: c, options: o, http: send.NewHTTP(nil),
+		library:   &activities.Library{Snapshots: snapshot.NewCache(keys), LookupEnv: o.LookupEnv},
+		functions: &send.Functions{Logger: o.Logger},
+		plugins:   &send.Plugins{Logger: o.Logger},
 		loaded:    map[string]loaded{}, signatures: map[string]signature{},
 	}
 	w.tracer = tracing.FromEnv(o.Logger)
-	w.temporal = worker.New(c, o.TaskQueue, w.temporalOptions())
-	w.mcp = activities.NewMCP(activities.MCPOptions{HTTP: w.http, LookupEnv: o.LookupEnv, Logger: o.Logger, Hooks: w.hooksFor})
-	flows := &workflows.Workflows{Keys: keys, Snapshots: snapshots}
-	w.flights = &flows.Flights
-	w.tracer.Observe(flows)
-	flows.Register(w.temporal)
-	(&activities.Activities{
-		Keys: keys, Client: c, Flights: w.flights, Library: w.library, Director: w.tracer.Director(w.director),
+	w.mcp = mcp.New(mcp.Options{HTTP: w.http, LookupEnv: o.LookupEnv, Logger: o.Logger, Hooks: w.hooksFor})
+	flows, acts := &workflows.Workflows{}, &activities.Activities{
+		Keys: keys, Client: c, Plain: o.Dispatch == Plain, Library: w.library, Director: w.tracer.Director(w.director),
 		Models: w.tracer.Models(w.agentModel), Plugins: w.plugins,
-		Runner: &activities.Runner{
+		Runner: &send.Runner{
 			LookupEnv: o.LookupEnv,
 			Observe:   w.tracer.Tool,
-			Senders:   map[playbook.ToolType]activities.Sender{playbook.HTTP: w.http.Send, playbook.Function: w.sendFunction, playbook.MCP: w.mcp.Send},
+			Senders:   map[playbook.ToolType]send.Sender{playbook.HTTP: w.http.Send, playbook.Function: w.sendFunction, playbook.MCP: w.mcp.Send},
 		},
-	}).Register(w.temporal)
-	return w, nil
+	}
+	w.tracer.Observe(flows)
+	if w.temporal = o.On; o.On != nil {
+		taken := map[string]bool{}
+		w.takeName = func(id string) (err error) {
+			if !taken[id] {
+				err = refusal("the tool "+id, func() { acts.RegisterTool(o.On, id) })
+			}
+			taken[id] = err == nil
+			return err
+		}
+	}
+	return w, refusal("offstage", func() {
+		if w.temporal == nil {
+			w.temporal = worker.New(c, o.TaskQueue, w.temporalOptions())
+		}
+		w.stop = wiring.Register(w.temporal, flows, acts, o.StopTimeout)
+	})
+}
+
+// refusal returns the panic by which Temporal's SDK refuses an option or a name.
+func refusal(what string, register func()) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("the Temporal worker does not take %s: %v", what, p)
+		}
+	}()
+	register()
+	return nil
 }
 
 // LoadFile loads a playbook or an agent file under the name that playbook.Name
@@ -133,7 +140,7 @@ func (w *Worker) LoadFile(path string) error {
 func (w *Worker) Load(name string, p *playbook.Playbook) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.shelve(name, p)
+	return w.install(name, p)
 }
 
 // Playbooks lists the names that sessions may be started with.
@@ -149,7 +156,7 @@ func (w *Worker) Start() (err error) {
 			w.tracer.Close()
 		}
 	}()
-	if err := w.shelveAll(); err != nil {
+	if err := w.installAll(); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
@@ -163,19 +170,11 @@ func (w *Worker) Start() (err error) {
 
 // Stop stops polling, and waits up to StopTimeout for running tools to finish.
 func (w *Worker) Stop() {
-	w.flights.Stop(w.temporal.Stop, w.options.StopTimeout)
+	w.stop()
 	w.mcp.Close()
 	w.http.Close()
 	w.stopAll()
 	w.tracer.Close()
-}
-
-func (w *Worker) temporalOptions() worker.Options {
-	w.failed = make(chan error, 1)
-	options := workflows.WorkerOptions(w.options.StopTimeout)
-	options.OnFatalError = func(err error) { w.failed <- err } // called at most once
-	options.Interceptors = w.tracer.Interceptors()
-	return options
 }
 
 // Wait returns nil when ctx ends, or sooner the error that has made the worker

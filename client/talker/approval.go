@@ -15,7 +15,7 @@ import (
 )
 
 // relay says an agent's answer, or asks for the approval that it is waiting for.
-func (x *exchange) relay() {
+func (x *reply) relay() {
 	x.voice.line(x.view.Unsaid...)
 	if x.result.Input != "" {
 		x.voice.line(x.turn.Say...)
@@ -54,7 +54,7 @@ func spaced(id string) string { return strings.ReplaceAll(id, "_", " ") }
 // readDecision turns the utterance into the decision on a pending approval. Any
 // other words stay an utterance, which the session holds until the decision, and
 // the question is asked again.
-func (x *exchange) readDecision(ctx context.Context) error {
+func (x *reply) readDecision(ctx context.Context) error {
 	a, in, last := x.view.Approval, *x.send, x.view.lastTurn()
 	if a == nil {
 		return nil
@@ -85,7 +85,7 @@ func (x *exchange) readDecision(ctx context.Context) error {
 }
 
 // asked reports whether the question has been put to the caller.
-func (x *exchange) asked(ctx context.Context, a *wire.Approval) bool {
+func (x *reply) asked(ctx context.Context, a *wire.Approval) bool {
 	if x.view.has(reportID(a.ID)) {
 		return true
 	}

@@ -10,8 +10,8 @@ import (
 // agentHold is long, since an agent's every answer takes several model calls.
 const agentHold = 2 * time.Minute
 
-// settled is a turn and the view after it.
-type settled struct {
+// finished is a turn and the view after it.
+type finished struct {
 	turn wire.Turn
 	view view
 	err  error
@@ -19,11 +19,11 @@ type settled struct {
 
 // wait is the barrier. It returns when the turn has settled, when the caller
 // cuts in, or with the hold line.
-func (x *exchange) wait(ctx context.Context) error {
+func (x *reply) wait(ctx context.Context) error {
 	waiting, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
-	done := make(chan settled, 1)
-	go func(last string) { done <- x.settle(waiting, last) }(x.view.lastTurn().ID)
+	done := make(chan finished, 1)
+	go func(last string) { done <- x.awaitTurn(waiting, last) }(x.view.lastTurn().ID)
 
 	if x.send != nil && !x.view.Agents {
 		x.voice.line(x.view.Unsaid...)
@@ -52,7 +52,7 @@ func (x *exchange) wait(ctx context.Context) error {
 
 // secure makes sure of an input whose update is being given up on: until a
 // worker accepts an update, Temporal has not stored it.
-func (x *exchange) secure(ctx context.Context) error {
+func (x *reply) secure(ctx context.Context) error {
 	if x.send == nil {
 		return nil
 	}
@@ -62,8 +62,8 @@ func (x *exchange) secure(ctx context.Context) error {
 	return x.signal(ctx, *x.send)
 }
 
-// settle waits for the input to send, or else the last, and for any that replaces it.
-func (x *exchange) settle(ctx context.Context, last string) (s settled) {
+// awaitTurn waits for the input to send, or else the last, and for any that replaces it.
+func (x *reply) awaitTurn(ctx context.Context, last string) (s finished) {
 	if x.send != nil {
 		s.turn, s.err = x.session.Send(ctx, *x.send)
 	} else {

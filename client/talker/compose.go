@@ -28,7 +28,7 @@ var (
 )
 
 // compose says the reply that the view calls for. It never says nothing.
-func (x *exchange) compose(ctx context.Context) error {
+func (x *reply) compose(ctx context.Context) error {
 	v := x.view
 	if v.Agents {
 		x.relay()
@@ -69,14 +69,14 @@ func (x *exchange) compose(ctx context.Context) error {
 
 // apologize keeps a reply from being empty. The session is not told, so that
 // the same request again gets another try.
-func (x *exchange) apologize() {
+func (x *reply) apologize() {
 	if x.voice.text() == "" {
 		x.voice.line(x.Apology)
 		x.report = ""
 	}
 }
 
-func (x *exchange) chooseModel() (model.Model, error) {
+func (x *reply) chooseModel() (model.Model, error) {
 	switch {
 	case x.Model != nil:
 		return x.Model, nil
@@ -91,7 +91,7 @@ func (x *exchange) chooseModel() (model.Model, error) {
 }
 
 // generate streams the model's words, which follow the given lines.
-func (x *exchange) generate(ctx context.Context, m model.Model, lines string) error {
+func (x *reply) generate(ctx context.Context, m model.Model, lines string) error {
 	req := model.Request{System: x.view.System}
 	if lines != "" {
 		req.System += openedWithLines + lines

@@ -37,7 +37,7 @@ type Conversation struct {
 // transcript, so the messages may be truncated and their system prompts are ignored.
 func (t *Talker) Continue(ctx context.Context, s *client.Session, c Conversation, say Say) (Result, error) {
 	h := readHistory(c.Messages)
-	return t.exchange(ctx, ctx, s, say, func(ctx context.Context, x *exchange) error {
+	return t.respond(ctx, ctx, s, say, func(ctx context.Context, x *reply) error {
 		x.remote, x.streamed = true, c.Streamed
 		switch {
 		case x.view.Ended:
@@ -50,7 +50,7 @@ func (t *Talker) Continue(ctx context.Context, s *client.Session, c Conversation
 }
 
 // open plans the reply to a history in which the caller has not spoken.
-func (x *exchange) open(ctx context.Context, h history) error {
+func (x *reply) open(ctx context.Context, h history) error {
 	last := x.view.lastTurn()
 	greeting, greeted := x.view.find(reportID(wire.OpeningID))
 	if h.replies || last.ID == wire.OpeningID && (!greeted || x.began.Sub(greeting.At) < retryWindow) {
@@ -68,14 +68,14 @@ func (x *exchange) open(ctx context.Context, h history) error {
 }
 
 // follow plans the reply to the caller's last message.
-func (x *exchange) follow(ctx context.Context, h history) error {
+func (x *reply) follow(ctx context.Context, h history) error {
 	last := x.view.lastTurn()
 	in, rel := h.place(x.view)
-	reply := x.view.lastReply()
+	said := x.view.lastReply()
 	// Text is streamed faster than it is played, so only the history shows a cut.
-	heard, known := h.heardOf(reply, x.Filler, x.HoldLine)
+	heard, known := h.heardOf(said, x.Filler, x.HoldLine)
 	if rel == revision {
-		heard, known = 0, h.replies && reply != ""
+		heard, known = 0, h.replies && said != ""
 	}
 	in.Cut = known && heard < 1
 	x.hear(in)
@@ -94,14 +94,14 @@ func (x *exchange) follow(ctx context.Context, h history) error {
 		return err
 	}
 	if x.again = turn.Say; len(turn.Say) == 0 {
-		x.again = []string{reply}
+		x.again = []string{said}
 	}
 	return nil
 }
 
 // resume makes a new reply of what would be a retry, if the history ends with the
 // first reply and the session has had more to say since.
-func (x *exchange) resume(h history) {
+func (x *reply) resume(h history) {
 	if h.since > 0 && x.view.has(x.report) && x.view.Owes() {
 		x.report = reportID(fmt.Sprint(markPrefix, ":more:", x.view.Version))
 	}
@@ -109,9 +109,9 @@ func (x *exchange) resume(h history) {
 
 // lastWords plans the reply to a request for an ended call. What no reply has
 // said goes to whoever asks next, and after that only to a retry of that request.
-func (x *exchange) lastWords(h history) error {
+func (x *reply) lastWords(h history) error {
 	v := x.view
-	id := lastWordsPrefix + digest(append([]string{h.cue}, h.said...)...)
+	id := lastWordsPrefix + digest(append([]string{h.preceding}, h.said...)...)
 	in := wire.Input{ID: wire.OpeningID}
 	if len(h.said) > 0 {
 		in, _ = h.place(v)
@@ -134,6 +134,6 @@ func (x *exchange) lastWords(h history) error {
 }
 
 // abandoned reports whether the call ended because the caller had left.
-func (x *exchange) abandoned() bool {
+func (x *reply) abandoned() bool {
 	return x.view.Outcome == wire.OutcomeHangup || x.view.Outcome == wire.OutcomeIdle
 }

@@ -17,8 +17,8 @@ type history struct {
 	said []string
 	// unanswered counts the last of them that have nothing of ours between.
 	unanswered int
-	// cue is what the platform says it played just before the last.
-	cue string
+	// preceding is what the platform says it played just before the last.
+	preceding string
 	// replies is true if the platform keeps our side at all.
 	replies bool
 	// played holds our messages, and since counts those after the caller's last.
@@ -39,7 +39,7 @@ func readHistory(messages []wire.Message) history {
 				h.unanswered = 0
 			}
 			h.said, h.unanswered = append(h.said, text), h.unanswered+1
-			h.cue, played = strings.Join(played, " "), nil
+			h.preceding, played = strings.Join(played, " "), nil
 		}
 	}
 	h.since = len(played)
@@ -64,11 +64,11 @@ func (h history) heardOf(reply string, spare ...string) (share float64, ok bool)
 	switch {
 	case !h.replies || said == "":
 		return 0, false
-	case bare(h.cue).contains(said):
+	case bare(h.preceding).contains(said):
 		return 1, true
 	}
-	starts := []string{h.cue}
-	if h.cue != "" {
+	starts := []string{h.preceding}
+	if h.preceding != "" {
 		starts = append(starts, h.played[len(h.played)-h.since-1])
 	}
 	for _, text := range starts {
@@ -88,15 +88,15 @@ func (h history) heardOf(reply string, spare ...string) (share float64, ok bool)
 type mark struct {
 	// turn counts the session's turns. A revision has the number of what it revises.
 	turn int
-	// before, cue and text are digests of the caller's earlier messages, of the
-	// cue and of the last message.
-	before, cue, text string
+	// before, preceding and text are digests of the caller's earlier messages, of what was
+	// played before the last, and of the last message.
+	before, preceding, text string
 }
 
 const markPrefix = "chat"
 
 func (m mark) id() string {
-	return strings.Join([]string{markPrefix, strconv.Itoa(m.turn), m.before, m.cue, m.text}, ":")
+	return strings.Join([]string{markPrefix, strconv.Itoa(m.turn), m.before, m.preceding, m.text}, ":")
 }
 
 // rejoinID is the id of the note that records a reconnection after a turn.
@@ -121,7 +121,7 @@ func (v view) marks() []earlier {
 	for _, r := range v.Recent {
 		if f := strings.Split(r.ID, ":"); len(f) == 5 && f[0] == markPrefix {
 			if turn, err := strconv.Atoi(f[1]); err == nil {
-				marks = append(marks, earlier{r, mark{turn: turn, before: f[2], cue: f[3], text: f[4]}})
+				marks = append(marks, earlier{r, mark{turn: turn, before: f[2], preceding: f[3], text: f[4]}})
 			}
 		}
 	}
@@ -154,9 +154,9 @@ const (
 // for a second "yes" can confirm what the first one supplied.
 func (h history) place(v view) (wire.Input, relation) {
 	marks, last := v.marks(), v.lastMark()
-	m := mark{before: digest(h.said[:len(h.said)-1]...), cue: digest(h.cue), text: digest(h.back(0))}
-	// A cue that holds our latest reply shows that the caller spoke after it.
-	heardReply := wordsOf(h.cue).contains(wordsOf(v.lastReply()))
+	m := mark{before: digest(h.said[:len(h.said)-1]...), preceding: digest(h.preceding), text: digest(h.back(0))}
+	// Our latest reply in the history shows that the caller spoke after it.
+	heardReply := wordsOf(h.preceding).contains(wordsOf(v.lastReply()))
 	follows := len(h.said) > 1 && digest(h.back(1)) == last.text
 	// A short history can match an old one exactly and still be new.
 	recurs := heardReply && (follows || len(h.said) == 1)
@@ -167,12 +167,12 @@ func (h history) place(v view) (wire.Input, relation) {
 		current := e.turn == last.turn && !rejoined
 		switch {
 		case e.before != m.before:
-		case current && (e.cue == m.cue || !heardReply):
+		case current && (e.preceding == m.preceding || !heardReply):
 			if e.text == m.text {
 				return wire.Input{ID: e.ID}, repeat
 			}
 			rel = revision
-		case e.text == m.text && e.cue == m.cue && rel != revision && !recurs && (!rejoined || h.cue != ""):
+		case e.text == m.text && e.preceding == m.preceding && rel != revision && !recurs && (!rejoined || h.preceding != ""):
 			return wire.Input{ID: e.ID}, repeat
 		}
 	}

@@ -112,7 +112,7 @@ type Result struct {
 func (t *Talker) Reply(ctx context.Context, s *client.Session, in wire.Input, say Say) (Result, error) {
 	in.Kind, in.ID = wire.KindUtterance, cmp.Or(in.ID, uuid.NewString())
 	// The words must reach the session even if the caller has already cut in.
-	return t.exchange(ctx, context.WithoutCancel(ctx), s, say, func(_ context.Context, x *exchange) error {
+	return t.respond(ctx, context.WithoutCancel(ctx), s, say, func(_ context.Context, x *reply) error {
 		x.hear(in)
 		if x.view.Ended && x.send != nil && len(x.view.Unsaid) == 0 {
 			return x.ended()
@@ -124,17 +124,17 @@ func (t *Talker) Reply(ctx context.Context, s *client.Session, in wire.Input, sa
 // Speak says what the session has to say unprompted: its opening, the result of
 // a turn that was Held, or what a webhook or a silence led to.
 func (t *Talker) Speak(ctx context.Context, s *client.Session, say Say) (Result, error) {
-	return t.exchange(ctx, ctx, s, say, func(_ context.Context, x *exchange) error {
+	return t.respond(ctx, ctx, s, say, func(_ context.Context, x *reply) error {
 		x.report = uuid.NewString()
 		return nil
 	})
 }
 
-// exchange reads the view under looking, lets plan decide what is being answered, and answers it.
-func (t *Talker) exchange(ctx, looking context.Context, s *client.Session, say Say, plan func(context.Context, *exchange) error) (Result, error) {
+// respond reads the view under looking, lets plan decide what is being answered, and answers it.
+func (t *Talker) respond(ctx, looking context.Context, s *client.Session, say Say, plan func(context.Context, *reply) error) (Result, error) {
 	ctx, cut := context.WithCancelCause(ctx)
 	defer cut(nil)
-	x := &exchange{Options: t.options, session: s, began: time.Now(), voice: newVoice(ctx, cut, say)}
+	x := &reply{Options: t.options, session: s, began: time.Now(), voice: newVoice(ctx, cut, say)}
 	defer x.voice.close()
 
 	// Only an outage is this slow, and until it ends the playbook's filler is unknown.

@@ -12,7 +12,7 @@ import (
 	"github.com/offstage/offstage/client/model"
 	"github.com/offstage/offstage/client/talker"
 	"github.com/offstage/offstage/client/wire"
-	"github.com/offstage/offstage/internal/testserver"
+	"github.com/offstage/offstage/internal/testkit/testserver"
 	"github.com/offstage/offstage/playbook"
 	"github.com/offstage/offstage/worker"
 )

@@ -2,6 +2,8 @@
 // Temporal SDK, or the temporal CLI, can send the same objects.
 package wire
 
+import "time"
+
 // Names that Temporal records. They never change.
 const (
 	WorkflowType     = "DialogSession"
@@ -44,6 +46,10 @@ const (
 	MaxIDBytes    = 256
 	MaxWaiting    = 256
 )
+
+// TaskTimeout is the workflow task timeout to start a session with. It is how
+// long a worker that dies while it has the session keeps it.
+const TaskTimeout = 4 * time.Second
 
 // OpeningID is the id of a session's first Turn.
 const OpeningID = "start"

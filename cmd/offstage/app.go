@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"go.temporal.io/sdk/contrib/envconfig"
 
-	"github.com/offstage/offstage/internal/console"
+	"github.com/offstage/offstage/internal/cli/printer"
 )
 
 // app is one run of the command, and all of the process that it may touch.
@@ -70,16 +70,16 @@ func (a *app) complain(err error) {
 	if _, ok := errors.AsType[diagnosticsError](err); ok {
 		prefix = ""
 	}
-	fmt.Fprintln(a.stderr, prefix+console.EscapeLines(err.Error()))
+	fmt.Fprintln(a.stderr, prefix+printer.EscapeLines(err.Error()))
 }
 
 // printf prints a result. Its arguments may hold anyone's text.
 func (a *app) printf(format string, args ...any) {
-	fmt.Fprint(a.stdout, console.EscapeLines(fmt.Sprintf(format, args...)))
+	fmt.Fprint(a.stdout, printer.EscapeLines(fmt.Sprintf(format, args...)))
 }
 
 // printer prints turns and events as results.
-func (a *app) printer() *console.Printer { return console.New(a.stdout) }
+func (a *app) printer() *printer.Printer { return printer.New(a.stdout) }
 
 func jsonFlag(cmd *cobra.Command) *bool { return cmd.Flags().Bool("json", false, "print JSON") }
 
@@ -91,7 +91,7 @@ func (a *app) printJSON(v any) error {
 	if err := enc.Encode(v); err != nil {
 		return err
 	}
-	_, err := io.WriteString(a.stdout, console.EscapeJSON(b.String()))
+	_, err := io.WriteString(a.stdout, printer.EscapeJSON(b.String()))
 	return err
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/offstage/offstage/internal/seal"
+	"github.com/offstage/offstage/internal/secret/seal"
 	"github.com/offstage/offstage/playbook"
 )
 

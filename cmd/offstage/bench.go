@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	temporal "go.temporal.io/sdk/client"
 
-	"github.com/offstage/offstage/internal/bench"
-	"github.com/offstage/offstage/internal/devserver"
+	"github.com/offstage/offstage/internal/cli/bench"
+	"github.com/offstage/offstage/internal/cli/devserver"
 )
 
 func (a *app) benchCommand() *cobra.Command {

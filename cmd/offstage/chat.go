@@ -16,8 +16,8 @@ import (
 
 	"github.com/offstage/offstage/client/talker"
 	"github.com/offstage/offstage/client/wire"
-	"github.com/offstage/offstage/internal/devserver"
-	"github.com/offstage/offstage/internal/seal"
+	"github.com/offstage/offstage/internal/cli/devserver"
+	"github.com/offstage/offstage/internal/secret/seal"
 	"github.com/offstage/offstage/worker"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/talker"
-	"github.com/offstage/offstage/internal/console"
-	"github.com/offstage/offstage/internal/testserver"
+	"github.com/offstage/offstage/internal/cli/printer"
+	"github.com/offstage/offstage/internal/testkit/testserver"
 	"github.com/offstage/offstage/playbook"
 	"github.com/offstage/offstage/worker"
 )
@@ -53,7 +53,7 @@ func TestALineTypedAheadAgreesToNothing(t *testing.T) {
 			a := &app{stdout: io.Discard, stderr: io.Discard, stdin: strings.NewReader(
 				`{"kind": "utterance", "text": "A table", "verdict": {"advance": "j.hold"}}` + "\n" +
 					`{"kind": "utterance", "text": "okay", "verdict": {"advance": "j.pay"}}`)}
-			call := chatCall{Printer: console.New(io.Discard), session: sessions.Session(id), talker: talker.New(talker.Options{Settle: -1})}
+			call := chatCall{Printer: printer.New(io.Discard), session: sessions.Session(id), talker: talker.New(talker.Options{Settle: -1})}
 			require.NoError(t, a.converse(t.Context(), &call, opening, typed))
 			require.Equal(t, !typed, charged.Load())
 		})

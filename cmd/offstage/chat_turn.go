@@ -8,12 +8,12 @@ import (
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/talker"
 	"github.com/offstage/offstage/client/wire"
-	"github.com/offstage/offstage/internal/console"
+	"github.com/offstage/offstage/internal/cli/printer"
 )
 
 // chatCall plays a call's turns, and prints what happened behind each.
 type chatCall struct {
-	*console.Printer
+	*printer.Printer
 	session *client.Session
 	talker  *talker.Talker
 	// shown is the version of the last event that was looked at.

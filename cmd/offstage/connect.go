@@ -16,8 +16,8 @@ import (
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
-	"github.com/offstage/offstage/internal/devserver"
-	"github.com/offstage/offstage/internal/seal"
+	"github.com/offstage/offstage/internal/cli/devserver"
+	"github.com/offstage/offstage/internal/secret/seal"
 )
 
 const connectTimeout = 5 * time.Second

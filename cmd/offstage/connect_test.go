@@ -22,7 +22,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc/codes"
 
-	"github.com/offstage/offstage/internal/testserver"
+	"github.com/offstage/offstage/internal/testkit/testserver"
 )
 
 // certificate is self-signed, and so is its own CA.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/examples/booking"
-	"github.com/offstage/offstage/internal/demo"
-	"github.com/offstage/offstage/internal/devserver"
-	"github.com/offstage/offstage/internal/seal"
+	"github.com/offstage/offstage/internal/cli/demo"
+	"github.com/offstage/offstage/internal/cli/devserver"
+	"github.com/offstage/offstage/internal/secret/seal"
 	"github.com/offstage/offstage/playbook"
 	"github.com/offstage/offstage/worker"
 )

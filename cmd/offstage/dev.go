@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/offstage/offstage/internal/devserver"
-	"github.com/offstage/offstage/internal/seal"
+	"github.com/offstage/offstage/internal/cli/devserver"
+	"github.com/offstage/offstage/internal/secret/seal"
 )
 
 type devFlags struct {

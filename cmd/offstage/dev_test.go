@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/offstage/offstage/internal/seal"
+	"github.com/offstage/offstage/internal/secret/seal"
 )
 
 // devArgs runs dev on free ports.

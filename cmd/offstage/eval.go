@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/offstage/offstage/internal/console"
+	"github.com/offstage/offstage/internal/cli/printer"
 	"github.com/offstage/offstage/internal/lang"
 	"github.com/offstage/offstage/playbook"
 )
@@ -74,7 +74,7 @@ func evalExpr(source string, scope *lang.Dict) (string, error) {
 	if err != nil {
 		return "", locate("expression", source, err)
 	}
-	return console.EscapeJSON(string(lang.AppendJSON(nil, expr.Eval(scope)))) + "\n", nil
+	return printer.EscapeJSON(string(lang.AppendJSON(nil, expr.Eval(scope)))) + "\n", nil
 }
 
 func evalTemplate(source string, scope *lang.Dict, speech bool) (string, error) {

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/offstage/offstage/activities"
-	"github.com/offstage/offstage/internal/console"
+	"github.com/offstage/offstage/internal/activities"
+	"github.com/offstage/offstage/internal/cli/printer"
 	"github.com/offstage/offstage/playbook"
 )
 
@@ -70,7 +70,7 @@ func (a *app) load(f *file) error {
 		return diagnosticsError{err}
 	}
 	for _, d := range diagnostics {
-		fmt.Fprintln(a.stderr, console.Escape(d.String()))
+		fmt.Fprintln(a.stderr, printer.Escape(d.String()))
 	}
 	f.playbook = p
 	return nil

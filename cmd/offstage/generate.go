@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/offstage/offstage/internal/generate"
+	"github.com/offstage/offstage/internal/cli/generate"
 )
 
 func (a *app) generateCommand() *cobra.Command {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/offstage/offstage/client"
-	"github.com/offstage/offstage/internal/mermaid"
+	"github.com/offstage/offstage/internal/cli/mermaid"
 	"github.com/offstage/offstage/playbook"
 )
 

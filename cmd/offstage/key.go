@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/offstage/offstage/internal/seal"
+	"github.com/offstage/offstage/internal/secret/seal"
 )
 
 // defaultDataDir is where dev keeps its database and its key.

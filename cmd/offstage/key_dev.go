@@ -14,8 +14,8 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 
 	"github.com/offstage/offstage/client"
-	"github.com/offstage/offstage/internal/seal"
 	"github.com/offstage/offstage/internal/secret"
+	"github.com/offstage/offstage/internal/secret/seal"
 )
 
 // keyHolder is the worker that runs on dev's kept key. It names the cluster by

@@ -10,8 +10,8 @@ import (
 	temporal "go.temporal.io/sdk/client"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/offstage/offstage/internal/replay"
-	"github.com/offstage/offstage/internal/seal"
+	"github.com/offstage/offstage/internal/cli/replay"
+	"github.com/offstage/offstage/internal/secret/seal"
 )
 
 func TestDevsKeptKeySealsForItsOwnWorkerOnly(t *testing.T) {

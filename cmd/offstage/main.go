@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"go.temporal.io/sdk/contrib/envconfig"
 
-	"github.com/offstage/offstage/internal/console"
+	"github.com/offstage/offstage/internal/cli/printer"
 )
 
 const (
@@ -96,7 +96,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 	case errors.Is(err, errReported):
 		return exitFailed
 	case misused || !began:
-		fmt.Fprintf(a.stderr, "offstage: %s\nRun `%s --help` for usage.\n", console.EscapeLines(err.Error()), cmd.CommandPath())
+		fmt.Fprintf(a.stderr, "offstage: %s\nRun `%s --help` for usage.\n", printer.EscapeLines(err.Error()), cmd.CommandPath())
 		return exitUsage
 	case ctx.Err() != nil:
 		err = errors.New("interrupted")

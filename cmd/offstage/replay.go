@@ -11,8 +11,8 @@ import (
 	historypb "go.temporal.io/api/history/v1"
 
 	"github.com/offstage/offstage/client/wire"
-	"github.com/offstage/offstage/internal/replay"
-	"github.com/offstage/offstage/internal/seal"
+	"github.com/offstage/offstage/internal/cli/replay"
+	"github.com/offstage/offstage/internal/secret/seal"
 )
 
 func (a *app) replayCommand() *cobra.Command {

@@ -18,8 +18,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/offstage/offstage/internal/seal"
-	"github.com/offstage/offstage/internal/testserver"
+	"github.com/offstage/offstage/internal/secret/seal"
+	"github.com/offstage/offstage/internal/testkit/testserver"
 )
 
 // asCommand, in the environment, makes the test binary the offstage command.

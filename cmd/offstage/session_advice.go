@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/offstage/offstage/client/wire"
-	"github.com/offstage/offstage/internal/console"
+	"github.com/offstage/offstage/internal/cli/printer"
 )
 
 // advice says how to finish a call that has failures.
@@ -22,7 +22,7 @@ func advice(id string, state wire.State) string {
 	}
 	for _, tool := range slices.Sorted(maps.Keys(state.RunOnce)) {
 		if state.RunOnce[tool].Undone {
-			return fmt.Sprintf("%s was undone. Once the cause is mended, this finishes the call and sends it anew:\n%s --resend %s", console.Escape(tool), reset, shellWord(tool))
+			return fmt.Sprintf("%s was undone. Once the cause is mended, this finishes the call and sends it anew:\n%s --resend %s", printer.Escape(tool), reset, shellWord(tool))
 		}
 	}
 	var resend []string
@@ -34,7 +34,7 @@ func advice(id string, state wire.State) string {
 	text := "Once the cause is mended, finish the call. No run_once call is sent twice:\n" + reset
 	for _, tool := range resend {
 		text += fmt.Sprintf("\n%s is run_once, so that gives it the same answer. If the backend shows that it did not act:\n%s --resend %s",
-			console.Escape(tool), reset, shellWord(tool))
+			printer.Escape(tool), reset, shellWord(tool))
 	}
 	return text + "\nIf it was the playbook that needed mending, add --from-start."
 }
@@ -60,5 +60,5 @@ func shellWord(text string) string {
 	if plainWord.MatchString(text) {
 		return text
 	}
-	return "'" + strings.ReplaceAll(console.Escape(text), "'", `'\''`) + "'"
+	return "'" + strings.ReplaceAll(printer.Escape(text), "'", `'\''`) + "'"
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
-	"github.com/offstage/offstage/internal/console"
+	"github.com/offstage/offstage/internal/cli/printer"
 	"github.com/offstage/offstage/internal/pause"
 )
 
@@ -24,7 +24,7 @@ func (a *app) eventsCommand(flags *sessionFlags) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		show := a.printer().Event
 		if *asJSON {
-			show = func(e wire.Event) { fmt.Fprintln(a.stdout, console.Value(e)) }
+			show = func(e wire.Event) { fmt.Fprintln(a.stdout, printer.Value(e)) }
 		}
 		ctx := cmd.Context()
 		err := a.withSessions(ctx, flags.connectFlags, func(r remote) error {

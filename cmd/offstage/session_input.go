@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/offstage/offstage/client/wire"
-	"github.com/offstage/offstage/internal/typed"
+	"github.com/offstage/offstage/internal/cli/typed"
 )
 
 // inputFlags spell out an input.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
-	"github.com/offstage/offstage/internal/console"
+	"github.com/offstage/offstage/internal/cli/printer"
 	"github.com/offstage/offstage/internal/pause"
 )
 
@@ -96,14 +96,14 @@ func (a *app) printSession(s shown) {
 	list("outcome", string(s.Outcome))
 	list("path", strings.Join(s.Path, " → "))
 	list("slots", describeEach(s.Slots, func(slot wire.Slot) string {
-		return fmt.Sprintf("%s (%s)", console.Value(slot.Value), slot.Status)
+		return fmt.Sprintf("%s (%s)", printer.Value(slot.Value), slot.Status)
 	})...)
 	list("results", describeEach(s.Results, describeResult)...)
 	if ask := s.Approval; ask != nil {
 		list("approval", fmt.Sprintf("%s: %s wants to call %s with %s", ask.ID, ask.Agent, ask.Tool, ask.Arguments))
 	}
 	for _, f := range s.Failures {
-		list("failure", console.Reason(f.Message))
+		list("failure", printer.Reason(f.Message))
 	}
 	a.printTable(rows)
 	if len(s.Failures) > 0 {

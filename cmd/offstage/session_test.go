@@ -17,9 +17,9 @@ import (
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/examples/booking"
-	"github.com/offstage/offstage/internal/replay"
-	"github.com/offstage/offstage/internal/seal"
-	"github.com/offstage/offstage/internal/testserver"
+	"github.com/offstage/offstage/internal/cli/replay"
+	"github.com/offstage/offstage/internal/secret/seal"
+	"github.com/offstage/offstage/internal/testkit/testserver"
 )
 
 const (

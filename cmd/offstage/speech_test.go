@@ -7,9 +7,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/offstage/offstage/internal/fakemodel"
 	"github.com/offstage/offstage/internal/gateway"
-	"github.com/offstage/offstage/internal/testserver"
+	"github.com/offstage/offstage/internal/testkit/fakemodel"
+	"github.com/offstage/offstage/internal/testkit/testserver"
 )
 
 const dayPlaybook = `

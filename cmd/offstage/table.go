@@ -5,7 +5,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/offstage/offstage/internal/console"
+	"github.com/offstage/offstage/internal/cli/printer"
 )
 
 // table is rows of cells, which may hold anyone's text.
@@ -19,7 +19,7 @@ func (a *app) printTable(t table) {
 	w := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
 	for _, row := range t {
 		for _, cell := range row {
-			fmt.Fprint(w, console.Escape(cell), "\t")
+			fmt.Fprint(w, printer.Escape(cell), "\t")
 		}
 		fmt.Fprintln(w)
 	}

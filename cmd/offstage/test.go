@@ -12,9 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/offstage/offstage/client/wire"
-	"github.com/offstage/offstage/internal/replay"
-	"github.com/offstage/offstage/internal/scenario"
+	"github.com/offstage/offstage/internal/cli/replay"
+	"github.com/offstage/offstage/internal/cli/scenario"
 	"github.com/offstage/offstage/playbook"
+	"github.com/offstage/offstage/worker"
 )
 
 // testRun plays scenarios, and is what test --json prints.
@@ -67,6 +68,8 @@ A PATH is a scenario, or a folder to search for them. They run in memory, or wit
 	onTemporal := cmd.Flags().Bool("temporal", false, "run through a Temporal server")
 	cmd.Flags().DurationVar(&run.timeout, "timeout", 2*time.Minute, "how long one scenario may take")
 	cmd.Flags().BoolVarP(&run.verbose, "verbose", "v", false, "print each call, and all that no scenario reached")
+	var dispatch worker.Dispatch
+	addDispatchFlag(cmd.Flags(), &dispatch)
 	connect, asJSON := addConnectFlags(cmd.Flags()), jsonFlag(cmd)
 	cmd.Flags().Lookup("task-queue").Hidden = true // each scenario has one of its own
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -84,7 +87,7 @@ A PATH is a scenario, or a folder to search for them. They run in memory, or wit
 				return err
 			}
 			defer a.disconnect(c)
-			run.server = &scenario.Server{Client: c.temporal, Namespace: c.namespace, Key: a.key()}
+			run.server = &scenario.Server{Client: c.temporal, Namespace: c.namespace, Key: a.key(), Plain: dispatch == worker.Plain}
 		}
 		for _, path := range paths {
 			result := run.play(ctx, path)

@@ -9,30 +9,15 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 	temporal "go.temporal.io/sdk/client"
 
-	"github.com/offstage/offstage/internal/metrics"
-	"github.com/offstage/offstage/internal/seal"
+	"github.com/offstage/offstage/internal/cli/metrics"
+	"github.com/offstage/offstage/internal/secret/seal"
 	"github.com/offstage/offstage/worker"
 )
 
 // healthTimeout is short enough for a probe that waits 3 seconds to get its answer.
 const healthTimeout = 2 * time.Second
-
-// workerFlags configure the worker of any command that runs one.
-type workerFlags struct {
-	stopTimeout          time.Duration
-	model, directorModel modelFlag
-}
-
-func addWorkerFlags(set *pflag.FlagSet) *workerFlags {
-	f := new(workerFlags)
-	set.DurationVar(&f.stopTimeout, "stop-timeout", time.Minute, "how long a stopping worker lets running tools finish")
-	set.Var(&f.model, "model", "the model to use in place of the file's own")
-	set.Var(&f.directorModel, "director-model", "the model that judges utterances (default --model)")
-	return f
-}
 
 // startWorker starts a worker that has the files. The caller stops it.
 func (a *app) startWorker(c *cluster, flags *workerFlags, key string, files []file) (*worker.Worker, error) {
@@ -44,8 +29,13 @@ func (a *app) startWorker(c *cluster, flags *workerFlags, key string, files []fi
 	if err != nil {
 		return nil, err
 	}
+	options, err := flags.temporalOptions()
+	if err != nil {
+		return nil, err
+	}
 	w, err := worker.New(c.temporal, worker.Options{
 		TaskQueue: c.taskQueue, Key: key, Director: director, AgentModel: agentModel, LookupEnv: a.env.LookupEnv, Logger: a.log,
+		Dispatch: flags.dispatch, Temporal: options,
 		StopTimeout: max(flags.stopTimeout, time.Nanosecond), // to the worker, 0 means the default
 	})
 	if err != nil {
@@ -74,6 +64,7 @@ OFFSTAGE_KEY must be set, to the same value on every worker of a task queue.`,
 		Args: takes(1, -1),
 	}
 	connect, flags := addConnectFlags(cmd.Flags()), addWorkerFlags(cmd.Flags())
+	flags.addTemporalFlags(cmd.Flags())
 	metricsListen := cmd.Flags().String("metrics-listen", "", "serve Prometheus /metrics and /healthz on `HOST:PORT`")
 	cmd.RunE = untilStopped(func(ctx context.Context, args []string) error {
 		return a.runWorker(ctx, args, connect, flags, *metricsListen)
@@ -89,7 +80,7 @@ func (a *app) runWorker(ctx context.Context, args []string, connect *connectFlag
 	if _, err := seal.ParseKeys(a.key()); err != nil {
 		return err
 	}
-	var pages *site
+	var pages *pageServer
 	mux := http.NewServeMux()
 	if metricsListen != "" {
 		var page http.Handler

@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc/codes"
 
-	"github.com/offstage/offstage/internal/seal"
+	"github.com/offstage/offstage/internal/secret/seal"
 )
 
 var long = flag.Bool("long", false, "run the tests that take minutes")

@@ -8,8 +8,8 @@ import (
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
-	"github.com/offstage/offstage/internal/fakemodel"
-	"github.com/offstage/offstage/internal/testserver"
+	"github.com/offstage/offstage/internal/testkit/fakemodel"
+	"github.com/offstage/offstage/internal/testkit/testserver"
 	"github.com/offstage/offstage/worker"
 )
 

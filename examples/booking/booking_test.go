@@ -12,7 +12,7 @@ import (
 
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/examples/booking"
-	"github.com/offstage/offstage/internal/scenario"
+	"github.com/offstage/offstage/internal/cli/scenario"
 	"github.com/offstage/offstage/playbook"
 )
 

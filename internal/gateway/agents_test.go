@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/offstage/offstage/client/model"
-	"github.com/offstage/offstage/internal/fakemodel"
+	"github.com/offstage/offstage/internal/testkit/fakemodel"
 )
 
 func TestAnAgentsApprovalIsAskedAsAQuestion(t *testing.T) {

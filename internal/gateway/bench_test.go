@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/offstage/offstage/internal/fakemodel"
+	"github.com/offstage/offstage/internal/testkit/fakemodel"
 )
 
 // BenchmarkFirstToken measures what the gateway adds before the first token at

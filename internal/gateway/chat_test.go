@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/offstage/offstage/client/talker"
-	"github.com/offstage/offstage/internal/fakemodel"
+	"github.com/offstage/offstage/internal/testkit/fakemodel"
 )
 
 func TestUnstreamedReplyHasNoFiller(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/internal/gateway"
-	"github.com/offstage/offstage/internal/testserver"
+	"github.com/offstage/offstage/internal/testkit/testserver"
 )
 
 func TestEveryRefusalIsAnErrorObject(t *testing.T) {

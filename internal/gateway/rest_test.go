@@ -17,7 +17,7 @@ import (
 
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/gateway"
-	"github.com/offstage/offstage/internal/testserver"
+	"github.com/offstage/offstage/internal/testkit/testserver"
 )
 
 // request takes header names and values in turn.

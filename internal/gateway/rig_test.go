@@ -20,9 +20,9 @@ import (
 	"github.com/offstage/offstage/client/model"
 	"github.com/offstage/offstage/client/talker"
 	"github.com/offstage/offstage/client/wire"
-	"github.com/offstage/offstage/internal/fakemodel"
 	"github.com/offstage/offstage/internal/gateway"
-	"github.com/offstage/offstage/internal/testserver"
+	"github.com/offstage/offstage/internal/testkit/fakemodel"
+	"github.com/offstage/offstage/internal/testkit/testserver"
 	"github.com/offstage/offstage/playbook"
 	"github.com/offstage/offstage/worker"
 )

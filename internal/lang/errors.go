@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/offstage/offstage/internal/spell"
+	"github.com/offstage/offstage/internal/lang/spell"
 )
 
 // Error is a mistake in the source of a template or an expression.

@@ -10,7 +10,7 @@ import (
 	"go.temporal.io/sdk/interceptor"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/offstage/offstage/workflows"
+	"github.com/offstage/offstage/internal/workflows"
 )
 
 // header is the activity header that says which turn an activity belongs to.
@@ -52,25 +52,24 @@ func (t *Tracer) turn(ref workflows.TurnRef, options ...trace.SpanStartOption) t
 	return span
 }
 
-// Interceptors put each of a turn's activities under that turn's span.
-func (t *Tracer) Interceptors() []interceptor.WorkerInterceptor {
-	if t == nil {
-		return nil
-	}
-	return []interceptor.WorkerInterceptor{&workerInterceptor{tracer: t}}
+// within makes a turn's span the parent of those that ctx starts.
+func (t *Tracer) within(ctx context.Context, ref workflows.TurnRef) context.Context {
+	return trace.ContextWithSpanContext(ctx, t.turn(ref).SpanContext())
 }
+
+// Interceptor tells each of a session's activities which turn it belongs to.
+func Interceptor() interceptor.WorkerInterceptor { return &workerInterceptor{} }
 
 type workerInterceptor struct {
 	interceptor.WorkerInterceptorBase
-	tracer *Tracer
 }
 
 func (*workerInterceptor) InterceptWorkflow(_ workflow.Context, next interceptor.WorkflowInboundInterceptor) interceptor.WorkflowInboundInterceptor {
 	return &workflowInbound{interceptor.WorkflowInboundInterceptorBase{Next: next}}
 }
 
-func (w *workerInterceptor) InterceptActivity(_ context.Context, next interceptor.ActivityInboundInterceptor) interceptor.ActivityInboundInterceptor {
-	return &activityInbound{interceptor.ActivityInboundInterceptorBase{Next: next}, w.tracer}
+func (*workerInterceptor) InterceptActivity(_ context.Context, next interceptor.ActivityInboundInterceptor) interceptor.ActivityInboundInterceptor {
+	return &activityInbound{interceptor.ActivityInboundInterceptorBase{Next: next}}
 }
 
 type workflowInbound struct {
@@ -105,13 +104,12 @@ func label(ctx workflow.Context) {
 
 type activityInbound struct {
 	interceptor.ActivityInboundInterceptorBase
-	tracer *Tracer
 }
 
 func (a *activityInbound) ExecuteActivity(ctx context.Context, in *interceptor.ExecuteActivityInput) (any, error) {
 	var ref workflows.TurnRef
 	if payload := interceptor.Header(ctx)[header]; payload != nil && converter.GetDefaultDataConverter().FromPayload(payload, &ref) == nil {
-		ctx = trace.ContextWithSpanContext(context.WithValue(ctx, turnKey{}, ref), a.tracer.turn(ref).SpanContext())
+		ctx = context.WithValue(ctx, turnKey{}, ref)
 	}
 	return a.Next.ExecuteActivity(ctx, in)
 }

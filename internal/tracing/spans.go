@@ -12,11 +12,12 @@ import (
 	"go.opentelemetry.io/otel/trace"
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/offstage/offstage/activities"
 	"github.com/offstage/offstage/client/model"
 	"github.com/offstage/offstage/client/wire"
-	"github.com/offstage/offstage/internal/tool"
-	"github.com/offstage/offstage/workflows"
+	"github.com/offstage/offstage/internal/activities"
+	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/internal/send"
+	"github.com/offstage/offstage/internal/workflows"
 )
 
 // maxTextBytes bounds an attribute that holds text from a session.
@@ -30,7 +31,7 @@ const (
 // Observe has flows report their turns and their ends.
 func (t *Tracer) Observe(flows *workflows.Workflows) {
 	if t != nil {
-		flows.OnTurn, flows.OnClose = t.settled, t.closed
+		flows.OnTurn, flows.OnClose = t.finished, t.closed
 	}
 }
 
@@ -46,7 +47,7 @@ func (t *Tracer) closed(c workflows.Closed) {
 	span.End()
 }
 
-func (t *Tracer) settled(s workflows.Settled) {
+func (t *Tracer) finished(s workflows.Finished) {
 	if s.Replaying {
 		return
 	}
@@ -76,13 +77,13 @@ func (t *Tracer) settled(s workflows.Settled) {
 }
 
 // Tool starts the span of an attempt, which end finishes given the masked result.
-// It suits activities.Runner.Observe.
+// It suits send.Runner.Observe.
 func (t *Tracer) Tool(ctx context.Context, call tool.Call) (_ context.Context, end func(tool.Result)) {
 	ref, traced := ctx.Value(turnKey{}).(workflows.TurnRef)
 	if t == nil || !traced || call.Tool.ID == tool.ListID { // a listing is nearly always the cached one
 		return ctx, func(tool.Result) {}
 	}
-	ctx, span := t.tracer.Start(ctx, "execute_tool "+call.Tool.ID, describing(ref, "tool"))
+	ctx, span := t.tracer.Start(t.within(ctx, ref), "execute_tool "+call.Tool.ID, describing(ref, "tool"))
 	return ctx, func(r tool.Result) {
 		span.SetAttributes(
 			text("gen_ai.operation.name", "execute_tool"), text("gen_ai.tool.name", call.Tool.ID),
@@ -116,7 +117,7 @@ func (t *Tracer) Director(choose activities.ModelChooser) activities.ModelChoose
 }
 
 // Models is Director for the nodes of agent files.
-func (t *Tracer) Models(choose activities.Models) activities.Models {
+func (t *Tracer) Models(choose send.Models) send.Models {
 	return func(node string, spec model.Spec) (model.Model, error) {
 		m, err := choose(node, spec)
 		return t.model(m, node), err
@@ -139,7 +140,7 @@ func (t *Tracer) model(m model.Model, role string) model.Model {
 		if !traced {
 			return m.Generate(ctx, req, onText)
 		}
-		ctx, span := t.tracer.Start(ctx, "chat "+role, describing(ref, "generation"), trace.WithSpanKind(trace.SpanKindClient))
+		ctx, span := t.tracer.Start(t.within(ctx, ref), "chat "+role, describing(ref, "generation"), trace.WithSpanKind(trace.SpanKindClient))
 		defer span.End()
 		span.SetAttributes(text("gen_ai.operation.name", "chat"), text("gen_ai.agent.name", role))
 		if provider, name, ok := strings.Cut(name, "/"); ok && name != "" {

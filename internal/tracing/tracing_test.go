@@ -13,7 +13,7 @@ import (
 	collectorpb "go.opentelemetry.io/proto/otlp/collector/trace/v1"
 	"google.golang.org/grpc"
 
-	"github.com/offstage/offstage/workflows"
+	"github.com/offstage/offstage/internal/workflows"
 )
 
 // setOnly makes settings, each NAME=VALUE, the only ones about tracing.
@@ -51,7 +51,6 @@ func TestWhenItIsOff(t *testing.T) {
 		var flows workflows.Workflows
 		tracer.Observe(&flows)
 		require.Nil(t, flows.OnTurn)
-		require.Empty(t, tracer.Interceptors())
 	}
 }
 

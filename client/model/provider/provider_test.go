@@ -13,7 +13,7 @@ import (
 
 	"github.com/offstage/offstage/client/model"
 	"github.com/offstage/offstage/client/model/provider"
-	"github.com/offstage/offstage/internal/fakemodel"
+	"github.com/offstage/offstage/internal/testkit/fakemodel"
 )
 
 var hello = model.Request{Messages: []model.Message{{Role: model.RoleUser, Content: "hello"}}}

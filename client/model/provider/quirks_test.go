@@ -11,7 +11,7 @@ import (
 
 	"github.com/offstage/offstage/client/model"
 	"github.com/offstage/offstage/client/model/provider"
-	"github.com/offstage/offstage/internal/fakemodel"
+	"github.com/offstage/offstage/internal/testkit/fakemodel"
 )
 
 // canned returns a model whose server always gives the same bytes.

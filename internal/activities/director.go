@@ -1,0 +1,47 @@
+package activities
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/offstage/offstage/client/model"
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/activities/attempt"
+	"github.com/offstage/offstage/internal/secret"
+	"github.com/offstage/offstage/internal/secret/seal"
+	"github.com/offstage/offstage/internal/send"
+)
+
+// DirectorTimeout bounds one verdict, retries included. A caller is waiting.
+const DirectorTimeout = 15 * time.Second
+
+// ModelChooser returns the model to use, given the "PROVIDER/NAME" that a
+// playbook asks for, which may be empty.
+type ModelChooser func(named string) (model.Model, error)
+
+// judge is NameDirector. A failure is an answer, since the call goes on without a verdict.
+func (a *Activities) judge(ctx context.Context, in DirectorInput) (DirectorOutput, error) {
+	prompt, err := in.Sealed.Open(a.Keys)
+	if err != nil {
+		return DirectorOutput{}, cannotOpen(ctx, err)
+	}
+	defer attempt.Heartbeat(ctx)()
+	verdict, err := a.ask(ctx, in.Model, prompt)
+	if ctx.Err() != nil {
+		return DirectorOutput{}, ctx.Err() // the worker is stopping; another will ask
+	}
+	if err != nil {
+		return DirectorOutput{Error: errorText(err, new(secret.Set))}, nil
+	}
+	shown, _, err := secret.MaskJSON(verdict)
+	return DirectorOutput{Verdict: shown, Sealed: seal.Seal(a.Keys, verdict)}, err
+}
+
+func (a *Activities) ask(ctx context.Context, named string, prompt model.Request) (*wire.Verdict, error) {
+	answer, err := send.Generate(ctx, DirectorTimeout, func() (model.Model, error) { return a.Director(named) }, prompt)
+	if err != nil {
+		return nil, fmt.Errorf("no verdict: %w", err)
+	}
+	return wire.ParseVerdict(answer.Text)
+}

@@ -1,0 +1,42 @@
+package scenario
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/cli/replay"
+)
+
+// causes lists what the call passed over or did without. w.mu is held.
+func (s *Scenario) causes(w *world, turns []replay.Turn) (causes []string) {
+	listed := map[string]bool{}
+	add := func(format string, args ...any) {
+		if cause := fmt.Sprintf(format, args...); !listed[cause] {
+			listed[cause], causes = true, append(causes, cause)
+		}
+	}
+	for _, step := range s.file.Steps {
+		if step.elsewhere != nil {
+			for stray := range strings.SplitSeq(step.elsewhere.Error(), "\n") {
+				add("%s: %s", step.input.ID, stray)
+			}
+		}
+	}
+	for _, t := range turns {
+		id := cmp.Or(t.Input.ID, "as time passed")
+		for _, why := range t.Turn.Ignored {
+			add("%s: ignored: %s", id, why)
+		}
+		for _, e := range t.Events {
+			if e.Type == wire.EventDegraded {
+				add("%s: %s: %s", id, e.Component, e.Detail)
+			}
+		}
+	}
+	for _, route := range w.unanswered {
+		add(`%s got a 404, since "backend" has no answer for it`, route)
+	}
+	return causes
+}

@@ -1,0 +1,142 @@
+package scenario
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/cli/replay"
+	"github.com/offstage/offstage/internal/lang"
+	"github.com/offstage/offstage/internal/secret"
+)
+
+// Report is how a run compared with the scenario.
+type Report struct {
+	// Differences has a line for each; there are none if the scenario passed.
+	Differences []string
+	// Causes lists what may explain the differences, if there are any.
+	Causes []string
+	// Turns is the call, with its secrets masked.
+	Turns  []replay.Turn
+	Events []wire.Event
+	// Session is the id of a run through a server.
+	Session string
+}
+
+func (s *Scenario) check(w *world, state wire.State, events []wire.Event, turns []replay.Turn) (*Report, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	report := &Report{Events: events}
+	var say []string
+	for _, t := range turns {
+		var err error
+		if t.Input, _, err = secret.MaskJSON(t.Input); err != nil {
+			return nil, err
+		}
+		report.Turns, say = append(report.Turns, t), append(say, t.Turn.Say...)
+	}
+	for _, address := range w.elsewhere {
+		report.Differences = append(report.Differences, fmt.Sprintf("a tool tried to reach %s, which is not the mock; point it at ${%s}", address, backendURL))
+	}
+	report.Differences = append(report.Differences, w.offScript()...)
+	got, err := observed(state, events)
+	if err != nil {
+		return nil, err
+	}
+	got.Set("say", list(say)).Set("requests", w.requests).Set("calls", w.calls).Set("approvals", approvals(events))
+	for name, want := range s.file.Expect.All() {
+		have, _ := got.Get(name)
+		switch name {
+		case "results":
+			have = trimResults(have, want)
+		case "requests":
+			have, want = trimRequests(w.requests, want)
+		}
+		report.Differences = append(report.Differences, differences(name, want, have)...)
+	}
+	if report.Differences != nil {
+		report.Causes = s.causes(w, turns)
+	}
+	return report, nil
+}
+
+// observed gives what a session did in the shape of "expect".
+func observed(state wire.State, events []wire.Event) (*lang.Dict, error) {
+	path, slots := []string{}, map[string]any{}
+	for _, e := range events {
+		if e.Type == wire.EventAdvance {
+			path = append(path, e.ToCheckpoint)
+		}
+	}
+	for key, slot := range state.Slots {
+		slots[key] = slot.Value
+	}
+	delete(state.Results, "pipeline")
+	data, err := json.Marshal(map[string]any{
+		"path": path, "slots": slots, "results": state.Results,
+		"ended": state.Ended, "outcome": state.Outcome, "failed": len(state.Failures) > 0,
+	})
+	got := lang.NewDict()
+	if err == nil {
+		err = json.Unmarshal(data, got)
+	}
+	return got, err
+}
+
+// trimResults keeps of each result the fields that are expected of it.
+func trimResults(have, want lang.Value) lang.Value {
+	out := lang.NewDict()
+	for key, result := range dict(have).All() {
+		fields := lang.NewDict().Set("ok", nil).Set("status", nil)
+		if expected, ok := dict(want).Get(key); ok {
+			fields = dict(expected)
+		}
+		out.Set(key, only(dict(result), fields, func(name string) string { return name }))
+	}
+	return out
+}
+
+// trimRequests keeps of each request the headers that are expected of it, and
+// lets an expectation leave out its query and headers when it has none.
+func trimRequests(requests []lang.Value, want lang.Value) (have, filled lang.Value) {
+	wanted, ok := want.([]lang.Value)
+	if !ok {
+		return requests, want
+	}
+	fill := func(request lang.Value) *lang.Dict {
+		d := dict(request).Clone()
+		for _, name := range []string{"query", "headers"} {
+			if v, _ := d.Get(name); v == nil {
+				d.Set(name, lang.NewDict())
+			}
+		}
+		return d
+	}
+	var haves, wants []lang.Value
+	for _, request := range wanted {
+		wants = append(wants, fill(request))
+	}
+	for i, request := range requests {
+		headers, _ := dict(request).Get("headers")
+		expected, _ := lang.Lookup(wants, fmt.Sprintf("%d.headers", i))
+		haves = append(haves, fill(request).Set("headers", only(dict(headers), dict(expected), http.CanonicalHeaderKey)))
+	}
+	return haves, wants
+}
+
+// only returns the members of d that names has, looked up by key.
+func only(d, names *lang.Dict, key func(string) string) *lang.Dict {
+	out := lang.NewDict()
+	for name := range names.All() {
+		if value, ok := d.Get(key(name)); ok {
+			out.Set(name, value)
+		}
+	}
+	return out
+}
+
+func dict(v lang.Value) *lang.Dict {
+	d, _ := v.(*lang.Dict)
+	return d
+}

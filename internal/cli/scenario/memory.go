@@ -1,0 +1,138 @@
+package scenario
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/offstage/offstage/client/model"
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/activities"
+	"github.com/offstage/offstage/internal/cli/replay"
+	"github.com/offstage/offstage/internal/engine"
+	"github.com/offstage/offstage/internal/engine/plugin"
+	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/internal/send"
+)
+
+var errNoModel = errors.New("the utterance has no verdict, and a scenario has no Director")
+
+// Run plays the scenario in memory. An error means that it could not be played.
+func (s *Scenario) Run(ctx context.Context) (*Report, error) {
+	w := newWorld(s.file)
+	defer w.close()
+	env, err := activities.ExpandEnv(s.Playbook.Env, w.lookupEnv)
+	if err != nil {
+		return nil, fmt.Errorf(`%s: %w (or set it under "env")`, s.Path, err)
+	}
+	m := &memory{ctx: ctx, scenario: s, runner: w.runner(), models: w.models, plugins: w.plugins(s.Playbook.Agents), now: time.Now()}
+	m.engine = engine.Resume(s.Playbook, m, engine.State{})
+	m.took(wire.Input{ID: wire.OpeningID, Kind: wire.KindStart}, m.engine.Start(env, s.file.Slots))
+
+	applied := map[string]bool{}
+	for _, step := range s.file.Steps {
+		if m.pass(step.wait); step.wait > 0 || applied[step.input.ID] || m.closed {
+			continue
+		}
+		if s.Rough {
+			if err := m.carry(); err != nil {
+				return nil, err
+			}
+		}
+		applied[step.input.ID] = true
+		in := step.input
+		if in.Name == waitingApproval {
+			in = addressed(in, m.engine.State())
+		}
+		m.took(in, m.engine.Apply(in))
+	}
+	if m.pass(0); ctx.Err() != nil {
+		return nil, fmt.Errorf("%s: %w", s.Path, ctx.Err())
+	}
+	return s.check(w, m.engine.State(), m.events, m.turns)
+}
+
+// memory is a session with no Temporal: a clock that jumps, and direct calls.
+type memory struct {
+	ctx      context.Context
+	scenario *Scenario
+	runner   *send.Runner
+	models   send.Models
+	plugins  *send.Plugins
+
+	engine *engine.Session
+	now    time.Time
+	// closed means that the workflow would have closed by now.
+	closed bool
+	events []wire.Event
+	turns  []replay.Turn
+}
+
+func (m *memory) Now() time.Time             { return m.now }
+func (m *memory) Sleep(d time.Duration)      { m.now = m.now.Add(d) }
+func (m *memory) Revised(time.Duration) bool { return false }
+func (m *memory) Point() wire.Point          { return wire.Point{} }
+
+func (m *memory) Judge(string, model.Request) (*wire.Verdict, error) { return nil, errNoModel }
+
+func (m *memory) CallTool(call tool.Call) tool.Result {
+	return m.runner.Run(m.ctx, call, m.scenario.Path)
+}
+
+func (m *memory) Session() string { return m.scenario.Path }
+
+func (m *memory) Ask(q plugin.Question, _ []string) (plugin.Answer, error) {
+	return m.models.Ask(m.ctx, q)
+}
+
+func (m *memory) Resolve(r plugin.Resolving, _ []string) (map[string]string, error) {
+	return m.plugins.Resolve(m.ctx, r)
+}
+
+func (m *memory) Allow(a plugin.Access) ([]string, error) { return m.plugins.Allow(m.ctx, a) }
+
+func (m *memory) Fire(f plugin.Firing) (plugin.Changes, error) { return m.plugins.Changes(m.ctx, f) }
+
+// took records a turn. in is zero if time alone brought it about.
+func (m *memory) took(in wire.Input, turn wire.Turn) {
+	j := m.engine.Journal()
+	events := slices.Clone(j.Events[len(j.Events)-(j.Version-len(m.events)):])
+	m.events, m.turns = append(m.events, events...), append(m.turns, replay.Turn{Input: in, Turn: turn, Events: events})
+	m.engine.Took(in, m.now)
+}
+
+// pass lets time go by, stopping wherever the workflow's timer would fire.
+func (m *memory) pass(d time.Duration) {
+	for until := m.now.Add(d); !m.closed && m.ctx.Err() == nil; {
+		switch m.engine.Due(m.now) {
+		case engine.Expiry:
+			m.took(wire.Input{}, m.engine.Expire())
+		case engine.Idle:
+			m.took(wire.Input{}, m.engine.GiveUp(wire.OutcomeIdle))
+		case engine.Close:
+			m.closed = true
+		case engine.Nothing:
+			if !m.now.Before(until) {
+				return
+			}
+			m.Sleep(min(m.engine.Next(m.now).Sub(m.now), until.Sub(m.now)))
+		}
+	}
+}
+
+// carry takes the state through its JSON, as continue-as-new may between any two inputs.
+func (m *memory) carry() error {
+	var state engine.State
+	data, err := json.Marshal(m.engine.Carry())
+	if err == nil {
+		err = json.Unmarshal(data, &state)
+	}
+	if err != nil {
+		return fmt.Errorf("carry the session's state: %w", err)
+	}
+	m.engine = engine.Resume(m.scenario.Playbook, m, state)
+	return nil
+}

@@ -1,0 +1,222 @@
+package scenario
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+	"go.temporal.io/api/serviceerror"
+	temporal "go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/interceptor"
+	"go.temporal.io/sdk/worker"
+
+	"github.com/offstage/offstage/client"
+	"github.com/offstage/offstage/client/model"
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/activities"
+	"github.com/offstage/offstage/internal/claim"
+	"github.com/offstage/offstage/internal/cli/replay"
+	"github.com/offstage/offstage/internal/cli/skip"
+	"github.com/offstage/offstage/internal/engine/snapshot"
+	"github.com/offstage/offstage/internal/secret/seal"
+	"github.com/offstage/offstage/internal/wiring"
+	"github.com/offstage/offstage/internal/workflows"
+)
+
+const (
+	playbookName = "scenario"
+	// cleanUpTimeout is given even to a run that has been interrupted or has timed out.
+	cleanUpTimeout = 10 * time.Second
+)
+
+// Server says how to run a scenario through Temporal. Each run has a worker and
+// a task queue of its own.
+type Server struct {
+	Client temporal.Client
+	// Namespace must be that of the Client; "default" by default.
+	Namespace string
+	// Key seals the session; a random one by default.
+	Key string
+	// Plain makes each call one ordinary activity.
+	Plain bool
+}
+
+// RunOn plays the scenario through a server, by signal and query. However it
+// ends, it leaves no workflow open, since no one will poll its task queue again.
+func (s *Scenario) RunOn(ctx context.Context, server Server) (*Report, error) {
+	w := newWorld(s.file)
+	defer w.close()
+	server.Key, server.Namespace = cmp.Or(server.Key, seal.NewKey()), cmp.Or(server.Namespace, temporal.DefaultNamespace)
+	r := &remote{Server: server, scenario: s, world: w, id: "scenario-" + uuid.NewString(), seen: map[turnKey]bool{}}
+	report, err := r.run(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", s.Path, err)
+	}
+	report.Session = r.id
+	return report, nil
+}
+
+// remote is a scenario's session on a server.
+type remote struct {
+	Server
+	scenario *Scenario
+	world    *world
+	id       string
+	stop     func()
+	session  *client.Session
+
+	mu sync.Mutex
+	// turns come from the worker, since an expiry's has no id to ask by. seen
+	// keeps out the repeats that a replay brings.
+	turns []replay.Turn
+	seen  map[turnKey]bool
+}
+
+type turnKey struct {
+	input   string
+	version int
+}
+
+func (r *remote) run(ctx context.Context) (_ *Report, err error) {
+	c, err := client.New(r.Client, client.Options{TaskQueue: r.id, Key: r.Key})
+	if err != nil {
+		return nil, err
+	}
+	if err := r.startWorker(); err != nil {
+		return nil, err
+	}
+	r.session = c.Session(r.id)
+	defer func() {
+		r.stop()
+		err = errors.Join(err, r.cleanUp(ctx))
+	}()
+	if _, err := c.Start(ctx, r.id, playbookName, r.scenario.file.Slots); err != nil {
+		return nil, err
+	}
+	for _, step := range r.scenario.file.Steps {
+		if err := r.play(ctx, step); err != nil {
+			return nil, err
+		}
+	}
+	report, err := r.report(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return report, r.finish(ctx)
+}
+
+func (r *remote) startWorker() error {
+	keys, err := seal.ParseKeys(r.Key)
+	if err != nil {
+		return err
+	}
+	library := &activities.Library{Snapshots: snapshot.NewCache(keys), LookupEnv: r.world.lookupEnv}
+	if err := library.Add(playbookName, r.scenario.Playbook); err != nil {
+		return fmt.Errorf(`%w (or set it under "env")`, err)
+	}
+	flows := &workflows.Workflows{OnTurn: func(s workflows.Finished) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if key := (turnKey{s.Input.ID, s.Turn.Version}); !r.seen[key] {
+			r.seen[key], r.turns = true, append(r.turns, replay.Turn{Input: s.Input, Turn: s.Turn, Events: slices.Clone(s.Events)})
+		}
+	}}
+	w := worker.New(r.Client, r.id, wiring.Options(worker.Options{
+		WorkerStopTimeout: time.Second, Interceptors: []interceptor.WorkerInterceptor{&skip.Interceptor{Keys: keys}},
+	}))
+	r.stop = wiring.Register(w, flows, &activities.Activities{
+		Keys: keys, Client: r.Client, Plain: r.Plain, Library: library, Runner: r.world.runner(),
+		Director: func(string) (model.Model, error) { return nil, errNoModel },
+		Models:   r.world.models, Plugins: r.world.plugins(r.scenario.Playbook.Agents),
+	}, time.Second)
+	return w.Start()
+}
+
+func (r *remote) play(ctx context.Context, step step) error {
+	if r.scenario.Rough {
+		r.stop()
+		if err := r.startWorker(); err != nil {
+			return err
+		}
+	}
+	if step.wait > 0 || r.scenario.Rough {
+		if err := r.skip(ctx, skip.Request{Skip: step.wait, Continue: r.scenario.Rough}); err != nil || step.wait > 0 {
+			return err
+		}
+	}
+	if step.input.Name == waitingApproval {
+		state, err := r.session.State(ctx)
+		if err != nil {
+			return err
+		}
+		step.input = addressed(step.input, state)
+	}
+	_, err := r.session.Signal(ctx, step.input)
+	if err == nil {
+		_, err = r.session.Await(ctx, step.input.ID)
+	}
+	if errors.Is(err, client.ErrEnded) {
+		return nil
+	}
+	return err
+}
+
+// skip signals the session, and waits for what then falls due.
+func (r *remote) skip(ctx context.Context, request skip.Request) error {
+	err := r.Client.SignalWorkflow(ctx, r.id, "", skip.Signal, request)
+	if _, closed := errors.AsType[*serviceerror.NotFound](err); err != nil && !closed {
+		return err
+	}
+	_, err = r.session.Settled(ctx)
+	return err
+}
+
+func (r *remote) report(ctx context.Context) (*Report, error) {
+	state, err := r.session.Settled(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var events []wire.Event
+	for e, err := range r.session.AllEvents(ctx, 0) {
+		if err != nil {
+			return nil, err
+		}
+		events = append(events, e)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.scenario.check(r.world, state, events, r.turns)
+}
+
+// finish hangs up, and waits for the session to close.
+func (r *remote) finish(ctx context.Context) error {
+	_ = r.Client.CancelWorkflow(ctx, r.id, "") // it may have closed already
+	_, _ = r.session.Result(ctx)               // how it closed is not the scenario's concern
+	return ctx.Err()
+}
+
+// cleanUp closes the session's claims, and the session if it never got to finish.
+func (r *remote) cleanUp(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
+	defer cancel()
+	info, err := r.session.Describe(ctx)
+	if errors.Is(err, client.ErrNotFound) {
+		return nil
+	}
+	if err == nil && info.Status == client.Running {
+		err = r.Client.TerminateWorkflow(ctx, r.id, "", "the scenario was cut short")
+	}
+	if err == nil {
+		store := claim.Store{Service: r.Client.WorkflowService(), Namespace: r.Namespace}
+		err = store.Discard(ctx, info.FirstRunID, r.world.claimNames()...)
+	}
+	if err != nil {
+		return fmt.Errorf("clean up: %w", err)
+	}
+	return nil
+}

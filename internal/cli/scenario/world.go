@@ -1,0 +1,221 @@
+package scenario
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/internal/lang"
+	"github.com/offstage/offstage/internal/send"
+	"github.com/offstage/offstage/playbook"
+)
+
+const backendURL = "BACKEND_URL"
+
+// answer is one canned reply.
+type answer struct {
+	Status  int
+	JSON    *lang.JSON
+	Text    string
+	Headers map[string]string
+	// Error fails a function or an MCP tool.
+	Error string
+	// Drop takes the request and gives no reply.
+	Drop bool
+}
+
+// world is all that a scenario's tools can reach.
+type world struct {
+	file   file
+	server *httptest.Server
+	http   *send.HTTP
+
+	mu        sync.Mutex
+	served    map[string]int
+	asked     map[string]int
+	requests  []lang.Value
+	calls     []lang.Value
+	elsewhere []string
+	// unanswered holds the routes that were asked for and have no answer.
+	unanswered []string
+	// claimed holds the name of each run_once call that was attempted.
+	claimed map[string]bool
+}
+
+func newWorld(f file) *world {
+	w := &world{file: f, served: map[string]int{}, asked: map[string]int{}, claimed: map[string]bool{}}
+	w.server = httptest.NewServer(w)
+	w.http = send.NewHTTP(w.dial)
+	return w
+}
+
+func (w *world) close() {
+	w.http.Close()
+	w.server.Close()
+}
+
+func (w *world) runner() *send.Runner {
+	return &send.Runner{LookupEnv: w.lookupEnv, Observe: w.observe, Senders: map[playbook.ToolType]send.Sender{
+		playbook.HTTP: w.http.Send, playbook.Function: w.sendCanned, playbook.MCP: w.sendCanned,
+	}}
+}
+
+func (w *world) observe(ctx context.Context, call tool.Call) (context.Context, func(tool.Result)) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if call.Once != nil {
+		w.claimed[call.Once.Tool] = true
+	}
+	return ctx, func(tool.Result) {}
+}
+
+func (w *world) claimNames() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Collect(maps.Keys(w.claimed))
+}
+
+// expand puts the mock's address in text.
+func (w *world) expand(text string) string {
+	return strings.ReplaceAll(text, "${"+backendURL+"}", w.server.URL)
+}
+
+func (w *world) lookupEnv(name string) (string, bool) {
+	if name == backendURL {
+		return w.server.URL, true
+	}
+	if value, ok := w.file.Env[name]; ok {
+		return w.expand(value), true
+	}
+	return os.LookupEnv(name)
+}
+
+// dial reaches the mock and nothing else, not even a name server.
+func (w *world) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	if address == w.server.Listener.Addr().String() {
+		return new(net.Dialer).DialContext(ctx, network, address)
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.elsewhere = append(w.elsewhere, address)
+	return nil, errors.New("a scenario reaches only its mock")
+}
+
+// next returns a route's answers in order, the last repeating. w.mu is held.
+func (w *world) next(routes map[string][]answer, route string) (answer, bool) {
+	answers := routes[route]
+	if len(answers) == 0 {
+		return answer{}, false
+	}
+	w.served[route]++
+	return answers[min(w.served[route], len(answers))-1], true
+}
+
+func (w *world) ServeHTTP(out http.ResponseWriter, req *http.Request) {
+	path, _, _ := strings.Cut(req.RequestURI, "?")
+	seen := describe(req, path)
+	w.mu.Lock()
+	w.requests = append(w.requests, seen)
+	a, ok := w.next(w.file.Backend, req.Method+" "+path)
+	if !ok {
+		w.unanswered = append(w.unanswered, req.Method+" "+path)
+	}
+	w.mu.Unlock()
+	if !ok {
+		http.NotFound(out, req)
+		return
+	}
+	if a.Drop {
+		panic(http.ErrAbortHandler)
+	}
+	body := []byte(a.Text)
+	if a.JSON != nil {
+		out.Header().Set("Content-Type", "application/json")
+		body = lang.AppendJSON(nil, a.JSON.Value)
+	}
+	for name, value := range a.Headers {
+		out.Header().Set(name, w.expand(value))
+	}
+	out.WriteHeader(cmp.Or(a.Status, http.StatusOK))
+	_, _ = io.WriteString(out, w.expand(string(body)))
+}
+
+// describe gives a request in the shape of expect.requests.
+func describe(req *http.Request, path string) *lang.Dict {
+	query, headers, values := lang.NewDict(), lang.NewDict(), req.URL.Query()
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if all := values[name]; len(all) == 1 {
+			query.Set(name, all[0])
+		} else {
+			query.Set(name, list(all))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(req.Header)) {
+		headers.Set(name, strings.Join(req.Header[name], ", "))
+	}
+	seen := lang.NewDict().Set("method", req.Method).Set("path", path).Set("query", query).Set("headers", headers)
+	if body, _ := io.ReadAll(req.Body); len(body) > 0 { // a cut body will not match
+		data, _ := lang.ParseJSON(body)
+		seen.Set("json", data)
+	}
+	return seen
+}
+
+// sendCanned stands in for function and MCP tools.
+func (w *world) sendCanned(_ context.Context, a send.Attempt) tool.Result {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if a.Tool.ID == tool.ListID {
+		return w.listing(a.Tool.Server)
+	}
+	w.calls = append(w.calls, lang.NewDict().Set("tool", a.Tool.ID).Set("args", a.Request.Body.Value))
+	canned, ok := w.next(w.file.Tools, a.Tool.Server+"/"+a.Tool.Name)
+	if !ok {
+		canned, ok = w.next(w.file.Tools, a.Tool.ID)
+	}
+	r := tool.Result{Error: canned.Error, Status: canned.Status}
+	switch {
+	case !ok:
+		return tool.Unsent(fmt.Errorf(`the scenario has no answer for %s under "tools"`, a.Tool.ID))
+	case canned.Drop:
+		return tool.Unknown(errors.New("the connection was lost"))
+	case canned.Status >= 300:
+		r.Error = cmp.Or(r.Error, fmt.Sprintf("HTTP %d", r.Status))
+	}
+	if r.OK = r.Error == ""; canned.JSON != nil {
+		r.Data = *canned.JSON
+	} else if canned.Text != "" {
+		r.Data.Value = lang.NewDict().Set("text", canned.Text)
+	}
+	return r
+}
+
+// listing offers the tools that the scenario answers as "SERVER/TOOL".
+func (w *world) listing(server string) tool.Result {
+	tools := []lang.Value{}
+	for _, route := range slices.Sorted(maps.Keys(w.file.Tools)) {
+		if name, ok := strings.CutPrefix(route, server+"/"); ok {
+			tools = append(tools, lang.NewDict().Set("name", name))
+		}
+	}
+	return tool.Result{OK: true, Data: lang.JSON{Value: tools}}
+}
+
+func list(texts []string) []lang.Value {
+	values := make([]lang.Value, len(texts))
+	for i, text := range texts {
+		values[i] = text
+	}
+	return values
+}

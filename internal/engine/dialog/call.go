@@ -1,0 +1,223 @@
+package dialog
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/internal/lang"
+	"github.com/offstage/offstage/internal/secret"
+	"github.com/offstage/offstage/playbook"
+)
+
+// step is one place where a tool is called.
+type step struct {
+	tool *playbook.Tool
+	// id is the same for every attempt at this step in this entry.
+	id string
+	// attempt counts the author's retries.
+	attempt int
+	// args are those that the Director gave; nil if it did not pick the tool.
+	args *lang.Dict
+	// undoes is the run_once tool that this call undoes, if it does.
+	undoes string
+	// onward takes another engine through this step and those that follow it.
+	// It is nil if none does.
+	onward func(*Engine)
+}
+
+// onceKey is the step's key in State.Once. It is empty if the step may be sent again.
+func (s step) onceKey() string {
+	switch {
+	case s.undoes != "":
+		return s.undoes + ":undo"
+	case s.tool.RunOnce:
+		return s.tool.ID
+	}
+	return ""
+}
+
+// answer is how a call ended.
+type answer struct {
+	tool.Result
+	// skipped means that the tool's when was false; there is no result.
+	skipped bool
+	// repeated means that this history has had the same answer before.
+	repeated bool
+}
+
+// toolRun gathers the slot updates of calls until they land.
+type toolRun struct{ updates []write }
+
+func (e *Engine) land(run *toolRun) {
+	e.writeSlots(run.updates)
+	run.updates = nil
+}
+
+// callTool takes a call through when, run_once, sending, middleware and updates.
+func (e *Engine) callTool(run *toolRun, s step) answer {
+	if s.tool.When != nil && !lang.Truthy(s.tool.When.Eval(e.scopeFor(s))) {
+		return answer{skipped: true}
+	}
+	if first, called := e.s.Once[s.onceKey()]; called {
+		return e.answerAgain(s, first)
+	}
+
+	call, r := e.send(s, false)
+	if !r.Final && e.refused(s.tool, r) {
+		e.recordResult(call, r, s.tool.StoreAs)
+		if !e.refresh(run, s) {
+			return e.conclude(run, s, call, r)
+		}
+		call, r = e.send(s, true)
+	}
+	if r.Recorded {
+		// A reset has lost the history of this call; its claim has answered.
+		if stale, ok := e.staleAnswer(call, r); ok {
+			e.recordResult(call, stale, "")
+			return answer{Result: stale, repeated: true}
+		}
+	}
+	e.recordResult(call, r, s.tool.StoreAs)
+	return e.conclude(run, s, call, r)
+}
+
+// conclude acts on the result that a call ended with.
+func (e *Engine) conclude(run *toolRun, s step, call tool.Call, r tool.Result) answer {
+	if !r.Recorded {
+		r.SentAt, r.Fingerprint = e.fx.Now(), call.Fingerprint
+	}
+	if r.OK {
+		e.applyUpdates(run, r.Private)
+		e.noteMissed(s.tool.ID, s.tool.EnvUpdates, r.Private.Env)
+		e.noteMissed(s.tool.ID, s.tool.SlotUpdates, r.Private.Slots)
+		e.startExpiry(s.tool, r.SentAt)
+	}
+	e.trackUnknown(call, r)
+	if call.Once != nil && !r.Unsent && (r.OK || !call.Once.Again) {
+		kept := r
+		kept.Private = tool.Private{Data: r.Private.Data}
+		e.s.Once[s.onceKey()] = onceCall{Result: kept, Point: e.fx.Point()}
+	}
+	return answer{Result: r}
+}
+
+// answerAgain answers a run_once call from the first one's result.
+func (e *Engine) answerAgain(s step, first onceCall) answer {
+	call, _ := e.prepare(s) // a call that cannot be built differs from the first
+	r, storeAs := first.Result, s.tool.StoreAs
+	if first.Undone {
+		r = tool.Undone(s.tool.ID)
+	} else if stale, ok := e.staleAnswer(call, r); ok {
+		r, storeAs = stale, ""
+	}
+	if r.OK && !e.outlived(s.tool, r) {
+		e.startExpiry(s.tool, r.SentAt) // invalidating the result may have cancelled it
+	}
+	r.Recorded, r.MS = true, 0
+	e.recordResult(call, r, storeAs)
+	return answer{Result: r, repeated: true}
+}
+
+// staleAnswer returns a failure if the first call's success would be a lie
+// about this one: a charge of 5 must not pass for a charge of 50.
+func (e *Engine) staleAnswer(call tool.Call, first tool.Result) (tool.Result, bool) {
+	why := ""
+	switch {
+	case !first.OK || call.Tool.Safe():
+	case first.Fingerprint != call.Fingerprint:
+		why = "was already sent with a different request"
+	case e.outlived(call.Tool, first):
+		why = "was already sent and its result has expired"
+	}
+	return tool.Result{Recorded: true, Error: fmt.Sprintf("%s is run_once and %s, so it was not sent again", call.Tool.ID, why)}, why != ""
+}
+
+// refusal is the status on which the middleware replays t, or 0.
+func (e *Engine) refusal(t *playbook.Tool) int {
+	if m := e.book.Middleware; m != nil && m.RefreshWith != t.ID {
+		return m.OnStatus
+	}
+	return 0
+}
+
+func (e *Engine) refused(t *playbook.Tool, r tool.Result) bool {
+	return r.Status != 0 && r.Status == e.refusal(t)
+}
+
+// refresh calls the middleware's tool, and reports whether a replay is due.
+func (e *Engine) refresh(run *toolRun, refused step) bool {
+	a := e.callTool(run, step{
+		tool: e.book.Tool(e.book.Middleware.RefreshWith),
+		id:   fmt.Sprintf("%s/refresh/%d", refused.id, refused.attempt),
+	})
+	return a.OK && !a.repeated
+}
+
+// send makes one attempt.
+func (e *Engine) send(s step, replay bool) (tool.Call, tool.Result) {
+	call, err := e.prepare(s)
+	if call.Once != nil {
+		call.Once.Replay = replay
+	}
+	if s.tool.ID != tool.ListID {
+		args, _ := json.Marshal(call.Shown) // plain values
+		e.record(wire.Event{Type: wire.EventToolCall, Tool: s.tool.ID, Args: args})
+	}
+	if err != nil {
+		return call, tool.Unsent(err)
+	}
+	if s.onward != nil && s.attempt == 0 && !replay {
+		call.Predict = func() tool.Prediction { return e.predict(s.onward) }
+	}
+	r := e.fx.CallTool(call)
+	e.memory.Remember(r.Private.Secrets)
+	return call, r
+}
+
+// recordResult reports an attempt, and stores its result unless storeAs is empty.
+func (e *Engine) recordResult(call tool.Call, r tool.Result, storeAs string) {
+	if call.Tool.ID == tool.ListID {
+		return
+	}
+	e.turn.Tools = append(e.turn.Tools, call.Use(r))
+	e.record(r.Event(call.Tool.ID, storeAs))
+	if r.Truncated != "" && !r.Recorded {
+		e.degrade("tool", call.Tool.ID+": "+r.Truncated)
+	}
+	if storeAs != "" {
+		e.store(storeAs, r)
+	}
+}
+
+// applyUpdates writes env now and leaves the slots with run.
+func (e *Engine) applyUpdates(run *toolRun, p tool.Private) {
+	for name, value := range p.Env.All() {
+		text, shown := lang.Text(value), secret.Mask
+		e.s.EnvWritten[name] = slices.Contains(p.Masked, "env."+name)
+		if !e.isSecretEnv(name) {
+			shown = lang.Text(e.secrets().Value(value))
+		}
+		e.writeEnv(name, text, shown)
+	}
+	for name, value := range p.Slots.All() {
+		run.updates = append(run.updates, write{
+			entity: playbook.Caller, name: name, value: value, status: wire.Confirmed, by: byTool,
+			secret: slices.Contains(p.Masked, "slots."+name),
+		})
+	}
+}
+
+func (e *Engine) noteMissed(id string, updates []playbook.Update, taken *lang.Dict) {
+	for _, u := range updates {
+		if _, found := taken.Get(u.Name); !found {
+			e.ignore("update of %s: the answer of %s has nothing at %s", u.Name, id, u.Path)
+		}
+	}
+}
+
+// backoff is the wait before a retry, counting from 0.
+func backoff(retry int) time.Duration { return min(100*time.Millisecond<<retry, 2*time.Second) }

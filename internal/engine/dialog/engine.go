@@ -1,0 +1,143 @@
+// Package dialog runs a playbook: it takes one input at a time and changes the
+// session's state.
+package dialog
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/offstage/offstage/client/model"
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/engine/journal"
+	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/internal/lang"
+	"github.com/offstage/offstage/internal/secret"
+	"github.com/offstage/offstage/playbook"
+)
+
+// Effects is everything a dialog needs from outside. While one of its methods
+// blocks, the Engine may be read but not given another input.
+type Effects interface {
+	Now() time.Time
+	Sleep(time.Duration)
+	// CallTool makes one attempt. A failure is reported in the Result.
+	CallTool(tool.Call) tool.Result
+	// Judge asks the Director. named is the playbook's choice of model, or empty.
+	Judge(named string, prompt model.Request) (*wire.Verdict, error)
+	// Revised reports whether a later utterance replaces the one being handled,
+	// waiting for one until that utterance is hold old.
+	Revised(hold time.Duration) bool
+	// Point says where work on the current input began.
+	Point() wire.Point
+}
+
+const maxIgnored = 10
+
+// Engine is one session of a playbook.
+type Engine struct {
+	book *playbook.Playbook
+	fx   Effects
+	s    *State
+
+	zone      *time.Location
+	secretEnv func(name string) bool
+	memory    *secret.Memory
+
+	// turn gathers what the current input leads to.
+	turn wire.Turn
+	// event is what a running handler's tools read as "event".
+	event *lang.Dict
+	// heard is true once the current utterance is in the transcript.
+	heard bool
+	// expiring is true while an on_expire handler runs.
+	expiring bool
+}
+
+// Resume returns an engine that goes on from a State that Carry gave, or, given
+// nil, one that has yet to Start.
+func Resume(book *playbook.Playbook, fx Effects, s *State) *Engine {
+	s = cmp.Or(s, newState())
+	zone, err := time.LoadLocation(book.Guidelines.Timezone)
+	if err != nil {
+		zone = time.UTC
+	}
+	e := &Engine{book: book, fx: fx, s: s, zone: zone, secretEnv: tool.SecretEnv(book)}
+	e.memory = secret.NewMemory(&s.Secrets, e.heldSecrets)
+	return e
+}
+
+// Start opens the call. env is the playbook's, with ${VAR} expanded.
+func (e *Engine) Start(env []playbook.EnvVar, slots wire.Values) wire.Turn {
+	return e.run(wire.OpeningID, func() {
+		e.s.StartedAt = e.fx.Now().UTC()
+		e.record(wire.Event{
+			Type:      wire.EventSessionStart,
+			StartedAt: e.now().Format(time.RFC3339),
+			Timezone:  e.zone.String(),
+		})
+		for _, v := range env {
+			// The starting env is never listed, secret or not.
+			e.writeEnv(v.Name, v.Value, secret.Mask)
+		}
+		e.writeHostSlots(slots, wire.Confirmed)
+		e.move(e.book.Initial, "init", byPolicy)
+		e.moveOn()
+	})
+}
+
+// Reject records that an input could not be understood.
+func (e *Engine) Reject(id string, cause error) wire.Turn {
+	return e.run(id, func() { e.degrade("input", cause.Error()) })
+}
+
+// End ends the session, unless it has ended.
+func (e *Engine) End(outcome wire.Outcome) { e.end(outcome) }
+
+// Outcome reports whether the call is over, and how it ended.
+func (e *Engine) Outcome() (outcome wire.Outcome, ended bool) { return e.s.Outcome, e.s.Ended }
+
+// IdleTimeout is how long the session waits for its next input.
+func (e *Engine) IdleTimeout() time.Duration { return e.book.Policies.IdleTimeout.Duration() }
+
+// Journal returns the session's events.
+func (e *Engine) Journal() *journal.Journal { return &e.s.Journal }
+
+func (e *Engine) run(id string, work func()) wire.Turn {
+	e.turn = wire.Turn{ID: id, Say: []string{}, Tools: []wire.ToolUse{}}
+	entryID := e.s.Entry.ID
+	work()
+	e.noteNews(entryID)
+	turn := e.turn
+	turn.Version, turn.Checkpoint = e.s.Journal.Version, string(e.s.Entry.At)
+	turn.Ended, turn.Outcome = e.s.Ended, e.s.Outcome
+	e.turn, e.heard = wire.Turn{}, false
+	return turn
+}
+
+func (e *Engine) end(outcome wire.Outcome) {
+	if e.s.Ended {
+		return
+	}
+	e.s.Ended, e.s.Outcome = true, outcome
+	e.record(wire.Event{Type: wire.EventSessionEnd, Outcome: outcome})
+}
+
+func (e *Engine) record(event wire.Event) { e.s.Journal.Add(event) }
+
+func (e *Engine) degrade(component, detail string) {
+	e.record(wire.Event{Type: wire.EventDegraded, Component: component, Detail: e.secrets().Text(detail)})
+}
+
+// ignore tells the host of something that had no effect. It is no event, since
+// a Director does such things all the time.
+func (e *Engine) ignore(format string, args ...any) {
+	if len(e.turn.Ignored) < maxIgnored {
+		e.turn.Ignored = append(e.turn.Ignored, tool.Clip(e.Mask(fmt.Sprintf(format, args...)), 200))
+	}
+}
+
+// now is fixed for the whole session.
+func (e *Engine) now() time.Time { return e.s.StartedAt.In(e.zone) }
+
+func (e *Engine) checkpoint() *playbook.Checkpoint { return e.book.Checkpoint(e.s.Entry.At) }

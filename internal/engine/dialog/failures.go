@@ -1,0 +1,39 @@
+package dialog
+
+import (
+	"fmt"
+
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/engine/tool"
+)
+
+// fail records a failure in place of an earlier one with the same key.
+func (e *Engine) fail(key, id, message string) {
+	e.s.Failures.Add(key, wire.Failure{Tool: id, Message: message, Point: e.fx.Point()})
+}
+
+// trackUnknown keeps a write that got no answer as a failure until the same
+// request succeeds. A read leaves nothing in doubt.
+func (e *Engine) trackUnknown(call tool.Call, r tool.Result) {
+	switch t, key := call.Tool, "unknown:"+call.Tool.ID+":"+call.Fingerprint; {
+	case r.OK:
+		e.s.Failures.Mend(key)
+	case r.Unknown && (t.RunOnce || !t.ReadOnly()) && t.ID != tool.ListID:
+		e.fail(key, t.ID, fmt.Sprintf("%s: %s; check the backend for whether it happened", t.ID, r.Error))
+	}
+}
+
+// Failures lists what has let the caller down and not been mended, oldest first.
+func (e *Engine) Failures() []wire.Failure { return e.s.Failures.List() }
+
+// Uncalled lists the run_once tools that this history has not called. After a
+// reset, their claims may show that another history did.
+func (e *Engine) Uncalled() []string {
+	var ids []string
+	for _, t := range e.book.Tools {
+		if _, called := e.s.Once[t.ID]; t.RunOnce && !called {
+			ids = append(ids, t.ID)
+		}
+	}
+	return ids
+}

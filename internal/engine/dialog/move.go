@@ -1,0 +1,144 @@
+package dialog
+
+import (
+	"fmt"
+
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/engine/journal"
+	"github.com/offstage/offstage/internal/lang"
+	"github.com/offstage/offstage/playbook"
+)
+
+const maxPath = 200
+
+// errorContext is the slot that names the step on which a pipeline failed.
+const errorContext = "error_context"
+
+// move goes to a checkpoint, gives up any detour, and does the work of entering.
+func (e *Engine) move(to playbook.Ref, rule, by string) {
+	e.s.Detour = nil
+	e.advance(to, rule, by)
+	e.enter()
+}
+
+// moveOrRestart is move for rules and interrupts, which do not run on_enter
+// again when they lead to where the call already is.
+func (e *Engine) moveOrRestart(to playbook.Ref, rule, by string) {
+	if to == e.s.Entry.At {
+		e.advance(to, rule, by)
+		return
+	}
+	e.move(to, rule, by)
+}
+
+// advance begins a new entry.
+func (e *Engine) advance(to playbook.Ref, rule, by string) {
+	from := e.s.Entry.At
+	if from != "" {
+		e.s.Completed[from] = true
+	}
+	e.s.Entry = entry{At: to, ID: e.nextID(string(to))}
+	e.s.Path = journal.AppendRecent(e.s.Path, string(to), maxPath)
+	e.record(wire.Event{Type: wire.EventAdvance, FromCheckpoint: string(from), ToCheckpoint: string(to), Rule: rule, By: by})
+}
+
+// nextID counts one more run of a checkpoint or handler, and names it.
+func (e *Engine) nextID(name string) string {
+	e.s.Runs[name]++
+	return fmt.Sprintf("%s#%d", name, e.s.Runs[name])
+}
+
+func (e *Engine) enter() {
+	here := e.checkpoint()
+	e.s.Entry.Entering = true
+	e.runOnEnter(here.OnEnter, e.s.Entry.ID, 0)
+	e.s.Entry.Entering = false
+	if here.Terminal {
+		e.s.Expiries = nil
+		e.sayLine(e.renderLine())
+		e.end(wire.Outcome(here.Outcome))
+	}
+}
+
+// runOnEnter calls a checkpoint's on_enter tools, beginning with ids[from].
+func (e *Engine) runOnEnter(ids []string, entryID string, from int) {
+	for i := from; i < len(ids); i++ {
+		s := step{tool: e.book.Tool(ids[i]), id: fmt.Sprintf("%s/on_enter/%d", entryID, i)}
+		if i+1 < len(ids) {
+			s.onward = func(copied *Engine) { copied.runOnEnter(ids, entryID, i) }
+		}
+		var run toolRun
+		e.callTool(&run, s)
+		e.land(&run)
+	}
+}
+
+// leaveByRule says the checkpoint's lines, writes the rule's set values and
+// follows it. line was rendered before this turn's slot writes.
+func (e *Engine) leaveByRule(rule *playbook.Rule, line rendered, label, by string) {
+	_, setsError := rule.Set.Get(errorContext)
+	quiet := e.s.Entry.Pipeline == pipelineFailed || setsError && rule.Expr != nil
+	if !quiet {
+		e.sayLine(line)
+	}
+	e.writeSet(rule, by)
+	if !quiet {
+		e.sayLine(e.renderSpoken("exit_say", e.checkpoint().ExitSay))
+	}
+	switch {
+	case e.s.Detour != nil && !e.book.Checkpoint(rule.To).Terminal:
+		e.goBack()
+	case label == "auto":
+		e.move(rule.To, label, by)
+	default:
+		e.moveOrRestart(rule.To, label, by)
+	}
+}
+
+// interrupt takes an interrupt, if it still applies.
+func (e *Engine) interrupt(in *playbook.Interrupt) bool {
+	label := "interrupt:" + in.ID
+	switch {
+	case !in.Resume && e.s.Completed[in.To]:
+		return false
+	case !in.Resume || in.To == e.s.Entry.At:
+		e.moveOrRestart(in.To, label, byDirector)
+	default:
+		// Detours do not nest: a second one still leads back to where the first began.
+		if e.s.Detour == nil {
+			left := e.s.Entry
+			e.s.Detour = &left
+		}
+		e.advance(in.To, label, byDirector)
+		e.enter()
+	}
+	return true
+}
+
+// goBack ends a detour. The work of entering has been done already.
+func (e *Engine) goBack() {
+	back := e.s.Detour
+	e.s.Detour = nil
+	e.advance(back.At, "resume", byPolicy)
+	e.s.Entry.Pipeline = back.Pipeline
+}
+
+func (e *Engine) takeExprRule() bool {
+	var scope *lang.Dict
+	for _, rule := range e.checkpoint().Rules {
+		if rule.Expr == nil {
+			continue
+		}
+		if scope == nil {
+			scope = e.ruleScope()
+		}
+		if !lang.Truthy(rule.Expr.Eval(scope)) {
+			continue
+		}
+		if missing, unconfirmed := e.unmet(rule); len(missing)+len(unconfirmed) == 0 {
+			e.leaveByRule(rule, e.renderLine(), "expr:"+string(rule.To), byExpr)
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,185 @@
+package dialog
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/playbook"
+)
+
+const (
+	// maxRetryAfter is the longest wait that a backend may ask of a caller on the line.
+	maxRetryAfter = 5 * time.Second
+	undoAttempts  = 3
+)
+
+// stepEnd is how a pipeline's step ended, after its retries.
+type stepEnd struct {
+	answer
+	// on names the branch taken; it is empty if there was none.
+	on    string
+	stop  bool
+	route playbook.Ref
+	// exhausted means that the step failed with nothing left to try.
+	exhausted bool
+	// inDoubt means that some attempt may have been acted on.
+	inDoubt bool
+}
+
+// runPipeline runs the steps in order, and returns the route they gave, if any.
+func (e *Engine) runPipeline(p *playbook.Pipeline, base string) (ok bool, route playbook.Ref) {
+	var run toolRun
+	var made []step
+	inDoubt := false
+	for i, ps := range p.Steps {
+		s, end := e.pipelineStep(&run, p, base, i)
+		if end.OK && !end.repeated {
+			made = append(made, s)
+		}
+		if !end.stop {
+			inDoubt = inDoubt || end.inDoubt && !end.OK && !s.tool.ReadOnly()
+			continue
+		}
+		end.inDoubt = end.inDoubt || inDoubt
+		if route = end.route; !end.OK {
+			e.land(&run)
+			e.pipelineFailed(p, ps.Tool, end, made)
+			return false, route
+		}
+		break
+	}
+	e.land(&run)
+	e.s.Failures.Mend("pipeline:" + p.ID)
+	return true, route
+}
+
+func (e *Engine) pipelineStep(run *toolRun, p *playbook.Pipeline, base string, i int) (step, stepEnd) {
+	s := step{tool: e.book.Tool(p.Steps[i].Tool), id: fmt.Sprintf("%s/%d", base, i)}
+	if i+1 < len(p.Steps) {
+		s.onward = func(copied *Engine) {
+			for j := i; j < len(p.Steps); j++ {
+				if _, end := copied.pipelineStep(&toolRun{}, p, base, j); end.stop {
+					return
+				}
+			}
+		}
+	}
+	return s, e.runStep(run, s, p.Steps[i].On, fmt.Sprintf("%s/%d/", p.ID, i))
+}
+
+func (e *Engine) runStep(run *toolRun, s step, on map[string]playbook.Branch, label string) stepEnd {
+	var end stepEnd
+	for ; ; s.attempt++ {
+		if end.answer = e.callTool(run, s); end.skipped {
+			return stepEnd{}
+		}
+		end.inDoubt = end.inDoubt || end.Unknown
+		end.on = branchFor(on, end.Result)
+		branch, routed := on[end.on]
+		if routed {
+			e.labelResult(s.tool.ID, label+end.on)
+		}
+		if branch.Retry == nil {
+			end.route, end.exhausted = branch.To, end.on == "" && !end.OK
+			end.stop = end.route != "" || end.exhausted
+			return end
+		}
+		// A run_once call that has left would only give the same answer.
+		_, spent := e.s.Once[s.onceKey()]
+		if s.attempt >= branch.Retry.Times || end.RetryAfter > maxRetryAfter || spent || end.repeated {
+			end.OK, end.stop, end.exhausted, end.route = false, true, true, branch.Retry.OnExhaust
+			return end
+		}
+		if end.RetryAfter > 0 {
+			e.fx.Sleep(end.RetryAfter)
+		} else {
+			e.fx.Sleep(backoff(s.attempt))
+		}
+	}
+}
+
+// labelResult notes on a tool's latest result which branch it took.
+func (e *Engine) labelResult(id, branch string) {
+	events := e.s.Journal.Events
+	for i, event := range slices.Backward(events) {
+		if event.Type == wire.EventToolResult && event.Tool == id {
+			events[i].Branch = branch
+			return
+		}
+	}
+}
+
+// branchFor names the most specific branch that a step has for r.
+func branchFor(on map[string]playbook.Branch, r tool.Result) string {
+	candidates := []string{"ok"}
+	switch {
+	case r.OK:
+	case r.Unknown:
+		candidates = []string{"unknown", "failed"}
+	default:
+		candidates = []string{fmt.Sprintf("http_%d", r.Status), "failed"}
+	}
+	for _, name := range candidates {
+		if _, ok := on[name]; ok {
+			return name
+		}
+	}
+	return ""
+}
+
+func (e *Engine) pipelineFailed(p *playbook.Pipeline, id string, end stepEnd, made []step) {
+	if end.exhausted {
+		e.writeSlot(write{entity: playbook.Caller, name: errorContext, value: p.ID + ":" + id, status: wire.Confirmed, by: byTool})
+	}
+	// A status that the author routes on is an answer, not a breakdown.
+	if !strings.HasPrefix(end.on, "http_") {
+		e.fail("pipeline:"+p.ID, id, fmt.Sprintf("pipeline %s stopped at %s: %s", p.ID, id, end.Error))
+	}
+	if !end.inDoubt {
+		for _, s := range slices.Backward(made) {
+			e.undo(s)
+		}
+	}
+}
+
+// undo calls the tool that takes back an ok call, if it has one.
+func (e *Engine) undo(made step) {
+	if made.tool.Compensate == "" {
+		return
+	}
+	s := step{tool: e.book.Tool(made.tool.Compensate), id: made.id + "/undo"}
+	if made.tool.RunOnce {
+		s.undoes = made.tool.ID
+	}
+	var run toolRun
+	a := e.callTool(&run, s)
+	for !a.OK && !a.skipped && !a.repeated && (a.Unsent || s.tool.Idempotent) && s.attempt+1 < undoAttempts {
+		e.fx.Sleep(backoff(s.attempt))
+		s.attempt++
+		a = e.callTool(&run, s)
+	}
+	e.land(&run)
+	if a.skipped {
+		return
+	}
+	// An undo in doubt may have happened, so the first call no longer counts as made.
+	if a.OK || a.Unknown {
+		e.cancelExpiry(made.tool.ID)
+		if made.tool.StoreAs != "" {
+			e.removeResult(made.tool.StoreAs)
+		}
+		if once, ok := e.s.Once[s.undoes]; ok {
+			once.Undone = true
+			e.s.Once[s.undoes] = once
+		}
+	}
+	if !a.OK {
+		message := fmt.Sprintf("%s could not undo %s: %s", s.tool.ID, made.tool.ID, a.Error)
+		e.degrade("undo", message)
+		e.fail("undo:"+made.tool.ID, s.tool.ID, message)
+	}
+}

@@ -1,0 +1,95 @@
+package dialog
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/internal/lang"
+	"github.com/offstage/offstage/internal/secret"
+	"github.com/offstage/offstage/playbook"
+)
+
+func (e *Engine) scopeFor(s step) *lang.Dict {
+	scope := e.toolScope()
+	if s.args != nil {
+		scope.Set("args", s.args)
+	}
+	return scope
+}
+
+// prepare gathers what a step reads into a Call. With an error, the Call is
+// fit to be reported but not sent.
+func (e *Engine) prepare(s step) (tool.Call, error) {
+	t := s.tool
+	call := tool.Call{Tool: t, Server: e.book.MCPServer(t.Server), Step: s.id, Secrets: e.secrets().Values()}
+	if undo := s.undoes != ""; undo || t.RunOnce {
+		call.Once = &tool.Once{Tool: cmp.Or(s.undoes, t.ID), Undo: undo, Refusal: e.refusal(t), Again: undo && t.Idempotent}
+	}
+	args, err := e.arguments(s)
+	if err != nil {
+		return call, err
+	}
+	call.Args = args
+
+	reads := tool.Reads(t, call.Server)
+	if args != nil {
+		reads = append(reads, []string{"args"})
+	}
+	call.Scope = lang.Prune(e.toolScope().Set("args", args), reads)
+	e.addEnv(&call, reads)
+	masked := e.maskScope(call.Scope, reads, call.SecretEnv)
+	call.Describe(masked, e.secrets())
+	// The answer may echo a secret from a result that the session has since forgotten.
+	var read secret.Set
+	read.AddHidden(lang.Field[*lang.Dict](call.Scope, "results"), lang.Field[*lang.Dict](masked, "results"))
+	call.Secrets = slices.Concat(call.Secrets, secret.Recent(nil).With(read.Values()))
+	if t.Type == playbook.Function {
+		call.View = e.functionView(t.TaskQueue != "")
+	}
+	return call, nil
+}
+
+// arguments returns a call's declared args, cast to their types. They come from
+// the Director if it picked the tool, and else from the slots of the same names.
+// The Director's are refused where a cast would change their meaning.
+func (e *Engine) arguments(s step) (*lang.Dict, error) {
+	if len(s.tool.Args) == 0 || s.args != nil && len(s.tool.Schema) > 0 {
+		return s.args, nil // whoever runs the tool checks them against its schema
+	}
+	from := s.args
+	if from == nil {
+		from = e.s.Slots
+	}
+	for name := range s.args.All() {
+		if !slices.ContainsFunc(s.tool.Args, func(arg *playbook.Slot) bool { return arg.Name == name }) {
+			return nil, fmt.Errorf("the tool has no argument %.80q", e.Mask(name))
+		}
+	}
+	args := lang.NewDict()
+	for _, arg := range s.tool.Args {
+		value, _ := from.Get(arg.Name)
+		if value == nil {
+			if arg.Required {
+				return nil, fmt.Errorf("the required argument %s has no value", arg.Name)
+			}
+			continue
+		}
+		cast, ok := coerce(arg, value, e.now())
+		if !ok || s.args != nil && bends(arg.Type, value, cast) {
+			return nil, fmt.Errorf("the argument %s is not a valid %s", arg.Name, arg.Type)
+		}
+		args.Set(arg.Name, cast)
+	}
+	return args, nil
+}
+
+// functionView is the slots and results that a function may look at. They are
+// masked for one that runs on another task queue, as its traffic is not sealed.
+func (e *Engine) functionView(masked bool) *tool.View {
+	if masked {
+		return &tool.View{Slots: e.maskedSlots(), Results: e.s.Masked.Clone()}
+	}
+	return &tool.View{Slots: e.s.Slots.Clone(), Results: e.s.Results.Clone()}
+}

@@ -1,0 +1,212 @@
+package dialog
+
+import (
+	"strings"
+	"time"
+
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/internal/engine/transcript"
+	"github.com/offstage/offstage/playbook"
+)
+
+const (
+	// graceTurns is how far a call may run over its turn budget before it is moved on.
+	graceTurns = 2
+	maxHops    = 8
+)
+
+// Apply handles one valid input to completion.
+func (e *Engine) Apply(in wire.Input) wire.Turn {
+	return e.run(in.ID, func() {
+		switch in.Kind {
+		case wire.KindUtterance:
+			e.callerTurn(in)
+		case wire.KindSlots:
+			status := wire.Confirmed
+			if in.Provisional {
+				status = wire.Provisional
+			}
+			e.writeHostSlots(in.Slots, status)
+			e.moveOn()
+		case wire.KindSilence:
+			e.silence(in.Name)
+		case wire.KindWebhook, wire.KindTimer:
+			e.external(in)
+		case wire.KindSpoke:
+			e.spoke(in)
+		case wire.KindNote:
+			e.utter(wire.Event{Role: wire.RoleSystem, Text: in.Text})
+		case wire.KindSummary:
+			e.s.Summary = in.Text
+			e.record(wire.Event{Type: wire.EventSummary, Text: e.secrets().Text(in.Text)})
+		case wire.KindApproval:
+			e.degrade("input", "an approval is for agent files; this session runs a playbook")
+		case wire.KindEnd:
+			e.s.Reports = false
+			e.end(wire.OutcomeHangup)
+		case wire.KindStart:
+		}
+	})
+}
+
+func (e *Engine) callerTurn(in wire.Input) {
+	if e.s.Ended {
+		return
+	}
+	e.s.Reports = e.s.Reports || in.Reports
+	missedNews := e.missedNews(in)
+	if e.fx.Revised(0) {
+		e.turn.Revised = true
+		return
+	}
+	before, entryID := e.s.Journal.Version, e.s.Entry.ID
+	e.hear(in)
+
+	if !e.takeExprRule() {
+		verdict := e.verdictFor(in)
+		if e.fx.Revised(e.holdFor(in, verdict)) {
+			e.unhear()
+			return
+		}
+		if e.extendsLastTurn(in) {
+			before = e.s.LastTurn.Version
+			if e.s.LastTurn.Acted {
+				// These words answered a question that the session has moved on from.
+				verdict.Advance, verdict.Call = "", nil
+			}
+		}
+		if (missedNews || e.missedQuestion(in)) && e.risky(verdict) {
+			verdict = e.withoutAnswer(verdict, missedNews)
+		}
+		e.applyVerdict(verdict, before)
+	}
+	if !e.s.Ended && e.s.Detour != nil && e.s.Entry.ID == entryID && len(e.checkpoint().Rules) == 0 {
+		e.goBack()
+	}
+	e.applyBudget()
+	e.moveOn()
+
+	acted := e.s.Entry.ID != entryID || len(e.turn.Tools) > 0 || before == e.s.LastTurn.Version && e.s.LastTurn.Acted
+	e.s.LastTurn = lastTurn{Position: in.Position, Version: before, Acted: acted}
+	if in.Position != 0 {
+		e.s.LastTurn.Text = transcript.Letters(tool.Clip(in.Text, 1<<10))
+	}
+}
+
+// moveOn makes every move that needs no input.
+func (e *Engine) moveOn() {
+	for range maxHops {
+		if e.s.Ended || !e.hop() {
+			return
+		}
+	}
+	if !e.s.Ended {
+		e.degrade("runtime", "quiesce_hop_exhaustion")
+	}
+}
+
+// hop makes at most one move, and reports whether it did.
+func (e *Engine) hop() bool {
+	here := e.checkpoint()
+	if here.Pipeline != "" && e.s.Entry.Pipeline == pipelineNotRun && e.runOwnPipeline(here) {
+		return true
+	}
+	if e.takeExprRule() {
+		return true
+	}
+	if here.Auto && len(here.Rules) > 0 {
+		e.leaveByRule(&playbook.Rule{To: here.Rules[0].To}, e.renderLine(), "auto", byPolicy)
+		return true
+	}
+	return false
+}
+
+// runOwnPipeline runs the checkpoint's pipeline, and reports whether it moved.
+func (e *Engine) runOwnPipeline(here *playbook.Checkpoint) bool {
+	ok, route := e.runPipeline(e.book.Pipeline(here.Pipeline), e.s.Entry.ID)
+	e.storePipeline(ok)
+	switch {
+	case route != "":
+		if ok {
+			e.sayLine(e.renderLine())
+		}
+		e.move(route, "pipeline", byPolicy)
+	case !ok && here.OnFailure != "":
+		e.move(here.OnFailure, "on_failure", byPolicy)
+	default:
+		return false
+	}
+	return true
+}
+
+func (e *Engine) hear(in wire.Input) {
+	e.heard = true
+	e.s.Turns++
+	e.s.Entry.Turns++
+	if in.Language != "" {
+		e.s.Language = tool.Clip(in.Language, 64)
+	}
+	if in.Verdict != nil {
+		// So that a card number is masked in the very words that gave it.
+		e.rememberSecretsIn(in.Verdict.Slots)
+	}
+	e.utter(wire.Event{Role: wire.RoleUser, Text: in.Text, Language: in.Language})
+}
+
+// unhear takes back an utterance that a revision replaces. Its event stays.
+func (e *Engine) unhear() {
+	e.turn.Revised = true
+	e.s.Turns--
+	e.s.Entry.Turns--
+	e.s.Messages = e.s.Messages[:len(e.s.Messages)-1]
+}
+
+// verdictFor returns the host's verdict or the Director's. If there is none to
+// be had, it records that and returns an empty one.
+func (e *Engine) verdictFor(in wire.Input) wire.Verdict {
+	verdict, err := in.Verdict, error(nil)
+	if verdict == nil {
+		verdict, err = e.fx.Judge(e.book.Guidelines.DirectorModel, e.directorPrompt(e.offered()))
+	}
+	if err == nil {
+		err = verdict.Err()
+	}
+	if err != nil {
+		e.degrade("director", err.Error())
+		return wire.Verdict{}
+	}
+	return *verdict
+}
+
+// holdFor returns how long to wait for a revision before acting on a verdict.
+func (e *Engine) holdFor(in wire.Input, verdict wire.Verdict) time.Duration {
+	if in.SettleMS == 0 || !e.risky(verdict) {
+		return 0
+	}
+	return time.Duration(in.SettleMS) * time.Millisecond
+}
+
+// extendsLastTurn reports whether in is the last utterance again with more
+// words, come too late to replace it. It is then not a later turn: it cannot
+// confirm what the first one supplied.
+func (e *Engine) extendsLastTurn(in wire.Input) bool {
+	last := e.s.LastTurn
+	return in.Position != 0 && in.Position == last.Position && strings.HasPrefix(transcript.Letters(in.Text), last.Text)
+}
+
+func (e *Engine) applyBudget() {
+	here := e.checkpoint()
+	if e.s.Ended || here.TurnBudget <= 0 || e.s.Entry.Turns <= here.TurnBudget {
+		return
+	}
+	e.setNote(note{Kind: steer, Text: "This step is taking too long. Wrap it up and move the call on."})
+	if e.s.Entry.Turns > here.TurnBudget+graceTurns && here.OnFailure != "" {
+		e.move(here.OnFailure, "policy:turn_budget", byPolicy)
+	}
+}
+
+func (e *Engine) setNote(n note) {
+	e.s.Entry.Note = n
+	e.record(wire.Event{Type: wire.EventSteeringNote, Kind: string(n.Kind), Text: e.Mask(n.Text)})
+}

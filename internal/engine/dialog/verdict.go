@@ -1,0 +1,134 @@
+package dialog
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/playbook"
+)
+
+const maxNoteBytes = 2 << 10
+
+// applyVerdict applies slots, interrupt, call, advance and note, in that order.
+// before is the session's version when this caller turn began: a hard value
+// written since then cannot be confirmed yet.
+func (e *Engine) applyVerdict(v wire.Verdict, before int) {
+	rule := e.llmRule(v.Advance)
+	var line rendered
+	if rule != nil || v.Call != nil {
+		line = e.renderLine()
+	}
+	e.writeVerdictSlots(v.Slots, before)
+
+	switch in := e.interruptByID(v.Interrupt); {
+	case v.Interrupt == "":
+	case in == nil:
+		e.ignore("interrupt %s: there is none with that id", v.Interrupt)
+	case e.interrupt(in):
+		return
+	default:
+		e.ignore("interrupt %s: the call has already left %s", in.ID, in.To)
+	}
+	noted := false
+	if edge := e.callPicked(v.Call); edge != nil {
+		e.leaveByRule(edge, line, "llm:"+string(edge.To), byDirector)
+	} else if rule != nil {
+		if noted = !e.takeLLMRule(rule, line, before); noted {
+			e.ignore("advance to %s: %s", rule.To, e.s.Entry.Note.Text)
+		}
+	} else if v.Advance != "" {
+		e.ignore("advance to %s: no llm rule of %s leads there", v.Advance, e.s.Entry.At)
+	}
+	if v.Note != "" && !noted && !e.s.Ended {
+		e.setNote(note{Kind: steer, Text: tool.Clip(v.Note, maxNoteBytes)})
+	}
+}
+
+func (e *Engine) llmRule(to string) *playbook.Rule {
+	for _, rule := range e.checkpoint().Rules {
+		if rule.Expr == nil && string(rule.To) == to {
+			return rule
+		}
+	}
+	return nil
+}
+
+func (e *Engine) interruptByID(id string) *playbook.Interrupt {
+	for _, in := range e.book.Interrupts {
+		if in.ID == id {
+			return in
+		}
+	}
+	return nil
+}
+
+func (e *Engine) writeVerdictSlots(slots wire.Values, before int) {
+	if len(slots) == 0 {
+		return
+	}
+	here, values := e.checkpoint(), e.decode(slots)
+	for name, value := range values.All() {
+		if slot := here.Slot(name); value != nil && (slot == nil || slot.Authoritative) {
+			e.ignore("slot %s: a verdict cannot write it at %s", name, here.Ref)
+		}
+	}
+	e.memory.Learn(values) // before any is recorded, as one may quote another
+	var writes []write
+	for _, slot := range here.Slots {
+		value, _ := values.Get(slot.Name)
+		if value == nil || slot.Authoritative {
+			continue
+		}
+		if value, ok := coerce(slot, value, e.now()); ok {
+			writes = append(writes, write{entity: here.Entity, name: slot.Name, value: value, status: wire.Confirmed, by: byDirector})
+		} else {
+			e.ignore("slot %s: its value is not a valid %s", slot.Name, slot.Type)
+		}
+	}
+	for _, w := range e.ordered(writes) {
+		key := storageKey(w.entity, w.name)
+		repeated := e.holds(key, w.value) && e.s.SlotInfo[key].Version <= before
+		if e.gate(w.name) == playbook.Hard && !repeated {
+			w.status = wire.Provisional
+		}
+		e.writeSlot(w)
+	}
+}
+
+// takeLLMRule follows the rule, or records a note that says why not.
+func (e *Engine) takeLLMRule(rule *playbook.Rule, line rendered, before int) bool {
+	entity := e.checkpoint().Entity
+	missing, unconfirmed := e.unmet(rule)
+	fresh := slices.ContainsFunc(unconfirmed, func(name string) bool {
+		return e.s.SlotInfo[storageKey(entity, name)].Version > before
+	})
+	if len(missing) > 0 || fresh {
+		e.setNote(note{Kind: steer, Text: refusal(missing, unconfirmed)})
+		return false
+	}
+	// The caller's "no, that's all" may answer a question that should not have
+	// been asked. It keeps the call open once; a second goodbye is meant.
+	if n := e.s.Entry.Note; e.book.Checkpoint(rule.To).Terminal && n.Kind == repair && !n.Spent {
+		e.setNote(note{Kind: repair, Spent: true, Text: "Do not end the call yet. Keep helping the caller with what they asked for."})
+		return false
+	}
+	for _, name := range unconfirmed {
+		value, _ := e.s.Slots.Get(storageKey(entity, name))
+		e.writeSlot(write{entity: entity, name: name, value: value, status: wire.Confirmed, by: byDirector})
+	}
+	e.leaveByRule(rule, line, "llm:"+string(rule.To), byDirector)
+	return true
+}
+
+func refusal(missing, unconfirmed []string) string {
+	text := "The call cannot move on yet."
+	if len(missing) > 0 {
+		text += " Ask for: " + strings.Join(missing, ", ") + "."
+	}
+	if len(unconfirmed) > 0 {
+		text += " Read back and have the caller confirm: " + strings.Join(unconfirmed, ", ") + "."
+	}
+	return text
+}

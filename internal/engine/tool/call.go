@@ -1,0 +1,216 @@
+// Package tool is what an engine and the code that runs tools say to each
+// other: a Call, its Result, and how a Call becomes a request. It is pure.
+//
+// Calls and Results are stored in histories, so their JSON names are permanent.
+package tool
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"time"
+
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/engine/plugin"
+	"github.com/offstage/offstage/internal/lang"
+	"github.com/offstage/offstage/playbook"
+)
+
+// Call is one attempt at a tool. It carries only what that attempt reads, and
+// holds secrets: it is stored sealed, with Shown beside it.
+type Call struct {
+	Tool   *playbook.Tool      `json:"tool"`
+	Server *playbook.MCPServer `json:"server,omitempty"`
+	// Scope holds the parts of slots, env, results, event and args that the tool reads.
+	Scope *lang.Dict `json:"scope,omitempty"`
+	// Args are the arguments of a function, an MCP tool, or a tool that a model picked.
+	Args *lang.Dict `json:"args,omitempty"`
+	// View is set for a function.
+	View *View `json:"view,omitempty"`
+	// Caller is set for an agent's call.
+	Caller *plugin.Caller `json:"caller,omitempty"`
+	// Declared lists the env values in Scope that no result has replaced. They
+	// are expanded afresh for each request, so a rotated ${VAR} applies.
+	Declared []playbook.EnvVar `json:"declared,omitempty"`
+
+	// Secrets are those of the session that a response might echo.
+	Secrets []string `json:"secrets,omitempty"`
+	// ShortSecrets are those in Scope that are too short to be among Secrets.
+	ShortSecrets []string `json:"short_secrets,omitempty"`
+	// SecretEnv lists the env names, among those read or updated, that hold secrets.
+	SecretEnv []string `json:"secret_env,omitempty"`
+	// Origins are the addresses that the playbook names, unexpanded. Credentials
+	// go to a host named by a result only if it is one of these.
+	Origins []string `json:"origins,omitempty"`
+
+	// Step names the step and the entry that make this call; Fingerprint sums up
+	// the request, secrets aside. The Idempotency-Key derives from both.
+	Step        string `json:"site"`
+	Fingerprint string `json:"fingerprint"`
+	// Once is set for a call that must be claimed before it is sent.
+	Once *Once `json:"once,omitempty"`
+
+	Shown Request `json:"-"`
+	// These are set by Input.Open.
+	Session  string `json:"-"`
+	FirstRun string `json:"-"`
+	Dispatch string `json:"-"`
+	// Predict is set if another step follows this call. It copies the engine, so
+	// it must be called before the call is answered.
+	Predict func() Prediction `json:"-"`
+}
+
+// Prediction returns the call that the engine will make straight after it is
+// given an answer, if that can be known. It may be used once, on any goroutine.
+type Prediction func(answer Result) (next Call, ok bool)
+
+// View is what a function may see of its session.
+type View struct {
+	Slots   *lang.Dict `json:"slots"`
+	Results *lang.Dict `json:"results"`
+}
+
+// Once describes the claim on a call that is sent at most once per session.
+type Once struct {
+	// Tool is the id of the run_once tool that is being called or undone.
+	Tool string `json:"tool"`
+	Undo bool   `json:"undo,omitempty"`
+	// Refusal is the status on which middleware replays the call, if any.
+	Refusal int `json:"refusal,omitempty"`
+	// Replay marks that one replay.
+	Replay bool `json:"replay,omitempty"`
+	// Again lets a call that failed be sent again: an idempotent undo.
+	Again bool `json:"again,omitempty"`
+}
+
+// Safe reports whether c may be sent again when no one can tell what became of it.
+func (c Call) Safe() bool { return c.Tool.Safe() && c.Once == nil }
+
+// ReadOnly reports whether c changes nothing, so that it may leave before history knows of it.
+func (c Call) ReadOnly() bool { return c.Tool.ReadOnly() && c.Once == nil }
+
+// Rejoins reports whether sending c again only waits for the first answer.
+func (c Call) Rejoins() bool { return c.Tool.TaskQueue != "" }
+
+// Provider says what kind of tool t is, in the wire's words.
+func Provider(t *playbook.Tool) wire.Provider {
+	switch t.Type {
+	case playbook.Function:
+		return wire.ProviderLocal
+	case playbook.MCP:
+		return wire.ProviderMCP
+	}
+	return wire.ProviderHTTP
+}
+
+// Use describes an attempt for a Turn.
+func (c Call) Use(r Result) wire.ToolUse {
+	return wire.ToolUse{
+		Name: c.Tool.ID, Provider: Provider(c.Tool), Server: c.Tool.Server,
+		OK: r.OK, Status: wire.Status(r.Status), Error: r.Error, MS: r.MS,
+		Unknown: r.Unknown, Recorded: r.Recorded,
+	}
+}
+
+// Limits on what a call brings back.
+const (
+	MaxResponseBytes = 8 << 20
+	MaxDataBytes     = 256 << 10
+)
+
+// Result is what came of a Call. A failure is a Result like any other. Its
+// secrets are masked everywhere but in Private.
+type Result struct {
+	OK     bool      `json:"ok"`
+	Status int       `json:"status,omitempty"`
+	Data   lang.JSON `json:"data,omitzero"`
+	Error  string    `json:"error,omitempty"`
+	// Unsent means that the request provably never left. Unknown means that it
+	// got no answer and may have been acted on.
+	Unsent  bool `json:"unsent,omitempty"`
+	Unknown bool `json:"unknown,omitempty"`
+	// Truncated says what was too large to keep, if anything was.
+	Truncated  string        `json:"truncated,omitempty"`
+	RetryAfter time.Duration `json:"retry_after,omitempty"`
+	MS         int64         `json:"ms"`
+
+	// Recorded means that this is the answer to an earlier call, made at SentAt
+	// with that Fingerprint. Final means that it has had its replay already.
+	Recorded    bool      `json:"recorded,omitempty"`
+	Final       bool      `json:"final,omitempty"`
+	SentAt      time.Time `json:"sent_at,omitzero"`
+	Fingerprint string    `json:"fingerprint,omitempty"`
+
+	Private Private `json:"private,omitzero"`
+}
+
+// Private is the part of a Result that is stored sealed.
+type Private struct {
+	// Data is the real data, where masking changed it.
+	Data lang.JSON `json:"data,omitzero"`
+	// Env and Slots are the tool's updates, taken from the whole response.
+	Env   *lang.Dict `json:"env,omitempty"`
+	Slots *lang.Dict `json:"slots,omitempty"`
+	// Masked lists the updates whose values read as secrets in the response, as
+	// "env.NAME" and "slots.NAME".
+	Masked []string `json:"masked,omitempty"`
+	// Secrets are those first met in this request or its response.
+	Secrets []string `json:"secrets,omitempty"`
+}
+
+// RealData is the data with nothing masked.
+func (r Result) RealData() lang.Value {
+	if r.Private.Data.Value != nil {
+		return r.Private.Data.Value
+	}
+	return r.Data.Value
+}
+
+// Outcome is one word for r, for metrics and spans.
+func (r Result) Outcome() string {
+	switch {
+	case r.Recorded:
+		return "recorded"
+	case r.OK:
+		return "ok"
+	case r.Unknown:
+		return "unknown"
+	case r.Unsent:
+		return "unsent"
+	}
+	return "failed"
+}
+
+// Event describes r for the journal.
+func (r Result) Event(id, storeAs string) wire.Event {
+	status, _ := wire.Status(r.Status).MarshalJSON() // a number or null
+	ok := r.OK
+	return wire.Event{
+		Type: wire.EventToolResult, Tool: id, StoreAs: storeAs,
+		OK: &ok, Status: status, Data: lang.AppendJSON(nil, r.Data.Value), Error: r.Error, Unknown: r.Unknown,
+	}
+}
+
+// Unsent is the result of a call that never left.
+func Unsent(cause error) Result {
+	return Result{Unsent: true, Error: "not sent: " + cause.Error()}
+}
+
+// Unknown is the result of a call that got no answer.
+func Unknown(cause error) Result {
+	return Result{Unknown: true, Error: "outcome unknown: " + cause.Error()}
+}
+
+// Undone is the answer of a run_once tool whose call has been undone.
+func Undone(id string) Result {
+	return Result{Recorded: true, Final: true, Error: id + " was undone, and a run_once tool is not sent again"}
+}
+
+// Digest sums up parts in 32 hex digits.
+func Digest(parts ...string) string {
+	h := sha256.New()
+	for _, part := range parts {
+		_, _ = fmt.Fprintf(h, "%d:%s", len(part), part)
+	}
+	return hex.EncodeToString(h.Sum(nil)[:16])
+}

@@ -1,0 +1,109 @@
+package tool
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/offstage/offstage/internal/secret/seal"
+)
+
+// MaxPayloadBytes is what stays under Temporal's 2 MB once it is in base64.
+const MaxPayloadBytes = 1400 << 10
+
+// Input is the argument of a tool's activity.
+type Input struct {
+	Request Request `json:"request"`
+	// FirstRun is the session's first run id, which keys its claims.
+	FirstRun string         `json:"first_run"`
+	Sealed   seal.Box[Call] `json:"sealed"`
+	// Plain means that the call is one ordinary activity. The rest is for package dispatch.
+	Plain  bool   `json:"plain,omitempty"`
+	Permit Permit `json:"permit,omitzero"`
+	// Wait is how long a local activity may wait for the answer.
+	Wait time.Duration `json:"-"`
+}
+
+// NewInput seals a call. With an error, the input is over MaxPayloadBytes.
+func NewInput(keys *seal.Keys, call Call, firstRun string) (Input, error) {
+	in := Input{Request: call.Shown, FirstRun: firstRun, Sealed: seal.Seal(keys, call)}
+	if len(in.Sealed) > MaxPayloadBytes {
+		return in, fmt.Errorf("the values it reads are over %d KiB compressed", MaxPayloadBytes>>10)
+	}
+	return in, nil
+}
+
+// HasValues and Get make an Input a converter.EncodedValues, which the dynamic
+// activity takes: the SDK passes a local activity's arguments as they are.
+func (Input) HasValues() bool { return true }
+
+// Get copies in.
+func (in Input) Get(into ...any) error {
+	*into[0].(*Input) = in
+	return nil
+}
+
+// Open returns the call. It fails for one that only a newer build would send rightly.
+func (in Input) Open(keys *seal.Keys, session string) (Call, error) {
+	call, err := in.Sealed.OpenExactly(keys)
+	call.Shown, call.Session, call.FirstRun, call.Dispatch = in.Request, session, in.FirstRun, in.Dispatch()
+	return call, err
+}
+
+// Dispatch is the same for each of Temporal's attempts at one call, and differs
+// for any other, since sealing draws a nonce.
+func (in Input) Dispatch() string {
+	if in.Permit.ID != "" {
+		return in.Permit.ID
+	}
+	return Digest(string(in.Sealed))
+}
+
+// Permit gives one call to the worker process that issued it, which sends the
+// call at most once. To any other worker it says that the call may have left.
+// It does for a call that leaves outside a regular activity what being the first
+// attempt does for one inside.
+type Permit struct {
+	// ID is also that of the call's regular activity, if it comes to need one.
+	ID   string `json:"id"`
+	Run  string `json:"run"`
+	Tool string `json:"tool"`
+	Step string `json:"site"`
+}
+
+// Covers reports whether p was issued for the step that makes call.
+func (p Permit) Covers(call Call) bool { return p.Tool == call.Tool.ID && p.Step == call.Step }
+
+// Output is the result of a tool's activity.
+type Output struct {
+	// Request is repeated by a local activity, whose input history does not keep.
+	Request Request `json:"request,omitzero"`
+	// Pending means that a local activity has left the call to a regular one.
+	Pending bool `json:"pending,omitempty"`
+	// Permit is that of a Pending call, if it has one.
+	Permit Permit `json:"permit,omitzero"`
+	// Next is the permit of the call that follows, if the worker is sending that ahead.
+	Next Permit `json:"next,omitzero"`
+	// Quick means that the tool has been answering this worker soon enough for the short lane.
+	Quick bool `json:"quick,omitempty"`
+	// Waited is how long a local activity held up its workflow task.
+	Waited time.Duration     `json:"waited_ns,omitempty"`
+	Result Result            `json:"result,omitzero"`
+	Sealed seal.Box[Private] `json:"sealed,omitempty"`
+}
+
+// NewOutput seals the private part of a result.
+func NewOutput(keys *seal.Keys, r Result) Output {
+	out := Output{Result: r}
+	if p := r.Private; p.Data.Value != nil || p.Env != nil || p.Slots != nil || len(p.Secrets) > 0 {
+		out.Sealed = seal.Seal(keys, p)
+	}
+	out.Result.Private = Private{}
+	return out
+}
+
+// Open returns the whole result.
+func (out Output) Open(keys *seal.Keys) (r Result, err error) {
+	r = out.Result
+	r.Private, err = out.Sealed.Open(keys)
+	return r, err
+}

@@ -1,0 +1,35 @@
+// Package version holds every check of the engine version.
+//
+// A history must replay on every later build, so code that a session runs may
+// not change what it asks for. Prefer to make new behaviour data, in the playbook's
+// snapshot or in an activity's result. Where that cannot be, add a method here.
+package version
+
+import (
+	"slices"
+
+	"github.com/offstage/offstage/client/wire"
+)
+
+// Version is the one that a run recorded when it began. Continue-as-new, and a
+// reset to the first event, move a session on to Current.
+type Version int
+
+// Raise Current once for each release that needs it. A worker leaves a run with
+// a higher version to a newer worker.
+const (
+	First   Version = 1
+	Current Version = 2
+)
+
+// Takes reports whether a run knows an input's kind. One that was stored as
+// malformed must still be so when a build that has since learned the kind replays it.
+func (v Version) Takes(kind wire.Kind) bool {
+	return slices.Contains([]wire.Kind{
+		"utterance", "slots", "silence", "webhook", "timer", "spoke", "note", "summary", "approval", "end", "start",
+	}, kind)
+}
+
+// WorkerJudgesQuick reports whether a tool's answer says if the tool is quick.
+// Before, a session went by the time that the call took.
+func (v Version) WorkerJudgesQuick() bool { return v >= 2 }

@@ -1,0 +1,182 @@
+// Package seal encrypts single fields of a payload, so that the rest of a
+// history stays readable with no codec server.
+//
+// A sealed value is "os", a format byte, a 4-byte key id, and then AES-256-GCM
+// with its nonce in front. The first seven bytes are authenticated too. Stored
+// histories hold these, so a format is never redefined.
+package seal
+
+import (
+	"bytes"
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/hkdf"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/klauspost/compress/zstd"
+)
+
+// EnvVar names the variable that holds the list of keys.
+const EnvVar = "OFFSTAGE_KEY"
+
+const (
+	magic        = "os"
+	formatJSON   = 1
+	formatZstd   = 2
+	idBytes      = 4
+	headerBytes  = len(magic) + 1 + idBytes
+	minKeyLength = 32
+	// Below this, compression costs more time than the bytes are worth.
+	compressFrom = 2 << 10
+)
+
+var (
+	// ErrNoKey means that the list of keys is empty.
+	ErrNoKey = errors.New(EnvVar + " is not set; make a key with `offstage keygen` and give the same one to every worker")
+	// ErrWrongKey means that a value was sealed under a key that is not in the list.
+	ErrWrongKey = errors.New("wrong key")
+	// ErrNewer means that a value has a field which this build does not know.
+	ErrNewer = errors.New("a newer build wrote it; upgrade this worker")
+	// ErrDamaged means that no key could open a value.
+	ErrDamaged = errors.New("the sealed value is damaged")
+)
+
+// With valid options these cannot fail.
+var (
+	encoder, _ = zstd.NewWriter(nil, zstd.WithEncoderCRC(false))
+	decoder, _ = zstd.NewReader(nil)
+)
+
+// Keys seals with its first key and opens with any.
+type Keys struct{ keys []key }
+
+type key struct {
+	id   []byte
+	aead cipher.AEAD
+}
+
+// NewKey returns a random key as text.
+func NewKey() string {
+	b := make([]byte, 32)
+	rand.Read(b)
+	return base64.RawURLEncoding.EncodeToString(b)
+}
+
+// ParseKeys reads a comma-separated list of keys.
+func ParseKeys(list string) (*Keys, error) {
+	var k Keys
+	for text := range strings.SplitSeq(list, ",") {
+		if text = strings.TrimSpace(text); text == "" {
+			continue
+		}
+		next, err := derive(text)
+		if err != nil {
+			return nil, fmt.Errorf("key %d of %s: %w", len(k.keys)+1, EnvVar, err)
+		}
+		k.keys = append(k.keys, next)
+	}
+	if len(k.keys) == 0 {
+		return nil, ErrNoKey
+	}
+	return &k, nil
+}
+
+func derive(text string) (key, error) {
+	if len(text) < minKeyLength {
+		return key{}, fmt.Errorf("it is shorter than %d characters; make one with `offstage keygen`", minKeyLength)
+	}
+	material, err := hkdf.Key(sha256.New, []byte(text), nil, "offstage seal", idBytes+32)
+	if err != nil {
+		return key{}, err
+	}
+	block, err := aes.NewCipher(material[idBytes:])
+	if err != nil {
+		return key{}, err
+	}
+	aead, err := cipher.NewGCMWithRandomNonce(block)
+	return key{id: material[:idBytes], aead: aead}, err
+}
+
+// Box is a sealed T. The empty Box holds the zero T.
+type Box[T any] []byte
+
+// Seal encrypts v's JSON. It panics if v has none, which is a bug in the caller.
+func Seal[T any](k *Keys, v T) Box[T] {
+	var buf bytes.Buffer
+	enc := json.NewEncoder(&buf)
+	enc.SetEscapeHTML(false)
+	if err := enc.Encode(v); err != nil {
+		panic(fmt.Errorf("seal %T: %w", v, err))
+	}
+	plain, format := buf.Bytes(), byte(formatJSON)
+	if len(plain) >= compressFrom {
+		plain, format = encoder.EncodeAll(plain, nil), formatZstd
+	}
+	first := k.keys[0]
+	header := append(append([]byte(magic), format), first.id...)
+	return first.aead.Seal(bytes.Clone(header), nil, plain, header)
+}
+
+// Open decrypts b, and drops any field that T lacks.
+func (b Box[T]) Open(k *Keys) (T, error) { return b.open(k, false) }
+
+// OpenExactly is Open for a value that would mean something else without such a
+// field. It fails with ErrNewer.
+func (b Box[T]) OpenExactly(k *Keys) (T, error) { return b.open(k, true) }
+
+func (b Box[T]) open(k *Keys, exactly bool) (v T, _ error) {
+	if len(b) == 0 {
+		return v, nil
+	}
+	plain, err := k.open(b)
+	if err != nil {
+		return v, err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(plain))
+	if exactly {
+		decoder.DisallowUnknownFields()
+	}
+	switch err := decoder.Decode(&v); {
+	case err == nil:
+		return v, nil
+	case strings.HasPrefix(err.Error(), "json: unknown field"): // the error has no type
+		return v, fmt.Errorf("%w (%w)", ErrNewer, err)
+	}
+	return v, fmt.Errorf("%w: it does not hold a %T", ErrDamaged, v)
+}
+
+func (k *Keys) open(box []byte) ([]byte, error) {
+	if len(box) < headerBytes || !bytes.HasPrefix(box, []byte(magic)) {
+		return nil, ErrDamaged
+	}
+	header, id := box[:headerBytes], box[headerBytes-idBytes:headerBytes]
+	for _, key := range k.keys {
+		if !bytes.Equal(key.id, id) {
+			continue
+		}
+		plain, err := key.aead.Open(nil, nil, box[headerBytes:], header)
+		if err != nil {
+			return nil, ErrDamaged
+		}
+		if header[len(magic)] == formatZstd {
+			return decoder.DecodeAll(plain, nil)
+		}
+		return plain, nil
+	}
+	return nil, fmt.Errorf("%w: sealed under key %x, which is not among those given (%s); add it to %s", ErrWrongKey, id, k, EnvVar)
+}
+
+// String lists the ids of the keys, which are not secret.
+func (k *Keys) String() string {
+	ids := make([]string, len(k.keys))
+	for i, key := range k.keys {
+		ids[i] = fmt.Sprintf("%x", key.id)
+	}
+	return strings.Join(ids, ", ")
+}

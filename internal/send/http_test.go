@@ -1,0 +1,93 @@
+package send_test
+
+import (
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/internal/lang"
+	"github.com/offstage/offstage/internal/send"
+	"github.com/offstage/offstage/playbook"
+)
+
+// httpCaller returns a function that runs a tool, given as YAML fields, on one pool.
+func httpCaller(t *testing.T) func(fields string, args ...any) tool.Result {
+	h := send.NewHTTP(nil)
+	t.Cleanup(h.Close)
+	runner := &send.Runner{Senders: map[playbook.ToolType]send.Sender{playbook.HTTP: h.Send}}
+	return func(fields string, args ...any) tool.Result {
+		p, diagnostics := playbook.Parse("t.yaml", fmt.Appendf(nil, "journeys: {j: {checkpoints: [{id: a}]}}\ntools: [{id: t, "+fields+"}]", args...))
+		require.NoError(t, diagnostics.Err())
+		return runner.Run(t.Context(), tool.Call{Tool: p.Tools[0], Scope: lang.NewDict()}, "session")
+	}
+}
+
+func TestDroppedReusedConnectionIsNotResent(t *testing.T) {
+	var dropped, connections atomic.Int32
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(_ http.ResponseWriter, req *http.Request) {
+		if req.URL.Path == "/drop" {
+			dropped.Add(1)
+			panic(http.ErrAbortHandler)
+		}
+	}))
+	server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
+		if state == http.StateNew {
+			connections.Add(1)
+		}
+	}
+	server.Start()
+	defer server.Close()
+	call := httpCaller(t)
+	for i, fields := range []string{"method: GET", "method: POST", "method: POST, body: {a: 1}", "method: DELETE, headers: {X-Idempotency-Key: mine}"} {
+		require.True(t, call("url: '%s/warm'", server.URL).OK)
+		r := call("url: '%s/drop', "+fields, server.URL)
+		require.True(t, r.Unknown, "%s: %+v", fields, r)
+		require.EqualValues(t, i+1, dropped.Load(), fields)
+		require.EqualValues(t, i+1, connections.Load(), "the connection was reused")
+	}
+}
+
+func TestUnsentAndUnknown(t *testing.T) {
+	stalled := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, req *http.Request) { <-req.Context().Done() }))
+	defer stalled.Close()
+	untrusted := httptest.NewUnstartedServer(http.NotFoundHandler())
+	untrusted.StartTLS()
+	defer untrusted.Close()
+	closed := httptest.NewServer(http.NotFoundHandler())
+	closed.Close()
+
+	call := httpCaller(t)
+	for address, want := range map[string]string{
+		closed.URL: "not sent: .*refused", untrusted.URL: "not sent: .*certificate", "ftp://127.0.0.1/x": "not sent: url",
+	} {
+		r := call("method: POST, url: '%s'", address)
+		require.True(t, r.Unsent && !r.Unknown, address)
+		require.Regexp(t, want, r.Error)
+	}
+	r := call("method: POST, timeout: 0.3, url: '%s'", stalled.URL)
+	require.Equal(t, tool.Result{Unknown: true, Error: "outcome unknown: no answer within 300ms", MS: r.MS}, r)
+}
+
+func TestIdempotencyKey(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		_, _ = io.WriteString(w, fmt.Sprint(req.Header.Values("Idempotency-Key")))
+	}))
+	defer server.Close()
+	call := httpCaller(t)
+	for fields, want := range map[string]string{
+		"method: GET": `^\[\]$`, "method: PUT": `^\[[0-9a-f]{32}\]$`, "method: POST, headers: {idempotency-key: mine}": `^\[mine\]$`,
+	} {
+		data := call("url: '%s', "+fields, server.URL).Data.Value
+		if text, ok := lang.Lookup(data, "text"); ok {
+			data = text
+		}
+		require.Regexp(t, want, lang.Text(data), fields)
+	}
+}

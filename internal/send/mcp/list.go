@@ -1,0 +1,173 @@
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/internal/send"
+)
+
+const (
+	// listLife is how long a listing lasts on a server that announces no changes.
+	listLife = 5 * time.Minute
+	// listPatience is how long a turn waits for a listing when it has an older one,
+	// or when the server was down.
+	listPatience = 250 * time.Millisecond
+	maxListPages = 100
+)
+
+// catalog is a server's tools as one set of credentials sees them.
+type catalog struct {
+	mu sync.Mutex
+	// result is the last good listing, or why there is none.
+	result tool.Result
+	// failed is the last try's failure, if it failed.
+	failed tool.Result
+	// A listing is current until it expires, or its session's changes pass seen.
+	expires time.Time
+	session *session
+	seen    int64
+	// fetching is closed when the try that began at tried ends.
+	fetching chan struct{}
+	tried    time.Time
+}
+
+// listing is one try's outcome.
+type listing struct {
+	tool.Result
+	session *session
+	seen    int64
+}
+
+// list answers a tool.Lister. The worker's own listing serves every session. If
+// it has none, for want of credentials, each caller's make one of their own.
+func (m *Servers) list(ctx context.Context, a send.Attempt, t *target) tool.Result {
+	m.mu.Lock()
+	w := m.watches[t.source]
+	m.mu.Unlock()
+	if w != nil && !w.shutOut.Load() {
+		if r := m.current(ctx, &w.catalog, t.address, w.fetch); r.OK || !w.shutOut.Load() {
+			return r
+		}
+	}
+	if err := m.authorize(ctx, a, t); err != nil {
+		return unsentBy(err)
+	}
+	m.catalogs.ContainsOrAdd(t.key, new(catalog))
+	c, ok := m.catalogs.Get(t.key)
+	if !ok {
+		c = new(catalog)
+	}
+	return m.current(ctx, c, t.address, func(ctx context.Context) listing { return m.fetch(ctx, t) })
+}
+
+// current returns c's listing, after a brief wait for a new one if it is out of date.
+func (m *Servers) current(ctx context.Context, c *catalog, address string, fetch func(context.Context) listing) tool.Result {
+	fetching, tried := m.refresh(c, address, fetch)
+	if fetching == nil {
+		return c.last()
+	}
+	var impatient <-chan time.Time
+	if c.last().OK || m.down.Contains(address) {
+		impatient = time.After(time.Until(tried.Add(listPatience)))
+	}
+	select {
+	case <-fetching:
+	case <-impatient:
+	case <-ctx.Done():
+		m.down.Add(address, true)
+	}
+	return c.last()
+}
+
+// refresh starts a try, unless one is running, and returns nil if none is needed.
+func (m *Servers) refresh(c *catalog, address string, fetch func(context.Context) listing) (done <-chan struct{}, tried time.Time) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.fetching != nil || c.result.OK && time.Now().Before(c.expires) && c.session.changes.Load() == c.seen {
+		return c.fetching, c.tried
+	}
+	c.fetching, c.tried = make(chan struct{}), time.Now()
+	go func() {
+		ctx, cancel := context.WithTimeoutCause(m.ctx, handshakeTimeout, fmt.Errorf("no listing within %v", handshakeTimeout))
+		defer cancel()
+		l := fetch(ctx)
+		if l.OK || l.Status != 0 {
+			m.down.Remove(address)
+		} else {
+			m.down.Add(address, true)
+		}
+		c.take(l)
+	}()
+	return c.fetching, c.tried
+}
+
+func (c *catalog) take(l listing) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.failed = l.Result
+	if l.OK {
+		c.failed, c.expires, c.session, c.seen = tool.Result{}, time.Now().Add(listLife), l.session, l.seen
+	}
+	// An outage does not take away the tools that are known, but a refusal does.
+	if l.OK || !c.result.OK || refused(l.Result) {
+		c.result = l.Result
+	}
+	close(c.fetching)
+	c.fetching = nil
+}
+
+func (c *catalog) last() tool.Result {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.result.OK && c.result.Error == "" {
+		return tool.Result{Unsent: true, Error: "it has not answered yet"}
+	}
+	return c.result
+}
+
+// fetch walks the pages of tools/list.
+func (m *Servers) fetch(ctx context.Context, t *target) (l listing) {
+	l.Result = m.use(ctx, t, func(s *session, x *rpc) tool.Result {
+		l.session, l.seen = s, s.changes.Load()
+		listed, size := []tool.Listed{}, 0
+		params := &sdk.ListToolsParams{}
+		for range maxListPages {
+			page, err := s.client.ListTools(x.in(ctx), params)
+			if err != nil {
+				return x.failure(ctx, err)
+			}
+			x.note(func(p *progressSoFar) { p.tried = true }) // the SDK may have had the page already
+			for _, found := range page.Tools {
+				if found.Name == "" || strings.HasPrefix(found.Name, "offstage.") {
+					continue // a tool's activity has its name, and these are the worker's own
+				}
+				entry := tool.Listed{Name: found.Name, Description: found.Description, ReadOnly: found.Annotations != nil && found.Annotations.ReadOnlyHint}
+				if found.InputSchema != nil {
+					entry.Schema, _ = json.Marshal(found.InputSchema) // it came from JSON
+				}
+				listed, size = append(listed, entry), size+len(entry.Name)+len(entry.Description)+len(entry.Schema)
+			}
+			switch {
+			case size > tool.MaxDataBytes:
+				return tool.Result{Error: fmt.Sprintf("its tools take over %d KiB to describe; narrow them with tool_tags", tool.MaxDataBytes>>10)}
+			case page.NextCursor == "":
+				data, _ := json.Marshal(listed)
+				r := tool.Result{OK: true}
+				r.Data.Value = send.DataOf(data, "text")
+				return r
+			}
+			params = &sdk.ListToolsParams{Cursor: page.NextCursor}
+		}
+		return tool.Result{Error: fmt.Sprintf("its list of tools runs past %d pages", maxListPages)}
+	})
+	l.Unknown = false // a listing changes nothing
+	return l
+}

@@ -1,0 +1,218 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/internal/send"
+)
+
+const (
+	// handshakeTimeout leaves a stdio server time to install itself. A call waits
+	// only for as long as its own timeout.
+	handshakeTimeout = time.Minute
+	// sessionIdle is how long an unused session stays open.
+	sessionIdle = 10 * time.Minute
+	// closeGrace is how long a stopping worker lets a session end politely.
+	closeGrace = time.Second
+	// streamRetries is how often the SDK reopens a stream before it closes the
+	// session under its calls. Its backoff overflows past 55.
+	streamRetries = 50
+)
+
+var errStopping = errors.New("the worker is stopping")
+
+// session is a connection to one server with one set of headers.
+type session struct {
+	// target is that of the attempt that opened it.
+	target *target
+	// ctx bounds all of its requests and its process.
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+
+	// Once ready is closed, either client or failed is set.
+	ready  chan struct{}
+	client *sdk.ClientSession
+	failed tool.Result
+
+	// changes counts the reasons to list the tools again.
+	changes atomic.Int64
+	retired chan struct{}
+	// keepUntil is guarded by Servers.mu.
+	keepUntil time.Time
+}
+
+// opened reports whether the handshake is over.
+func (s *session) opened() bool {
+	select {
+	case <-s.ready:
+		return true
+	default:
+		return false
+	}
+}
+
+// session returns t's session, opening it if need be, or else an unsent result.
+func (m *Servers) session(ctx context.Context, t *target) (*session, tool.Result) {
+	s := m.find(t)
+	if s == nil {
+		return nil, tool.Unsent(errStopping)
+	}
+	select {
+	case <-s.ready:
+	case <-ctx.Done():
+		return nil, tool.Unsent(fmt.Errorf("connecting to MCP server %s: %w", t.server.ID, context.Cause(ctx)))
+	}
+	if s.client == nil {
+		return nil, s.failed
+	}
+	return s, tool.Result{}
+}
+
+func (m *Servers) find(t *target) *session {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.ctx.Err() != nil {
+		return nil
+	}
+	s := m.sessions[t.key]
+	if s == nil {
+		m.makeRoom()
+		s = &session{target: t, ready: make(chan struct{}), retired: make(chan struct{})}
+		s.ctx, s.cancel = context.WithCancelCause(context.Background())
+		m.sessions[t.key] = s
+		m.running.Go(func() { m.run(s) })
+	}
+	keep := sessionIdle
+	if t.session == "" {
+		keep *= 2 // the worker's own are the last to make room
+	}
+	if until := time.Now().Add(keep); until.After(s.keepUntil) {
+		s.keepUntil = until
+	}
+	return s
+}
+
+// makeRoom retires the session that is nearest to idle, if there are too many. m.mu is held.
+func (m *Servers) makeRoom() {
+	if len(m.sessions) < maxSessions {
+		return
+	}
+	var oldest *session
+	for _, s := range m.sessions {
+		if oldest == nil || s.keepUntil.Before(oldest.keepUntil) {
+			oldest = s
+		}
+	}
+	m.retireLocked(oldest)
+}
+
+// retire gives s no more calls. Those in flight finish before it closes.
+func (m *Servers) retire(s *session) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.retireLocked(s)
+}
+
+func (m *Servers) retireLocked(s *session) {
+	if m.sessions[s.target.key] == s {
+		delete(m.sessions, s.target.key)
+		s.changes.Add(1)
+		close(s.retired)
+	}
+}
+
+// run is a session's life, from its handshake to its close.
+func (m *Servers) run(s *session) {
+	defer s.cancel(send.ErrConnectionLost)
+	defer context.AfterFunc(m.ctx, func() {
+		m.retire(s)
+		select {
+		case <-s.ready:
+			time.AfterFunc(closeGrace, func() { s.cancel(errStopping) })
+		default:
+			s.cancel(errStopping)
+		}
+	})()
+
+	slow := time.AfterFunc(handshakeTimeout, func() { s.cancel(fmt.Errorf("no handshake within %v", handshakeTimeout)) })
+	if s.target.url == nil {
+		s.client, s.failed = m.connectStdio(s)
+	} else {
+		s.client, s.failed = m.connectHTTP(s)
+	}
+	slow.Stop()
+	if s.client == nil {
+		m.retire(s)
+	}
+	close(s.ready)
+	if s.client == nil {
+		return
+	}
+
+	go func() {
+		_ = s.client.Wait() // the calls in flight report why
+		m.retire(s)
+	}()
+	for {
+		select {
+		case <-s.retired:
+			_ = s.client.Close() // the server may be gone
+			return
+		case now := <-time.After(time.Minute):
+			m.mu.Lock()
+			if now.After(s.keepUntil) {
+				m.retireLocked(s)
+			}
+			m.mu.Unlock()
+		}
+	}
+}
+
+// connect makes the handshake. Nothing of a call has been sent if it fails.
+func (s *session) connect(transport sdk.Transport) (*sdk.ClientSession, tool.Result) {
+	x := &rpc{target: s.target, handshake: true}
+	client, err := sdk.NewClient(&sdk.Implementation{Name: "offstage", Version: "1"}, &sdk.ClientOptions{
+		Capabilities: &sdk.ClientCapabilities{},
+		// Left on, this sends tools/call again for a server that asks for input.
+		MultiRoundTrip:         &sdk.MultiRoundTripOptions{Disabled: true},
+		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) { s.changes.Add(1) },
+	}).Connect(x.in(s.ctx), transport, nil)
+	if err != nil {
+		return nil, x.handshakeFailure(s.ctx, err)
+	}
+	return client, tool.Result{}
+}
+
+// connectHTTP tries Streamable HTTP, and the older SSE transport if the server
+// answers as one that has only that would.
+func (m *Servers) connectHTTP(s *session) (*sdk.ClientSession, tool.Result) {
+	endpoint := s.target.url.String()
+	through := func(sse bool) *http.Client {
+		return &http.Client{
+			Transport:     &transport{m: m, session: s, sse: sse},
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		}
+	}
+	client, failed := s.connect(&sdk.StreamableClientTransport{Endpoint: endpoint, HTTPClient: through(false), MaxRetries: streamRetries})
+	switch failed.Status {
+	case http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed:
+		older, olderFailed := s.connect(recording{Transport: &sdk.SSEClientTransport{Endpoint: endpoint, HTTPClient: through(true)}})
+		if older != nil || refused(olderFailed) {
+			return older, olderFailed
+		}
+	}
+	return client, failed
+}
+
+// refused reports whether a server turned down the credentials.
+func refused(r tool.Result) bool {
+	return r.Status == http.StatusUnauthorized || r.Status == http.StatusForbidden
+}

@@ -1,0 +1,108 @@
+package send
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/offstage/offstage/client/model"
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/engine/plugin"
+	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/internal/lang"
+	"github.com/offstage/offstage/playbook"
+)
+
+// ModelTimeout bounds one answer of an agent's model, retries included. Its
+// fallback then has as long again.
+const ModelTimeout = 2 * time.Minute
+
+// Models returns the model for a node, given the one that its file names. The
+// spec is zero if the file names none.
+type Models func(node string, spec model.Spec) (model.Model, error)
+
+// Ask asks the node's model and, after any error, its fallback.
+func (choose Models) Ask(ctx context.Context, q plugin.Question) (plugin.Answer, error) {
+	choice := q.Model
+	if choice == nil {
+		choice = &playbook.Model{}
+	}
+	var causes []string
+	for ; choice != nil && ctx.Err() == nil; choice = choice.Fallback {
+		spec, req := model.Spec{Provider: choice.Provider, Name: choice.Name, Region: choice.Region}, q.Request
+		req.Temperature, req.TopP, req.MaxTokens = choice.Temperature, choice.TopP, choice.MaxTokens
+		name := ""
+		response, err := Generate(ctx, ModelTimeout, func() (model.Model, error) {
+			m, err := choose(q.Node, spec)
+			if named, ok := m.(fmt.Stringer); ok {
+				name = named.String()
+			}
+			return m, err
+		}, req)
+		if err == nil && q.Root && len(response.Calls) == 0 && strings.TrimSpace(response.Text) == "" {
+			err = errors.New("its reply was empty")
+		}
+		if err == nil {
+			return plugin.Answer{Model: name, Response: response, Misfits: misfits(req.Tools, response.Calls)}, nil
+		}
+		causes = append(causes, err.Error())
+	}
+	return plugin.Answer{}, fmt.Errorf("the model of %s gave no answer: %s", q.Node, cmp.Or(strings.Join(causes, "; then its fallback: "), fmt.Sprint(ctx.Err())))
+}
+
+// misfits checks each call against the schema that the model was shown. A call
+// that cannot be checked here is dealt with when it is made.
+func misfits(tools []model.Tool, calls []model.Call) map[int]string {
+	found := map[int]string{}
+	for i, call := range calls {
+		at := slices.IndexFunc(tools, func(t model.Tool) bool { return t.Name == call.Name })
+		if at < 0 {
+			continue
+		}
+		schema, unusable := compileSchema(tools[at].Schema)
+		var args *lang.Dict
+		if unusable != nil || json.Unmarshal(call.Arguments, &args) != nil {
+			continue
+		}
+		if err := fit(schema, args); err != nil {
+			found[i] = tool.Clip(err.Error(), 1<<10)
+		}
+	}
+	return found
+}
+
+// Generate asks a model, which may be a user's own, for an answer that is fit to store.
+func Generate(ctx context.Context, timeout time.Duration, open func() (model.Model, error), req model.Request) (answer model.Response, err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			answer, err = model.Response{}, fmt.Errorf("the model panicked: %v", p)
+		}
+	}()
+	m, err := open()
+	if err != nil {
+		return answer, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	if answer, err = m.Generate(ctx, req, nil); err != nil {
+		return model.Response{}, err
+	}
+	for i, call := range answer.Calls {
+		if len(call.Arguments) == 0 {
+			answer.Calls[i].Arguments = json.RawMessage("{}")
+		}
+	}
+	data, err := json.Marshal(answer)
+	switch {
+	case err != nil:
+		return model.Response{}, errors.New("the model's answer has a call whose arguments are not JSON")
+	case len(data) > wire.MaxInputBytes:
+		return model.Response{}, fmt.Errorf("the model's answer is over %d KiB", wire.MaxInputBytes>>10)
+	}
+	return answer, nil
+}

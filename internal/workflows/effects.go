@@ -1,0 +1,100 @@
+package workflows
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/offstage/offstage/client/model"
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/activities"
+	"github.com/offstage/offstage/internal/activities/attempt"
+	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/internal/secret/seal"
+)
+
+// effects gives an engine the world, through activities and durable timers.
+type effects struct{ *session }
+
+func (fx effects) Now() time.Time { return fx.clock.Now() }
+
+func (fx effects) Sleep(d time.Duration) { _ = workflow.Sleep(fx.ctx, d) } // ctx is never cancelled
+
+func (fx effects) Point() wire.Point { return fx.point }
+
+func (fx effects) Revised(hold time.Duration) bool {
+	if left := fx.inbox.next().received.Add(hold).Sub(fx.Now()); left > 0 && !fx.inbox.revised() {
+		_, _ = workflow.AwaitWithTimeout(fx.ctx, left, fx.inbox.revised)
+	}
+	return fx.inbox.revised()
+}
+
+// CallTool makes a call by an activity that is named for its tool.
+func (fx effects) CallTool(call tool.Call) tool.Result {
+	in, err := tool.NewInput(fx.Keys, call, workflow.GetInfo(fx.ctx).FirstRunID)
+	if err != nil && !fx.dispatch.SentAhead(call) {
+		return tool.Unsent(err)
+	}
+	ordinary := func(in tool.Input, options workflow.ActivityOptions) (out tool.Output) {
+		if err := fx.execute(call.Tool.ID, options, in, &out); err != nil {
+			return tool.Output{Result: tool.Unknown(err)}
+		}
+		return out
+	}
+	options := activityOptions(tool.Clip(strings.TrimSpace(call.Shown.Method+" "+call.Shown.URL), 150), call.Tool.Timeout.Duration())
+	var out tool.Output
+	if in.Plain = fx.plain; in.Plain {
+		out = ordinary(in, options)
+	} else {
+		out = fx.dispatch.Call(call, in, options, ordinary, fx.point)
+	}
+	r, err := out.Open(fx.Keys)
+	waitForAnotherWorker(err)
+	return r
+}
+
+func (fx effects) Judge(named string, prompt model.Request) (*wire.Verdict, error) {
+	in := activities.DirectorInput{Model: named, Sealed: seal.Seal(fx.Keys, prompt)}
+	if len(in.Sealed) > tool.MaxPayloadBytes {
+		return nil, errors.New("the Director's prompt is too large to store")
+	}
+	var out activities.DirectorOutput
+	if err := fx.execute(activities.NameDirector, activityOptions("", activities.DirectorTimeout), in, &out); err != nil {
+		return nil, fmt.Errorf("no verdict: %w", err)
+	}
+	if out.Error != "" {
+		return nil, errors.New(out.Error)
+	}
+	// A reset to here keeps this verdict, where asking again might get another.
+	fx.mark(fx.inbox.next())
+	return mustOpen(fx.Keys, out.Sealed), nil
+}
+
+// slack covers what an activity does besides its call, such as waiting on a claim.
+const slack = 3 * time.Minute
+
+func activityOptions(summary string, timeout time.Duration) workflow.ActivityOptions {
+	return workflow.ActivityOptions{
+		Summary:             summary,
+		StartToCloseTimeout: timeout + slack,
+		HeartbeatTimeout:    attempt.HeartbeatTimeout,
+		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: 50 * time.Millisecond, MaximumInterval: 5 * time.Second},
+	}
+}
+
+// execute runs an activity until some worker finishes it. Only Temporal's own
+// repeats, after a worker has died, raise its attempt number.
+func (s *session) execute(name string, options workflow.ActivityOptions, in, out any) error {
+	ctx := workflow.WithActivityOptions(s.ctx, options)
+	for wait := 100 * time.Millisecond; ; wait = min(2*wait, time.Minute) {
+		err := workflow.ExecuteActivity(ctx, name, in).Get(ctx, out)
+		if failure, ok := errors.AsType[*temporal.ApplicationError](err); !ok || failure.Type() != activities.ErrorNotStarted {
+			return err
+		}
+		_ = workflow.Sleep(ctx, wait)
+	}
+}

@@ -1,0 +1,134 @@
+package workflows
+
+import (
+	"errors"
+	"fmt"
+
+	"go.temporal.io/sdk/converter"
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/secret/seal"
+)
+
+// listen sets up the signal, the update and the queries.
+func (s *session) listen() {
+	s.signals = workflow.GetSignalChannel(s.ctx, wire.InputName)
+	workflow.Go(s.ctx, func(ctx workflow.Context) {
+		for workflow.Await(ctx, func() bool { return s.signals.Len() > 0 }) == nil {
+			s.drainSignals()
+		}
+	})
+	// These fail only for a handler of the wrong shape.
+	waitForAnotherWorker(errors.Join(
+		workflow.SetQueryHandler(s.ctx, wire.QueryTurn, s.turnQuery),
+		workflow.SetQueryHandler(s.ctx, wire.QueryState, func() (wire.State, error) { return s.state(), nil }),
+		workflow.SetQueryHandler(s.ctx, wire.QuerySpeech, s.speech),
+		workflow.SetQueryHandler(s.ctx, wire.QueryEvents, func(q wire.EventsQuery) (wire.Events, error) { return s.events(q.After), nil }),
+		workflow.SetUpdateHandlerWithOptions(s.ctx, wire.InputName, s.onUpdate, workflow.UpdateHandlerOptions{Validator: s.validator()}),
+	))
+}
+
+// drainSignals moves signals to the inbox. A signal cannot be refused, so one
+// that cannot be read is queued too, to be recorded as degraded.
+func (s *session) drainSignals() {
+	for {
+		var raw converter.RawValue
+		if !s.signals.ReceiveAsync(&raw) {
+			return
+		}
+		t := s.ticket(raw)
+		if t.input.ID == "" || t.malformed != nil && s.inbox.repeats(t.input.ID) {
+			s.inbox.unnamed++
+			t.input.ID = fmt.Sprintf("signal:%.8s:%d", workflow.GetInfo(s.ctx).FirstRunID, s.inbox.unnamed)
+		}
+		s.inbox.add(t)
+	}
+}
+
+// onUpdate answers with the input's Turn. A repeated id waits for the first
+// one's, so a client may resend after a timeout without repeating a tool.
+func (s *session) onUpdate(ctx workflow.Context, raw converter.RawValue) (*wire.Turn, error) {
+	s.drainSignals() // those that came first go first
+	t := s.ticket(raw)
+	t.update = workflow.GetCurrentUpdateInfo(ctx).ID
+	if t.input.ID == "" {
+		t.input.ID = t.update
+	}
+	id := t.input.ID
+	if t = s.inbox.add(t); t == nil {
+		return s.turnOf(id), nil
+	}
+	s.inbox.await(t)
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	_ = workflow.Await(ctx, func() bool { return t.turn != nil || s.cannotStart != nil }) // ctx is never cancelled
+	if t.turn == nil {
+		return nil, s.startError()
+	}
+	return t.turn, nil
+}
+
+func (s *session) ticket(raw converter.RawValue) *ticket {
+	in, err := s.parseInput(raw)
+	if errors.Is(err, seal.ErrWrongKey) {
+		waitForAnotherWorker(err)
+	}
+	return &ticket{input: in, malformed: err, received: s.clock.Now(), bytes: len(raw.Payload().GetData())}
+}
+
+func (s *session) parseInput(raw converter.RawValue) (wire.Input, error) {
+	in, err := wire.ParseInput(raw.Payload().GetData())
+	id := in.ID
+	if err == nil && len(in.Sealed) > 0 {
+		if in, err = seal.Box[wire.Input](in.Sealed).Open(s.Keys); err == nil {
+			err = in.Validate()
+		}
+		if err != nil {
+			err = fmt.Errorf("open the sealed input: %w", err)
+		}
+	}
+	if err == nil && !s.version.Takes(in.Kind) {
+		err = fmt.Errorf("the session began on a release that has no input of kind %s", in.Kind)
+	}
+	if err != nil {
+		return wire.Input{ID: id}, err
+	}
+	return in, nil
+}
+
+// validator refuses an update before it reaches history. Replay does not run it.
+func (s *session) validator() func(workflow.Context, converter.RawValue) error {
+	var firstTask int64
+	return func(ctx workflow.Context, raw converter.RawValue) error {
+		refuse := func(kind, format string, args ...any) error {
+			return temporal.NewNonRetryableApplicationError(fmt.Sprintf(format, args...), kind, nil)
+		}
+		if firstTask == 0 {
+			firstTask = s.task()
+		}
+		// A reset brings back all the updates it undid at once, and those were acknowledged.
+		info := workflow.GetInfo(ctx)
+		reapplied := info.OriginalRunID != info.WorkflowExecution.RunID && s.task() == firstTask
+
+		in, err := s.parseInput(raw)
+		if reapplied && errors.Is(err, seal.ErrWrongKey) {
+			return nil // the handler waits for a worker that has the key
+		}
+		switch waiting := len(s.inbox.waiting) + s.signals.Len(); {
+		case err != nil:
+			return refuse(wire.ErrorBadInput, "%v", err)
+		case reapplied && in.Kind != wire.KindStart:
+		case in.Kind == wire.KindStart && in.Name != "" && in.Name != s.name && s.name != "":
+			return refuse(wire.ErrorBadInput, "the session runs the playbook %.80q, not %.80q", s.name, in.Name)
+		case in.Kind == wire.KindStart && in.Name != "" && s.ended():
+			return refuse(wire.ErrorEnded, "the session has ended")
+		case in.Kind == wire.KindStart, s.inbox.repeats(in.ID):
+		case waiting >= wire.MaxWaiting:
+			return refuse(wire.ErrorInboxFull, "%d inputs are waiting, and the limit is %d; send this one again later", waiting, wire.MaxWaiting)
+		case waiting > 0 && s.overdue():
+			return refuse(wire.ErrorResend, "the session is about to continue as new; send this input again")
+		}
+		return nil
+	}
+}

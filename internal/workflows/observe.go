@@ -1,0 +1,90 @@
+package workflows
+
+import (
+	"strconv"
+	"time"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/engine/agent"
+)
+
+// TurnRef names a turn to those that observe sessions. Every worker that runs
+// or replays the turn gives it the same one.
+type TurnRef struct {
+	Session  string `json:"session"`
+	Playbook string `json:"playbook"`
+	// FirstRun is the session's first run id, which resets and continue-as-new keep.
+	FirstRun string `json:"first_run"`
+	// Turn is unique within the session, across resets too.
+	Turn string `json:"turn"`
+	// User is the slot user_id of a session of agents.
+	User string `json:"user,omitempty"`
+}
+
+// Finished describes a turn to Workflows.OnTurn.
+type Finished struct {
+	Info     *workflow.Info
+	Playbook string
+	// Input is zero for an expiry, which no input prompts.
+	Input wire.Input
+	Turn  wire.Turn
+	// Events are the turn's own, with their secrets masked.
+	Events []wire.Event
+	// Replaying is true when the turn has finished before.
+	Replaying bool
+	Ref       TurnRef
+	// Began is when the workflow task that took up the input did.
+	Began time.Time
+	// Mask masks the secrets that the session knows. Call it only during OnTurn.
+	Mask func(text string) string
+}
+
+// Closed describes a session's end to Workflows.OnClose.
+type Closed struct {
+	Ref TurnRef
+	// Began is when the first run did.
+	Began   time.Time
+	Outcome wire.Outcome
+	// Err is what the workflow closes with.
+	Err       error
+	Replaying bool
+}
+
+type sessionKey struct{}
+
+// CurrentTurn tells a workflow interceptor which turn is asking for an activity.
+func CurrentTurn(ctx workflow.Context) (TurnRef, bool) {
+	s, ok := ctx.Value(sessionKey{}).(*session)
+	if !ok {
+		return TurnRef{}, false
+	}
+	return s.turnRef(), true
+}
+
+func (s *session) turnRef() TurnRef {
+	info := workflow.GetInfo(s.ctx)
+	ref := TurnRef{
+		Session: info.WorkflowExecution.ID, Playbook: s.name, FirstRun: info.FirstRunID,
+		Turn: info.WorkflowExecution.RunID + ":" + strconv.Itoa(s.turns),
+	}
+	if s.engine != nil {
+		if agents, ok := s.engine.Engine.(*agent.Engine); ok {
+			ref.User = agents.User()
+		}
+	}
+	return ref
+}
+
+// closing tells OnClose, unless the session goes on in another run.
+func (s *session) closing(err error) {
+	if s.OnClose == nil || workflow.IsContinueAsNewError(err) {
+		return
+	}
+	closed := Closed{Ref: s.turnRef(), Began: s.began, Err: err, Replaying: workflow.IsReplaying(s.ctx)}
+	if s.engine != nil {
+		closed.Outcome, _ = s.engine.Outcome()
+	}
+	s.OnClose(closed)
+}

@@ -1,0 +1,78 @@
+package workflows
+
+import (
+	"encoding/json"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/offstage/offstage/client/wire"
+)
+
+// turnQuery encodes its own answer, as the SDK would not send a nil Turn as JSON.
+func (s *session) turnQuery(q wire.TurnQuery) (json.RawMessage, error) {
+	return json.Marshal(s.turnOf(q.ID))
+}
+
+// turnOf returns an input's Turn once it has finished.
+func (s *session) turnOf(id string) *wire.Turn {
+	t, known := s.inbox.find(id)
+	switch {
+	case t != nil:
+		return t.turn
+	case !known:
+		return nil
+	}
+	state := s.state()
+	return &wire.Turn{
+		ID: id, Forgotten: true, Say: []string{}, Tools: []wire.ToolUse{},
+		Version: state.Version, Checkpoint: state.Checkpoint, Ended: state.Ended, Outcome: state.Outcome,
+	}
+}
+
+func (s *session) state() wire.State {
+	if s.engine == nil {
+		state := wire.State{Playbook: s.name, Path: []string{}, Slots: map[string]wire.Slot{}, Results: map[string]wire.ToolResult{}}
+		if state.Busy, state.Ended = s.cannotStart == nil, s.cannotStart != nil; state.Ended {
+			state.Failures = []wire.Failure{{Message: s.cannotStart.Error(), Point: s.point}}
+		}
+		return state
+	}
+	state := s.engine.State()
+	state.Playbook, state.Busy = s.name, s.busy()
+	state.Failures = s.failures()
+	return state
+}
+
+func (s *session) busy() bool { return s.expiring || len(s.inbox.waiting) > 0 }
+
+func (s *session) speech() (wire.Speech, error) {
+	if s.engine == nil {
+		view := wire.Speech{Messages: []wire.Message{}, Unsaid: []string{}, Busy: true}
+		if s.cannotStart != nil {
+			view.Busy, view.Ended, view.CannotStart = false, true, s.cannotStart.Error()
+		}
+		return view, nil
+	}
+	view := s.engine.Speech(s.inbox.inputs())
+	view.Busy, view.Recent = s.busy(), s.inbox.received()
+	for i, r := range view.Recent {
+		view.Recent[i].Text = s.engine.Mask(r.Text)
+	}
+	view.Outcome, _ = s.engine.Outcome()
+	return view, nil
+}
+
+func (s *session) events(after int) wire.Events {
+	if s.engine == nil {
+		return wire.Events{Events: []wire.Event{}}
+	}
+	page, whole := s.engine.Journal().Page(after)
+	if !whole {
+		page.EarlierRun = workflow.GetInfo(s.ctx).ContinuedExecutionRunID
+	}
+	// Words are recorded before the Director finds the secret in them.
+	for i, event := range page.Events {
+		page.Events[i].Text = s.engine.Mask(event.Text)
+	}
+	return page
+}

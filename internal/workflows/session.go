@@ -1,0 +1,232 @@
+package workflows
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"go.temporal.io/sdk/converter"
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/activities"
+	"github.com/offstage/offstage/internal/dispatch"
+	"github.com/offstage/offstage/internal/engine"
+	"github.com/offstage/offstage/internal/engine/snapshot"
+	"github.com/offstage/offstage/internal/engine/version"
+	"github.com/offstage/offstage/internal/secret/seal"
+)
+
+// session is one run of DialogSession. Handlers only enqueue; the loop in run
+// owns the engine.
+type session struct {
+	*Workflows
+	// ctx outlives a cancellation, so that a running turn always finishes.
+	ctx       workflow.Context
+	cancelled func() bool
+
+	version version.Version
+	name    string
+	book    *snapshot.Book
+	engine  *engine.Session
+	// cannotStart is set in place of an engine.
+	cannotStart error
+
+	inbox      *inbox
+	signals    workflow.ReceiveChannel
+	attributes attributes
+	clock      Clock
+	// knownRun is the run id that the session last knew itself by; a reset changes it.
+	knownRun string
+	// plain means that each call is one ordinary activity, so dispatch has nothing to do.
+	plain    bool
+	dispatch *dispatch.Session
+	// point is where work on the current input began.
+	point wire.Point
+	// expiring is true while an expiry, which is not in the inbox, is handled.
+	expiring bool
+	// handled counts this run's inputs and expiries.
+	handled int
+	// turns counts this run's turns, and began is when the first run did.
+	turns int
+	began time.Time
+	// orphans are the run_once calls that the audit found another history made.
+	orphans []wire.Failure
+	audited bool
+}
+
+// dialogSession is the workflow. The last two arguments come from continue-as-new.
+func (w *Workflows) dialogSession(ctx workflow.Context, start converter.RawValue, carried, book []byte) (wire.Result, error) {
+	info := workflow.GetInfo(ctx)
+	s := &session{Workflows: w, cancelled: func() bool { return ctx.Err() != nil }, began: info.WorkflowStartTime, knownRun: info.OriginalRunID}
+	s.version = version.Version(workflow.GetVersion(ctx, "engine", workflow.Version(version.First), workflow.Version(version.Current)))
+	s.ctx, _ = workflow.NewDisconnectedContext(workflow.WithValue(ctx, sessionKey{}, s))
+	s.clock, s.dispatch = newClock(s.ctx), w.Dispatch.NewSession(s.ctx, s.version)
+	result, err := s.begin(start, carried, book)
+	s.closing(err)
+	return result, err
+}
+
+// begin opens or resumes the session, and runs it.
+func (s *session) begin(start converter.RawValue, carried, book []byte) (wire.Result, error) {
+	arg, err := parseStart(s.Keys, start)
+	s.name = arg.Playbook
+	if len(carried) > 0 && workflow.GetInfo(s.ctx).ContinuedExecutionRunID != "" {
+		s.resume(carried, book)
+		s.listen()
+		return s.run()
+	}
+	if err == nil {
+		// This worker may be unable even to report such a session, so it logs it, and calls nothing.
+		if err = wire.CheckSessionID(workflow.GetInfo(s.ctx).WorkflowExecution.ID); err != nil {
+			workflow.GetLogger(s.ctx).Error("The session cannot run; terminate it and start it under another id", "Error", err)
+		}
+	}
+	s.inbox = newInbox(workflow.Now(s.ctx))
+	s.listen()
+	if err == nil {
+		err = s.open(arg)
+	}
+	if err != nil {
+		return wire.Result{}, s.refuse(err)
+	}
+	return s.run()
+}
+
+func parseStart(keys *seal.Keys, raw converter.RawValue) (wire.Start, error) {
+	arg, err := wire.ParseStart(raw.Payload().GetData())
+	if err != nil {
+		return arg, fmt.Errorf(`start a session with {"playbook": NAME, "slots": {...}}: %w`, err)
+	}
+	if len(arg.Sealed) > 0 {
+		if arg.Slots, err = seal.Box[wire.Values](arg.Sealed).Open(keys); errors.Is(err, seal.ErrWrongKey) {
+			waitForAnotherWorker(err)
+		}
+	}
+	return arg, err
+}
+
+// open takes the playbook's snapshot and plays the opening turn.
+func (s *session) open(arg wire.Start) error {
+	s.mark(s.inbox.opening)
+	ctx := workflow.WithLocalActivityOptions(s.ctx, workflow.LocalActivityOptions{StartToCloseTimeout: time.Minute})
+	var loaded activities.Loaded
+	waitForAnotherWorker(workflow.ExecuteLocalActivity(ctx, activities.NameLoad, arg.Playbook).Get(ctx, &loaded))
+	if loaded.Error != "" {
+		return errors.New(loaded.Error)
+	}
+	s.openBook(loaded.Snapshot)
+	env := mustOpen(s.Keys, loaded.Env)
+	s.attributes.Available, s.plain, s.dispatch.Quick = loaded.Attributes, loaded.Plain, loaded.Quick
+	s.engine = engine.Resume(s.book.Playbook, effects{s}, engine.State{})
+	s.engine.LastInput = s.inbox.opening.received
+	s.inbox.finish(s.turn(s.inbox.opening.input, func() wire.Turn { return s.engine.Start(env, arg.Slots) }))
+	return nil
+}
+
+func (s *session) openBook(snap snapshot.Snapshot) {
+	var err error
+	s.book, err = s.Snapshots.Open(snap)
+	waitForAnotherWorker(err)
+}
+
+// run handles inputs and timers until the session closes or continues as new.
+func (s *session) run() (wire.Result, error) {
+	for {
+		s.drainSignals()
+		next := s.inbox.next()
+		switch {
+		case s.expiryDue(next):
+			s.expiring = true
+			s.handled++
+			s.turn(wire.Input{}, s.engine.Expire)
+			s.expiring = false
+		case s.shouldContinue():
+			if s.readyToLeave() {
+				return wire.Result{}, s.continueAsNew()
+			}
+		case next != nil:
+			s.handle(next)
+		case !s.timeIsUp():
+			s.clock.Sleep(s.engine, func() bool { return s.inbox.next() != nil || s.cancelled() })
+		case !s.ended():
+			s.turn(wire.Input{}, s.giveUp)
+		default:
+			if result, closed, err := s.tryClose(); closed {
+				return result, err
+			}
+		}
+	}
+}
+
+func (s *session) handle(t *ticket) {
+	s.mark(t)
+	s.handled++
+	s.inbox.finish(s.turn(t.input, func() wire.Turn {
+		if t.malformed != nil {
+			return s.engine.Reject(t.input.ID, t.malformed)
+		}
+		return s.engine.Apply(t.input)
+	}))
+}
+
+func (s *session) giveUp() wire.Turn {
+	if s.cancelled() {
+		return s.engine.GiveUp(wire.OutcomeHangup)
+	}
+	return s.engine.GiveUp(wire.OutcomeIdle)
+}
+
+// turn lets the engine work, and then tells the world what has changed.
+func (s *session) turn(in wire.Input, work func() wire.Turn) wire.Turn {
+	if in.ID == "" {
+		s.mark(&ticket{})
+	}
+	s.turns++
+	before, began := len(s.engine.Journal().Events), workflow.Now(s.ctx)
+	turn := work()
+	s.dispatch.NoteUnasked(s.point)
+	s.engine.Took(in, s.clock.Now())
+	s.publish(s.failures())
+	workflow.GetMetricsHandler(s.ctx).Counter("offstage_turns").Inc(1)
+	if s.OnTurn != nil {
+		s.OnTurn(Finished{
+			Info: workflow.GetInfo(s.ctx), Playbook: s.name, Input: in, Turn: turn,
+			Events: s.engine.Journal().Events[before:], Replaying: workflow.IsReplaying(s.ctx),
+			Ref: s.turnRef(), Began: began, Mask: s.engine.Mask,
+		})
+	}
+	return turn
+}
+
+// mark notes the workflow task that a reset should go back to for this input.
+func (s *session) mark(t *ticket) {
+	s.dispatch.BeforeResetPoint()
+	s.point = wire.Point{Input: t.input.ID, Update: t.update, RunID: s.runID(), TaskStarted: s.task()}
+	if s.engine != nil {
+		s.point.Version = s.engine.Journal().Version
+	}
+}
+
+// task identifies the current workflow task by its WorkflowTaskStarted event.
+func (s *session) task() int64 { return int64(workflow.GetInfo(s.ctx).GetCurrentHistoryLength()) }
+
+func (s *session) runID() string { return workflow.GetInfo(s.ctx).WorkflowExecution.RunID }
+
+func (s *session) ended() bool { return s.engine != nil && s.engine.Ended() }
+
+// await blocks until ready. It cannot fail, as s.ctx is never cancelled.
+func (s *session) await(ready func() bool) { _ = workflow.Await(s.ctx, ready) }
+
+// refuse closes a session that cannot start, once its updates have been told why.
+func (s *session) refuse(cause error) error {
+	s.cannotStart = cause
+	s.await(func() bool { return workflow.AllHandlersFinished(s.ctx) })
+	return s.startError()
+}
+
+func (s *session) startError() error {
+	result := wire.Result{Slots: map[string]any{}, Failures: s.state().Failures}
+	return temporal.NewNonRetryableApplicationError(s.cannotStart.Error(), wire.ErrorCannotStart, nil, result)
+}

@@ -1,0 +1,88 @@
+package worker
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/offstage/offstage/playbook"
+)
+
+// loaded is a playbook as it was given, to be completed again when a function is registered.
+type loaded struct {
+	*playbook.Playbook
+	// release stops the watch on its MCP servers.
+	release func()
+	// stop runs an agent file's on_engine_stop hooks, once.
+	stop func()
+}
+
+// install hands new sessions the worker's own copy of p, completed from the
+// registered functions, and connects to its MCP servers. Before Start it only
+// checks p, as functions and hooks may be yet to come. w.mu is held.
+func (w *Worker) install(name string, p *playbook.Playbook) error {
+	for _, t := range p.Tools {
+		if w.takeName != nil {
+			if err := w.takeName(t.ID); err != nil {
+				return fmt.Errorf("playbook %s: %w", name, err)
+			}
+		}
+	}
+	stop, err := w.startAgents(p)
+	if err != nil {
+		return fmt.Errorf("playbook %s: %w", name, err)
+	}
+	completed, err := w.complete(name, p)
+	release := func() {}
+	if err == nil && w.started {
+		release, err = w.discover(completed)
+	}
+	if err == nil {
+		if err = w.library.Add(name, completed); err != nil {
+			release()
+		}
+	}
+	if err != nil {
+		stop()
+		return fmt.Errorf("playbook %s: %w", name, err)
+	}
+	if earlier, ok := w.loaded[name]; ok {
+		earlier.release()
+		earlier.stop()
+	}
+	w.loaded[name] = loaded{p, release, stop}
+	return nil
+}
+
+// installAll completes the playbooks once everything has been registered.
+func (w *Worker) installAll() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.started = true
+	var errs []error
+	for _, name := range slices.Sorted(maps.Keys(w.loaded)) {
+		errs = append(errs, w.install(name, w.loaded[name].Playbook))
+	}
+	return errors.Join(errs...)
+}
+
+// stopAll lets go of the agent files.
+func (w *Worker) stopAll() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, name := range slices.Sorted(maps.Keys(w.loaded)) {
+		w.loaded[name].stop()
+	}
+}
+
+// reinstall brings a function that came after Start to the playbooks that name it.
+func (w *Worker) reinstall(function string) {
+	for name, p := range w.loaded {
+		if w.started && slices.ContainsFunc(p.Tools, func(t *playbook.Tool) bool { return t.InProcess() && t.Name == function }) {
+			if err := w.install(name, p.Playbook); err != nil {
+				w.options.Logger.Error("New sessions will not be offered a function", "function", function, "error", err)
+			}
+		}
+	}
+}

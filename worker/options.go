@@ -1,0 +1,90 @@
+package worker
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"go.temporal.io/sdk/worker"
+
+	"github.com/offstage/offstage/client/model"
+	"github.com/offstage/offstage/internal/tracing"
+	"github.com/offstage/offstage/internal/wiring"
+)
+
+// Options configures a Worker. The zero value reads its key from OFFSTAGE_KEY.
+type Options struct {
+	// TaskQueue is "offstage" by default.
+	TaskQueue string
+	// Key is a comma-separated list of keys, the first of which seals. Empty
+	// means the value of OFFSTAGE_KEY.
+	Key string
+	// LookupEnv expands ${VAR} in playbooks. Nil means os.LookupEnv.
+	LookupEnv func(name string) (string, bool)
+	// Director judges the utterances that come without a verdict. Nil means the
+	// model that the playbook names.
+	Director model.Model
+	// AgentModel, if set, stands in for every model that agent files name.
+	AgentModel model.Model
+	// OpenModel returns a model that a file names. Nil means provider.Open.
+	OpenModel func(model.Spec) (model.Model, error)
+	// StopTimeout is how long Stop lets running tools finish; a minute by default.
+	StopTimeout time.Duration
+	// Dispatch is how new sessions make their calls; Fast by default.
+	Dispatch Dispatch
+	// Temporal holds Temporal's own options, Worker Versioning among them. See
+	// TemporalOptions for those that get another default.
+	Temporal worker.Options
+	// On, if set, is a worker of yours on TaskQueue for offstage to share, in place of
+	// one made from Temporal. Start and Stop start and stop it.
+	On worker.Worker
+	// Logger takes warnings about playbooks and the namespace. Nil means slog.Default.
+	Logger *slog.Logger
+}
+
+// Dispatch says how a call becomes an activity.
+type Dispatch string
+
+const (
+	// Fast makes quick calls in local activities, and sends slow ones ahead of their own.
+	Fast Dispatch = "fast"
+	// Plain makes each call one ordinary activity.
+	Plain Dispatch = "plain"
+)
+
+// MarshalText implements encoding.TextMarshaler.
+func (d Dispatch) MarshalText() ([]byte, error) { return []byte(d), nil }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (d *Dispatch) UnmarshalText(text []byte) error {
+	if *d = cmp.Or(Dispatch(text), Fast); *d != Fast && *d != Plain {
+		return fmt.Errorf("dispatch may be %s or %s, and not %q", Fast, Plain, text)
+	}
+	return nil
+}
+
+// TemporalOptions returns o with offstage's settings wherever it has none, for a
+// worker that is to be Options.On. They let another worker take over within seconds,
+// let running tools finish at a stop, and put each tool's span under its turn's.
+func TemporalOptions(o worker.Options) worker.Options {
+	o.Interceptors = append(slices.Clip(o.Interceptors), tracing.Interceptor())
+	return wiring.Options(o)
+}
+
+func (w *Worker) temporalOptions() worker.Options {
+	w.failed = make(chan error, 1)
+	options := w.options.Temporal
+	options.WorkerStopTimeout = w.options.StopTimeout
+	options.OnFatalError = func(err error) { // called at most once
+		w.failed <- err
+		if also := w.options.Temporal.OnFatalError; also != nil {
+			also(err)
+		}
+	}
+	if w.tracer == nil {
+		return wiring.Options(options) // a header on each activity would be of no use
+	}
+	return TemporalOptions(options)
+}
