@@ -13,6 +13,7 @@ import (
 	"github.com/offstage/offstage/internal/engine/agent"
 	"github.com/offstage/offstage/internal/engine/dialog"
 	"github.com/offstage/offstage/internal/engine/journal"
+	"github.com/offstage/offstage/internal/engine/version"
 	"github.com/offstage/offstage/playbook"
 )
 
@@ -54,15 +55,15 @@ type State struct {
 
 // Resume returns a Session that goes on from state, or, given the zero State,
 // one that has yet to Start.
-func Resume(book *playbook.Playbook, fx Effects, state State) *Session {
+func Resume(book *playbook.Playbook, fx Effects, v version.Version, state State) *Session {
 	s := &Session{times: state.times}
 	if s.LastInput.IsZero() {
 		s.LastInput = fx.Now()
 	}
 	if book.Agents != nil {
-		s.Engine = agent.Resume(book, fx, state.Agents)
+		s.Engine = agent.Resume(book, fx, v, state.Agents)
 	} else {
-		s.Engine = dialog.Resume(book, fx, state.Dialog)
+		s.Engine = dialog.Resume(book, fx, v, state.Dialog)
 	}
 	return s
 }

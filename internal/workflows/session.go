@@ -119,7 +119,7 @@ func (s *session) open(arg wire.Start) error {
 	s.openBook(loaded.Snapshot)
 	env := mustOpen(s.Keys, loaded.Env)
 	s.attributes.Available, s.plain, s.dispatch.Quick = loaded.Attributes, loaded.Plain, loaded.Quick
-	s.engine = engine.Resume(s.book.Playbook, effects{s}, engine.State{})
+	s.engine = engine.Resume(s.book.Playbook, effects{s}, s.version, engine.State{})
 	s.engine.LastInput = s.inbox.opening.received
 	s.inbox.finish(s.turn(s.inbox.opening.input, func() wire.Turn { return s.engine.Start(env, arg.Slots) }))
 	return nil

@@ -12,6 +12,7 @@ import (
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/engine/dialog"
 	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/internal/engine/version"
 )
 
 // These measurements compare offstage with itself.
@@ -78,7 +79,7 @@ func (r *run) engineAlone(ctx context.Context) ([]Row, error) {
 	const early, late, window, sessions = 10, 2000, 10, 20
 	var atEarly, atLate, served samples
 	for range sessions {
-		e := dialog.Resume(r.playbook, noEffects{}, nil)
+		e := dialog.Resume(r.playbook, noEffects{}, version.Current, nil)
 		e.Start(r.playbook.Env, nil)
 		for turn := range late + window {
 			into := new(samples)

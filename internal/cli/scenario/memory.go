@@ -15,6 +15,7 @@ import (
 	"github.com/offstage/offstage/internal/engine"
 	"github.com/offstage/offstage/internal/engine/plugin"
 	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/internal/engine/version"
 	"github.com/offstage/offstage/internal/send"
 )
 
@@ -29,7 +30,7 @@ func (s *Scenario) Run(ctx context.Context) (*Report, error) {
 		return nil, fmt.Errorf(`%s: %w (or set it under "env")`, s.Path, err)
 	}
 	m := &memory{ctx: ctx, scenario: s, runner: w.runner(), models: w.models, plugins: w.plugins(s.Playbook.Agents), now: time.Now()}
-	m.engine = engine.Resume(s.Playbook, m, engine.State{})
+	m.engine = engine.Resume(s.Playbook, m, version.Current, engine.State{})
 	m.took(wire.Input{ID: wire.OpeningID, Kind: wire.KindStart}, m.engine.Start(env, s.file.Slots))
 
 	applied := map[string]bool{}
@@ -133,6 +134,6 @@ func (m *memory) carry() error {
 	if err != nil {
 		return fmt.Errorf("carry the session's state: %w", err)
 	}
-	m.engine = engine.Resume(m.scenario.Playbook, m, state)
+	m.engine = engine.Resume(m.scenario.Playbook, m, version.Current, state)
 	return nil
 }

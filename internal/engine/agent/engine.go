@@ -14,6 +14,7 @@ import (
 	"github.com/offstage/offstage/internal/engine/journal"
 	"github.com/offstage/offstage/internal/engine/plugin"
 	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/internal/engine/version"
 	"github.com/offstage/offstage/internal/secret"
 	"github.com/offstage/offstage/playbook"
 )
@@ -43,10 +44,11 @@ type Effects interface {
 
 // Engine is one session of an agent file.
 type Engine struct {
-	book   *playbook.Playbook
-	agents *playbook.Agents
-	fx     Effects
-	s      *State
+	book    *playbook.Playbook
+	agents  *playbook.Agents
+	fx      Effects
+	version version.Version
+	s       *State
 
 	memory *secret.Memory
 
@@ -62,10 +64,10 @@ type Engine struct {
 
 // Resume returns an engine that goes on from a State that Carry gave, or, given
 // nil, one that has yet to Start.
-func Resume(book *playbook.Playbook, fx Effects, s *State) *Engine {
+func Resume(book *playbook.Playbook, fx Effects, v version.Version, s *State) *Engine {
 	s = cmp.Or(s, newState())
 	memory := secret.NewMemory(&s.Secrets, func(into *secret.Set) { into.Learn(s.Slots) })
-	return &Engine{book: book, agents: book.Agents, fx: fx, s: s, memory: memory}
+	return &Engine{book: book, agents: book.Agents, fx: fx, version: v, s: s, memory: memory}
 }
 
 // Start opens the session. Agents say nothing until they are spoken to.

@@ -15,6 +15,7 @@ import (
 	"github.com/offstage/offstage/internal/engine/agent"
 	"github.com/offstage/offstage/internal/engine/plugin"
 	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/internal/engine/version"
 	"github.com/offstage/offstage/internal/lang"
 	"github.com/offstage/offstage/internal/secret"
 	"github.com/offstage/offstage/playbook"
@@ -63,7 +64,7 @@ func newRig(t require.TestingT, file string, slots wire.Values) *rig {
 		t: t, book: book, script: map[string][]model.Response{}, results: map[string][]tool.Result{},
 		fail: map[string]bool{}, asked: map[string][]model.Request{}, listing: ok(`[{"name": "find"}]`),
 	}
-	r.engine = agent.Resume(book, r, nil)
+	r.engine = agent.Resume(book, r, version.Current, nil)
 	require.Empty(t, r.engine.Start(nil, slots).Say)
 	return r
 }
@@ -104,7 +105,7 @@ func (r *rig) decide(id, decision string) wire.Turn {
 func (r *rig) apply(in wire.Input) wire.Turn {
 	var state agent.State
 	require.NoError(r.t, json.Unmarshal(r.carried(), &state))
-	r.engine = agent.Resume(r.book, r, &state)
+	r.engine = agent.Resume(r.book, r, version.Current, &state)
 	return r.engine.Apply(in)
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/engine/dialog"
 	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/internal/engine/version"
 	"github.com/offstage/offstage/internal/lang"
 	"github.com/offstage/offstage/internal/secret"
 	"github.com/offstage/offstage/playbook"
@@ -35,7 +36,7 @@ func newCall(t require.TestingT, text string) *call {
 	book, diagnostics := playbook.Parse("test.yaml", []byte(text))
 	require.NoError(t, diagnostics.Err())
 	c := &call{book: book, now: time.Date(2030, 1, 7, 23, 30, 0, 0, time.UTC), answer: answers(200, "{}")}
-	c.Engine = dialog.Resume(book, c, nil)
+	c.Engine = dialog.Resume(book, c, version.Current, nil)
 	return c
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/engine/journal"
 	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/internal/engine/version"
 	"github.com/offstage/offstage/internal/lang"
 	"github.com/offstage/offstage/internal/secret"
 	"github.com/offstage/offstage/playbook"
@@ -36,9 +37,10 @@ const maxIgnored = 10
 
 // Engine is one session of a playbook.
 type Engine struct {
-	book *playbook.Playbook
-	fx   Effects
-	s    *State
+	book    *playbook.Playbook
+	fx      Effects
+	version version.Version
+	s       *State
 
 	zone      *time.Location
 	secretEnv func(name string) bool
@@ -56,13 +58,13 @@ type Engine struct {
 
 // Resume returns an engine that goes on from a State that Carry gave, or, given
 // nil, one that has yet to Start.
-func Resume(book *playbook.Playbook, fx Effects, s *State) *Engine {
+func Resume(book *playbook.Playbook, fx Effects, v version.Version, s *State) *Engine {
 	s = cmp.Or(s, newState())
 	zone, err := time.LoadLocation(book.Guidelines.Timezone)
 	if err != nil {
 		zone = time.UTC
 	}
-	e := &Engine{book: book, fx: fx, s: s, zone: zone, secretEnv: tool.SecretEnv(book)}
+	e := &Engine{book: book, fx: fx, version: v, s: s, zone: zone, secretEnv: tool.SecretEnv(book)}
 	e.memory = secret.NewMemory(&s.Secrets, e.heldSecrets)
 	return e
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/engine/dialog"
 	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/internal/engine/version"
 )
 
 // The properties hold for any playbook, inputs and answers. A failure prints
@@ -163,7 +164,7 @@ func TestCarryingAndQueryingChangeNothing(t *testing.T) {
 			require.NoError(t, err)
 			state := new(dialog.State)
 			require.NoError(t, json.Unmarshal(data, state))
-			c.Engine = dialog.Resume(c.book, c, state)
+			c.Engine = dialog.Resume(c.book, c, version.Current, state)
 		})
 		require.Equal(t, plainTurns, carriedTurns)
 		require.Equal(t, asJSON(plain.State(), plain.Speech(nil), plain.slept), asJSON(carried.State(), carried.Speech(nil), carried.slept))
