@@ -80,7 +80,7 @@ func (s *Session) Signal(ctx context.Context, in wire.Input) (id string, err err
 	return in.ID, s.explain(err)
 }
 
-// Turn returns an input's Turn, or nil if it has not settled.
+// Turn returns an input's Turn, or nil if it has not finished.
 func (s *Session) Turn(ctx context.Context, id string) (*wire.Turn, error) {
 	return query[*wire.Turn](ctx, s, "", wire.QueryTurn, wire.TurnQuery{ID: id})
 }
@@ -90,7 +90,7 @@ const slowestPoll = 100 * time.Millisecond
 
 func nextPoll(wait time.Duration) time.Duration { return min(wait*3/2, slowestPoll) }
 
-// Await polls until an input has settled, and returns its Turn.
+// Await polls until an input has finished, and returns its Turn.
 func (s *Session) Await(ctx context.Context, id string) (wire.Turn, error) {
 	for wait := time.Millisecond; ; wait = nextPoll(wait) {
 		turn, err := s.Turn(ctx, id)

@@ -17,7 +17,7 @@ type finished struct {
 	err  error
 }
 
-// wait is the barrier. It returns when the turn has settled, when the caller
+// wait is the barrier. It returns when the turn has finished, when the caller
 // cuts in, or with the hold line.
 func (x *reply) wait(ctx context.Context) error {
 	waiting, stop := context.WithCancel(context.WithoutCancel(ctx))

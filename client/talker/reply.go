@@ -149,7 +149,7 @@ func (x *reply) mustWait() bool {
 	return v.Hard || v.Working && revises || v.Unanswered && x.send.Cut || !x.canSpeak()
 }
 
-// canSpeak reports whether there is anything to reply with before the turn settles.
+// canSpeak reports whether there is anything to reply with before the turn finishes.
 func (x *reply) canSpeak() bool {
 	return x.view.Verbatim != "" || x.Model != nil || x.Open != nil && x.view.Model != ""
 }

@@ -41,7 +41,7 @@ type Options struct {
 	// Settle is how long a turn that could lead to an unsafe call waits for a
 	// revision. A negative value means no wait.
 	Settle time.Duration
-	// FillerAfter is how long the caller waits in silence for a turn to settle.
+	// FillerAfter is how long the caller waits in silence for a turn to finish.
 	FillerAfter time.Duration
 	// Filler and HoldLine are said unless the playbook has its own. Apology is
 	// said when the model fails.
@@ -95,7 +95,7 @@ type Result struct {
 	Input string
 	// Text is what was said, without any filler or hold line.
 	Text string
-	// Held means that the turn had not settled. Speak says what came of it.
+	// Held means that the turn had not finished. Speak says what came of it.
 	Held bool
 	// Ended means that these were the call's last words.
 	Ended bool

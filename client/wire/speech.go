@@ -14,7 +14,7 @@ type Speech struct {
 	// Unsaid holds the recent lines that no spoke input has acknowledged. The
 	// next reply opens with them.
 	Unsaid []string `json:"unsaid"`
-	// Barrier tells the Talker to wait for the turn to settle.
+	// Barrier tells the Talker to wait for the turn to finish.
 	Barrier bool `json:"barrier"`
 	Busy    bool `json:"busy"`
 
@@ -64,7 +64,7 @@ type Received struct {
 	Text string `json:"text,omitempty"`
 	// At is when a spoke input arrived.
 	At time.Time `json:"at,omitzero"`
-	// Waiting is true until the input has settled.
+	// Waiting is true until the input has finished.
 	Waiting bool `json:"waiting,omitempty"`
 }
 

@@ -86,7 +86,7 @@ func (g *gateway) send(r *http.Request, in wire.Input) (wire.Turn, error) {
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		return wire.Turn{}, refuse(http.StatusGatewayTimeout, "timeout",
-			"the input has not settled after %s, and may still be applied; send it again with the id %q to get its turn", g.Timeout, in.ID)
+			"the input has not finished after %s, and may still be applied; send it again with the id %q to get its turn", g.Timeout, in.ID)
 	}
 	return turn, err
 }

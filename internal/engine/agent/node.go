@@ -164,7 +164,7 @@ func (e *Engine) leave(answer string, err error) {
 	}
 }
 
-// answer settles the first pending call.
+// answer ends the first pending call.
 func (f *frame) answer(r reply) {
 	f.Messages = append(f.Messages, model.Message{
 		Role: model.RoleTool, CallID: f.Pending[0].ID, Content: tool.Clip(r.Text, maxReplyBytes), IsError: r.Failed,

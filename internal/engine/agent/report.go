@@ -47,7 +47,7 @@ func (e *Engine) shown(name string, value lang.Value) lang.JSON {
 }
 
 // Speech returns the conversation, the answers yet to be said and any approval.
-// waiting holds the inputs that have not settled, the one being handled first.
+// waiting holds the inputs that have not finished, the one being handled first.
 // It changes nothing.
 func (e *Engine) Speech(waiting []wire.Input) wire.Speech {
 	view := wire.Speech{Agents: true, Version: e.s.Journal.Version, Approval: e.approval(), Ended: e.s.Ended, Busy: len(waiting) > 0}

@@ -68,7 +68,7 @@ func (e *Engine) runHandler(h *playbook.Handler, name string, payload lang.Value
 	return route
 }
 
-// follow takes a handler's route, if it gave one, and settles.
+// follow takes a handler's route, if it gave one, and moves on.
 func (e *Engine) follow(route playbook.Ref) {
 	if route != "" && !e.s.Ended {
 		e.move(route, "pipeline", byPolicy)

@@ -18,7 +18,7 @@ const (
 )
 
 // Speech returns what the Talker needs for its next reply. waiting holds the
-// inputs that have not settled, the one being handled first. It changes nothing.
+// inputs that have not finished, the one being handled first. It changes nothing.
 func (e *Engine) Speech(waiting []wire.Input) wire.Speech {
 	here, policies := e.checkpoint(), e.book.Policies
 	view := wire.Speech{
