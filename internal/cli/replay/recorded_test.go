@@ -2,12 +2,16 @@ package replay_test
 
 import (
 	"bytes"
+	"compress/gzip"
 	"encoding/json"
 	"flag"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,21 +35,82 @@ const (
 	recordingKey = "the-key-of-the-recorded-histories-is-no-secret"
 )
 
-// A folder of histories holds a session's runs as run-N.json, and as turns.json
-// the turns that the build which recorded it gave.
+// docs/releases.md says what a folder of histories holds.
 func TestRecordedHistories(t *testing.T) {
 	if *record {
 		recordMissing(t)
 	}
 	folders, err := filepath.Glob(histories + "/*")
 	require.NoError(t, err)
-	require.GreaterOrEqual(t, len(folders), 50)
+	require.GreaterOrEqual(t, len(folders), 109, "recordings are only ever added to")
 	for _, folder := range folders {
 		t.Run(filepath.Base(folder), func(t *testing.T) {
-			want, err := os.ReadFile(filepath.Join(folder, "turns.json"))
-			require.NoError(t, err)
-			require.JSONEq(t, string(want), replayFolder(t, folder))
+			t.Parallel()
+			runs := readRuns(t, folder, "run-*")
+			var want, got []any
+			require.NoError(t, json.Unmarshal(readAll(t, folder, "turns.json*")[0], &want))
+			require.NoError(t, json.Unmarshal([]byte(replayTurns(t, runs)), &got))
+			require.Len(t, got, len(want))
+			for i := range want {
+				require.Equal(t, want[i], withoutNewFields(got[i], want[i], ""), "turn %d", i)
+			}
+			requireSameCalls(t, folder, runs)
+			for _, other := range readRuns(t, folder, "other-*") {
+				requireSameResult(t, other)
+			}
 		})
+	}
+}
+
+// omittedWhenEmpty are the released fields of a Turn that a recording may lack.
+// They are not new: their absence is a value.
+var omittedWhenEmpty = []string{
+	".ignored", ".error", ".input_tokens", ".output_tokens", ".revised", ".forgotten",
+	".tools.unknown", ".tools.recorded", ".tools.denied",
+	".approval.description", ".approval.provider", ".approval.server",
+}
+
+// withoutNewFields drops from got the fields that the build which gave want did not have.
+func withoutNewFields(got, want any, path string) any {
+	switch got := got.(type) {
+	case []any:
+		want, _ := want.([]any)
+		for i := range min(len(got), len(want)) {
+			withoutNewFields(got[i], want[i], path)
+		}
+	case map[string]any:
+		want, _ := want.(map[string]any)
+		for name, value := range got {
+			switch old, had := want[name]; {
+			case path == ".approval.arguments": // these are data
+			case had:
+				withoutNewFields(value, old, path+"."+name)
+			case !slices.Contains(omittedWhenEmpty, path+"."+name):
+				delete(got, name)
+			}
+		}
+	}
+	return got
+}
+
+func TestOnlyNewFieldsOfATurnMayDiffer(t *testing.T) {
+	const recorded = `{"say": ["Hi."], "tools": [{"ok": false}], "approval": {"arguments": {"n": 1}}}`
+	for _, test := range []struct {
+		old, changed string
+		same         bool
+	}{
+		{`"say"`, `"action": {"kind": "transfer"}, "say"`, true},
+		{`"ok"`, `"attempt": 2, "ok"`, true},
+		{`"say"`, `"revised": true, "say"`, false},
+		{`"ok"`, `"unknown": true, "ok"`, false},
+		{`"ok": false`, ``, false},
+		{`"Hi."`, `"Hi.", "Bye."`, false},
+		{`"n"`, `"m": 2, "n"`, false},
+	} {
+		var want, got any
+		require.NoError(t, json.Unmarshal([]byte(recorded), &want))
+		require.NoError(t, json.Unmarshal([]byte(strings.Replace(recorded, test.old, test.changed, 1)), &got))
+		require.Equal(t, test.same, reflect.DeepEqual(want, withoutNewFields(got, want, "")), "%+v", test)
 	}
 }
 
@@ -63,21 +128,47 @@ func TestHistoryOutlivesItsPlaybookFile(t *testing.T) {
 	require.Contains(t, replayFolder(t, dir), `"say":["Before."]`)
 }
 
-// replayFolder returns the turns as a JSON list, one to a line.
-func replayFolder(t *testing.T, folder string) string {
-	files, err := filepath.Glob(filepath.Join(folder, "run-*.json"))
+// readAll returns the files that match, in order and unpacked.
+func readAll(t *testing.T, folder, pattern string) (contents [][]byte) {
+	files, err := filepath.Glob(filepath.Join(folder, pattern))
 	require.NoError(t, err)
-	var runs []*historypb.History
 	for _, file := range files {
 		data, err := os.ReadFile(file)
 		require.NoError(t, err)
+		if filepath.Ext(file) == ".gz" {
+			packed, err := gzip.NewReader(bytes.NewReader(data))
+			require.NoError(t, err)
+			data, err = io.ReadAll(packed)
+			require.NoError(t, err)
+		}
+		contents = append(contents, data)
+	}
+	return contents
+}
+
+func readRuns(t *testing.T, folder, pattern string) (runs []*historypb.History) {
+	for _, data := range readAll(t, folder, pattern) {
 		run, err := replay.Read(bytes.NewReader(data))
 		require.NoError(t, err)
 		runs = append(runs, run)
 	}
+	return runs
+}
+
+func recordingKeys(t *testing.T) *seal.Keys {
 	keys, err := seal.ParseKeys(recordingKey)
 	require.NoError(t, err)
-	call, err := replay.Run(keys, runs...)
+	return keys
+}
+
+func replayFolder(t *testing.T, folder string) string {
+	return replayTurns(t, readRuns(t, folder, "run-*"))
+}
+
+// replayTurns returns the turns as a JSON list, one to a line.
+func replayTurns(t *testing.T, runs []*historypb.History) string {
+	require.NotEmpty(t, runs)
+	call, err := replay.Run(recordingKeys(t), runs...)
 	require.NoError(t, err)
 	var lines []string
 	for _, turn := range call.Turns {
