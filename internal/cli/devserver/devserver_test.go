@@ -202,19 +202,6 @@ func openFiles(dir string) (paths []string) {
 	return paths
 }
 
-func TestPostgres(t *testing.T) {
-	t.Parallel()
-	o := devserver.Options{Postgres: testserver.Postgres(t)}
-	first := start(t, o)
-	beginCall(t, dial(t, first.Address(), ""))
-
-	_, err := devserver.Start(t.Context(), o)
-	require.ErrorContains(t, err, "another server is using it")
-
-	require.NoError(t, first.Stop())
-	finishCall(t, dial(t, start(t, o).Address(), ""))
-}
-
 func TestStartRefuses(t *testing.T) {
 	l, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)

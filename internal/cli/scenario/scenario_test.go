@@ -13,11 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/api/workflowservice/v1"
 	temporal "go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/worker"
 	"google.golang.org/grpc"
 
-	"github.com/offstage/offstage/internal/cli/devserver"
 	"github.com/offstage/offstage/internal/cli/scenario"
 	"github.com/offstage/offstage/internal/testkit/testserver"
 )
@@ -80,20 +78,6 @@ func TestThroughTemporalWithNoStickyCache(t *testing.T) {
 	out, err := cmd.CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	require.GreaterOrEqual(t, strings.Count(string(out), "--- PASS"), 100)
-}
-
-func TestThroughTemporalOnPostgreSQL(t *testing.T) {
-	server, err := devserver.Start(t.Context(), devserver.Options{Postgres: testserver.Postgres(t)})
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, server.Stop()) })
-	c, err := temporal.Dial(temporal.Options{HostPort: server.Address(), Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))})
-	require.NoError(t, err)
-	t.Cleanup(c.Close)
-	each(t, func(t *testing.T, s *scenario.Scenario) {
-		t.Parallel()
-		report, err := s.RunOn(t.Context(), scenario.Server{Client: c})
-		passes(t, report, err)
-	})
 }
 
 // Not parallel: the SDK forgets its sessions only when a process's last worker stops.

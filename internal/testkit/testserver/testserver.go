@@ -7,8 +7,6 @@
 //		w := worker.New(testserver.Client(t), testserver.TaskQueue(t), worker.Options{})
 //		...
 //	}
-//
-// It also starts throwaway PostgreSQL servers, for the tests that opt in.
 package testserver
 
 import (

@@ -1,6 +1,6 @@
 //go:build !linux
 
-package testserver
+package devserver_test
 
 import "os/exec"
 

@@ -1,4 +1,4 @@
-package testserver
+package devserver_test
 
 import (
 	"os"

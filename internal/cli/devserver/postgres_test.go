@@ -1,4 +1,4 @@
-package testserver
+package devserver_test
 
 import (
 	"crypto/rand"
@@ -14,15 +14,48 @@ import (
 	_ "github.com/jackc/pgx/v5/stdlib" // the "pgx" driver
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/server/common/testing/freeport"
+
+	"github.com/offstage/offstage/internal/cli/devserver"
+	"github.com/offstage/offstage/internal/cli/scenario"
 )
 
-// Postgres starts a PostgreSQL server on loopback for the length of the test,
+func TestPostgres(t *testing.T) {
+	t.Parallel()
+	o := devserver.Options{Postgres: postgres(t)}
+	first := start(t, o)
+	beginCall(t, dial(t, first.Address(), ""))
+
+	_, err := devserver.Start(t.Context(), o)
+	require.ErrorContains(t, err, "another server is using it")
+
+	require.NoError(t, first.Stop())
+	finishCall(t, dial(t, start(t, o).Address(), ""))
+}
+
+func TestScenariosOnPostgres(t *testing.T) {
+	c := dial(t, start(t, devserver.Options{Postgres: postgres(t)}).Address(), "")
+	paths, err := scenario.Find("../../../testdata/scenarios")
+	require.NoError(t, err)
+	require.GreaterOrEqual(t, len(paths), 50)
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			t.Parallel()
+			s, err := scenario.Load(path)
+			require.NoError(t, err)
+			report, err := s.RunOn(t.Context(), scenario.Server{Client: c})
+			require.NoError(t, err)
+			require.Empty(t, report.Differences)
+		})
+	}
+}
+
+// postgres starts a PostgreSQL server on loopback for the length of the test,
 // and returns the URL of an empty database on it.
 //
 // The test is skipped unless OFFSTAGE_TEST_POSTGRES=1, and with it fails if the
 // server cannot be started. initdb and postgres come from the folder in
 // OFFSTAGE_TEST_POSTGRES_BIN, or else from PATH.
-func Postgres(t testing.TB) string {
+func postgres(t testing.TB) string {
 	t.Helper()
 	if os.Getenv("OFFSTAGE_TEST_POSTGRES") != "1" {
 		t.Skip("set OFFSTAGE_TEST_POSTGRES=1 to test on a real PostgreSQL")
