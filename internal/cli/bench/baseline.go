@@ -109,12 +109,7 @@ func (b *baseline) turn(ctx context.Context, id, input string, w work) error {
 	return b.poll(ctx, id, input)
 }
 
-func (b *baseline) end(ctx context.Context, id string) error {
-	if err := b.client.SignalWorkflow(ctx, id, "", "input", baselineTurn{ID: "end"}); err != nil {
-		return err
-	}
-	return b.poll(ctx, id, "end")
-}
+func (b *baseline) end(ctx context.Context, id string) error { return b.turn(ctx, id, "end", noTool) }
 
 // poll asks at once, and then every pollEvery.
 func (b *baseline) poll(ctx context.Context, id, input string) error {

@@ -9,15 +9,13 @@ import (
 	"iter"
 	"net/http/httptest"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
-	"go.temporal.io/api/serviceerror"
 	temporal "go.temporal.io/sdk/client"
 
 	"github.com/offstage/offstage/client"
-	"github.com/offstage/offstage/internal/claim"
+	"github.com/offstage/offstage/internal/cli/scenario"
 	"github.com/offstage/offstage/playbook"
 	"github.com/offstage/offstage/worker"
 )
@@ -74,7 +72,8 @@ type run struct {
 	mock                 mock
 	ours                 offstage
 	baseline             *baseline
-	sessions             atomic.Int64
+	ids                  []string // of the sessions that the current measurement has started
+	started              int
 	connections          []temporal.Client
 	stops                []func()
 }
@@ -113,10 +112,10 @@ func Run(ctx context.Context, o Options) iter.Seq2[Row, error] {
 			if len(o.Only) > 0 && !slices.Contains(o.Only, m.Name) {
 				continue
 			}
-			closed := r.sessions.Load()
+			r.ids = nil
 			rows, err := m.take(r, ctx)
 			if err != nil {
-				yield(Row{}, errors.Join(fmt.Errorf("measure %s: %w", m.Name, err), r.abandon(ctx, closed)))
+				yield(Row{}, errors.Join(fmt.Errorf("measure %s: %w", m.Name, err), r.abandon(ctx)))
 				return
 			}
 			for _, row := range rows {
@@ -137,7 +136,7 @@ func (r *run) open() (err error) {
 		if err != nil {
 			return err
 		}
-		r.ours.claims = claim.Store{Service: c.WorkflowService(), Namespace: namespace}
+		r.ours.server = scenario.Server{Client: c, Namespace: namespace}
 		r.connections = append(r.connections, c)
 	}
 	caller := r.connections[0]
@@ -177,34 +176,23 @@ func (r *run) close() {
 	}
 }
 
-func (r *run) newID() string { return r.id(r.sessions.Add(1)) }
+func (r *run) newIDs(n int) []string {
+	for range n {
+		r.started++
+		r.ids = append(r.ids, fmt.Sprint(r.prefix, "-", r.started))
+	}
+	return r.ids[len(r.ids)-n:]
+}
 
-func (r *run) id(n int64) string { return fmt.Sprint(r.prefix, "-", n) }
+func (r *run) newID() string { return r.newIDs(1)[0] }
 
-// abandon terminates the sessions that were started after the first closed, as
-// no worker will poll their task queues again.
-func (r *run) abandon(ctx context.Context, closed int64) error {
+// abandon terminates the sessions of a measurement that failed, as no worker
+// will poll their task queues again.
+func (r *run) abandon(ctx context.Context) error {
+	r.stopWorkers()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
-	var ids []string
-	for n := closed + 1; n <= r.sessions.Load(); n++ {
-		ids = append(ids, r.id(n))
-	}
-	err := forEach(ctx, ids, r.Sessions, func(ctx context.Context, id string) error {
-		err := r.baseline.client.TerminateWorkflow(ctx, id, "", "the benchmark was cut short")
-		if _, gone := errors.AsType[*serviceerror.NotFound](err); gone {
-			return nil
-		}
-		return err
-	})
-	r.stopWorkers()
-	if err == nil {
-		// Sessions that claim run one at a time, so only the last can hold one.
-		if err = r.ours.discardClaims(ctx, r.id(r.sessions.Load())); errors.Is(err, client.ErrNotFound) {
-			return nil
-		}
-	}
-	if err != nil {
+	if err := forEach(ctx, r.ids, r.Sessions, r.ours.discard); err != nil {
 		return fmt.Errorf("close the workflows whose ids begin %s: %w", r.prefix, err)
 	}
 	return nil

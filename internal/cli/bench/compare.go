@@ -171,14 +171,6 @@ func (r *run) turnsPerSecond(ctx context.Context, d design, n int, into *samples
 	return forEach(ctx, ids, r.Sessions, d.end)
 }
 
-func (r *run) newIDs(n int) []string {
-	ids := make([]string, n)
-	for i := range ids {
-		ids[i] = r.newID()
-	}
-	return ids
-}
-
 func forEach(ctx context.Context, ids []string, atOnce int, f func(context.Context, string) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(atOnce)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
-	"github.com/offstage/offstage/internal/claim"
+	"github.com/offstage/offstage/internal/cli/scenario"
 	"github.com/offstage/offstage/playbook"
 	"github.com/offstage/offstage/worker"
 )
@@ -17,7 +17,7 @@ import (
 // offstage is the product as a voice loop uses it, with sealing on.
 type offstage struct {
 	client *client.Client
-	claims claim.Store
+	server scenario.Server
 	// bySignal uses a signal and the turn query in place of the update.
 	bySignal bool
 }
@@ -84,13 +84,9 @@ func (c claiming) end(ctx context.Context, id string) error {
 	if err := c.offstage.end(ctx, id); err != nil {
 		return err
 	}
-	return c.discardClaims(ctx, id)
+	return c.discard(ctx, id)
 }
 
-func (o offstage) discardClaims(ctx context.Context, id string) error {
-	info, err := o.client.Session(id).Describe(ctx)
-	if err != nil {
-		return err
-	}
-	return o.claims.Discard(ctx, info.FirstRunID, once.name+"_0")
+func (o offstage) discard(ctx context.Context, id string) error {
+	return o.server.Discard(ctx, id, "the benchmark was cut short", once.name+"_0")
 }

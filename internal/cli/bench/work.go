@@ -63,7 +63,7 @@ type mock struct {
 
 func (m *mock) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	began := time.Now()
-	switch pace, _, _ := strings.Cut(req.URL.Path[1:], "/"); pace {
+	switch speed, _, _ := strings.Cut(req.URL.Path[1:], "/"); speed {
 	case "slow":
 		time.Sleep(slowTool)
 	case "uneven":

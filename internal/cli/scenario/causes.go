@@ -19,8 +19,8 @@ func (s *Scenario) causes(w *world, turns []replay.Turn) (causes []string) {
 	}
 	for _, step := range s.file.Steps {
 		if step.elsewhere != nil {
-			for stray := range strings.SplitSeq(step.elsewhere.Error(), "\n") {
-				add("%s: %s", step.input.ID, stray)
+			for unknown := range strings.SplitSeq(step.elsewhere.Error(), "\n") {
+				add("%s: %s", step.input.ID, unknown)
 			}
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	enumspb "go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
 	temporal "go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/interceptor"
@@ -93,7 +94,9 @@ func (r *remote) run(ctx context.Context) (_ *Report, err error) {
 	r.session = c.Session(r.id)
 	defer func() {
 		r.stop()
-		err = errors.Join(err, r.cleanUp(ctx))
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
+		defer cancel()
+		err = errors.Join(err, r.Discard(ctx, r.id, "the scenario was cut short", r.world.claimNames()...))
 	}()
 	if _, err := c.Start(ctx, r.id, playbookName, r.scenario.file.Slots); err != nil {
 		return nil, err
@@ -200,23 +203,18 @@ func (r *remote) finish(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// cleanUp closes the session's claims, and the session if it never got to finish.
-func (r *remote) cleanUp(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
-	defer cancel()
-	info, err := r.session.Describe(ctx)
-	if errors.Is(err, client.ErrNotFound) {
-		return nil
+// Discard closes a workflow whose task queue no worker will poll again, for the
+// given reason if it is still running, and its claims on the named calls.
+func (s Server) Discard(ctx context.Context, id, reason string, claims ...string) error {
+	described, err := s.Client.DescribeWorkflowExecution(ctx, id, "")
+	info := described.GetWorkflowExecutionInfo()
+	if info.GetStatus() == enumspb.WORKFLOW_EXECUTION_STATUS_RUNNING {
+		err = s.Client.TerminateWorkflow(ctx, id, "", reason)
 	}
-	if err == nil && info.Status == client.Running {
-		err = r.Client.TerminateWorkflow(ctx, r.id, "", "the scenario was cut short")
-	}
-	if err == nil {
-		store := claim.Store{Service: r.Client.WorkflowService(), Namespace: r.Namespace}
-		err = store.Discard(ctx, info.FirstRunID, r.world.claimNames()...)
-	}
-	if err != nil {
+	if _, gone := errors.AsType[*serviceerror.NotFound](err); err != nil && !gone {
 		return fmt.Errorf("clean up: %w", err)
+	} else if info == nil {
+		return nil // it never started
 	}
-	return nil
+	return claim.Store{Service: s.Client.WorkflowService(), Namespace: s.Namespace}.Discard(ctx, info.GetFirstRunId(), claims...)
 }
