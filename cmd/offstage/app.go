@@ -21,7 +21,7 @@ type app struct {
 	stdout, stderr io.Writer
 	env            envconfig.EnvLookup
 
-	logFlags logFlags
+	logLevel, logFormat string
 	// log is for our own lines, and temporalLog for the SDK's and the server's.
 	log, temporalLog *slog.Logger
 }
@@ -67,7 +67,7 @@ func (a *app) getenv(name string) string {
 // complain prints an error. Diagnostics keep the form that editors recognise.
 func (a *app) complain(err error) {
 	prefix := "offstage: "
-	if _, ok := errors.AsType[diagnosticsError](err); ok {
+	if is[diagnosticsError](err) {
 		prefix = ""
 	}
 	fmt.Fprintln(a.stderr, prefix+printer.EscapeLines(err.Error()))

@@ -27,7 +27,7 @@ const hangUpTimeout = 2 * time.Second
 type chatFlags struct {
 	connect   *connectFlags
 	worker    *workerFlags
-	talker    *talkerFlags
+	talker    modelFlag
 	id, uiURL string
 	dataDir   string
 	stay      bool
@@ -53,7 +53,7 @@ start that, and give --no-worker.`,
 	}
 	set := cmd.Flags()
 	f := chatFlags{connect: addConnectFlags(set), worker: addWorkerFlags(set)}
-	f.talker = addTalkerFlags(set, &f.worker.model)
+	addTalkerFlag(set, &f.talker)
 	set.Lookup("task-queue").DefValue = "one of its own"
 	set.StringVar(&f.id, "id", "", "the session's id (default a new one)")
 	set.StringVar(&f.uiURL, "ui-url", "http://localhost:8233", "the Web UI of the cluster that --address names, for the link")
@@ -70,7 +70,7 @@ func (a *app) runChat(ctx context.Context, arg string, f chatFlags) error {
 		return err
 	}
 	// Typed words are final, so there is no revision to wait for.
-	talk, err := f.talker.open(talker.Options{Settle: -1})
+	talk, err := cmp.Or(f.talker, f.worker.model).talker(talker.Options{Settle: -1})
 	if err != nil {
 		return err
 	}
@@ -129,13 +129,16 @@ func (a *app) runChat(ctx context.Context, arg string, f chatFlags) error {
 // typed means that the input is a terminal.
 func (a *app) converse(ctx context.Context, call *chatCall, opening wire.Turn, typed bool) error {
 	lines, failure := readLines(ctx, a.stdin)
-	ended, err := call.open(ctx, opening)
+	ended, err := call.finish(ctx, opening, true)
 	for !ended && err == nil {
 		if typed {
 			a.printf("caller  ")
 		}
-		line, ahead := typedAhead(lines)
-		if !ahead {
+		var line string
+		ahead := false
+		select {
+		case line, ahead = <-lines: // it had been read already
+		default:
 			select {
 			case <-ctx.Done():
 				return ctx.Err()
@@ -163,16 +166,6 @@ func (a *app) converse(ctx context.Context, call *chatCall, opening wire.Turn, t
 		ended, err = call.play(ctx, in)
 	}
 	return err
-}
-
-// typedAhead returns a line that has been read already, if there is one.
-func typedAhead(lines <-chan string) (string, bool) {
-	select {
-	case line := <-lines:
-		return line, true
-	default:
-		return "", false
-	}
 }
 
 // readLines reads in the background, so that a signal need not wait for a line.

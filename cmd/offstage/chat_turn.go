@@ -20,10 +20,6 @@ type chatCall struct {
 	shown int
 }
 
-func (c *chatCall) open(ctx context.Context, opening wire.Turn) (ended bool, err error) {
-	return c.finish(ctx, opening, true)
-}
-
 func (c *chatCall) play(ctx context.Context, in wire.Input) (ended bool, err error) {
 	if in.Kind != wire.KindUtterance {
 		turn, err := c.session.Send(ctx, in)

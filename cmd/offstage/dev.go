@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/offstage/offstage/internal/cli/devserver"
+	"github.com/offstage/offstage/internal/gateway"
 	"github.com/offstage/offstage/internal/secret/seal"
 )
 
@@ -40,7 +41,7 @@ session, chat and serve commands use a kept key when they talk to this worker.`,
 	set.StringVarP(&f.server.Namespace, "namespace", "n", "default", "namespace to create and use")
 	addTaskQueueFlag(set, &f.taskQueue)
 	f.worker = addWorkerFlags(set)
-	f.gateway = addGatewayFlags(set, &f.worker.model)
+	f.gateway = addGatewayFlags(set)
 	return cmd
 }
 
@@ -57,7 +58,7 @@ func (a *app) runDev(ctx context.Context, args []string, f devFlags) error {
 	}
 	var front *frontDoor
 	if len(files) > 0 {
-		if front, err = a.openGateway(f.gateway); err != nil {
+		if front, err = a.openGateway(f.gateway, f.worker.model); err != nil {
 			return err
 		}
 		defer front.listener.Close()
@@ -107,7 +108,7 @@ func (a *app) runDev(ctx context.Context, args []string, f devFlags) error {
 	watchers.Go(func() { a.reloadOnSave(watching, w, files) })
 	// The worker outlasts the gateway, whose last replies need it.
 	working, stopWorking := context.WithCancelCause(context.WithoutCancel(ctx))
-	watchers.Go(func() { stopWorking(front.serve(watching)) })
+	watchers.Go(func() { stopWorking(gateway.Serve(watching, front.listener, front.Options)) })
 
 	running.add("Gateway", front.url())
 	a.printTable(running)

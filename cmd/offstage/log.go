@@ -8,32 +8,24 @@ import (
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
-	"github.com/spf13/pflag"
 )
-
-type logFlags struct{ level, format string }
-
-func (f *logFlags) register(flags *pflag.FlagSet) {
-	flags.StringVar(&f.level, "log-level", "", "debug, info, warn or error (default info, and warn for Temporal's own lines)")
-	flags.StringVar(&f.format, "log-format", "text", "text or json")
-}
 
 func (a *app) setUpLogs() error {
 	level, temporalLevel := slog.LevelInfo, slog.LevelWarn
-	if a.logFlags.level != "" {
-		if level.UnmarshalText([]byte(a.logFlags.level)) != nil {
-			return usagef("--log-level is %q; use debug, info, warn or error", a.logFlags.level)
+	if a.logLevel != "" {
+		if level.UnmarshalText([]byte(a.logLevel)) != nil {
+			return usagef("--log-level is %q; use debug, info, warn or error", a.logLevel)
 		}
 		temporalLevel = level
 	}
 	var handler slog.Handler
-	switch options := (&slog.HandlerOptions{Level: level}); a.logFlags.format {
+	switch options := (&slog.HandlerOptions{Level: level}); a.logFormat {
 	case "text":
 		handler = slog.NewTextHandler(a.stderr, options)
 	case "json":
 		handler = slog.NewJSONHandler(a.stderr, options)
 	default:
-		return usagef("--log-format is %q; use text or json", a.logFlags.format)
+		return usagef("--log-format is %q; use text or json", a.logFormat)
 	}
 	a.log, a.temporalLog = slog.New(handler), slog.New(handler)
 	if level > slog.LevelDebug {

@@ -70,7 +70,8 @@ func (a *app) rootCommand() *cobra.Command {
 		a.schemaCommand(),
 		a.generateCommand(),
 	)
-	a.logFlags.register(root.PersistentFlags())
+	root.PersistentFlags().StringVar(&a.logLevel, "log-level", "", "debug, info, warn or error (default info, and warn for Temporal's own lines)")
+	root.PersistentFlags().StringVar(&a.logFormat, "log-format", "text", "text or json")
 	return root
 }
 
@@ -89,13 +90,12 @@ func (a *app) run(ctx context.Context, args []string) int {
 	})
 
 	cmd, err := root.ExecuteContextC(ctx)
-	_, misused := errors.AsType[usageError](err)
 	switch {
 	case err == nil:
 		return exitOK
 	case errors.Is(err, errReported):
 		return exitFailed
-	case misused || !began:
+	case is[usageError](err) || !began:
 		fmt.Fprintf(a.stderr, "offstage: %s\nRun `%s --help` for usage.\n", printer.EscapeLines(err.Error()), cmd.CommandPath())
 		return exitUsage
 	case ctx.Err() != nil:

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -34,23 +33,13 @@ func (f modelFlag) open() (model.Model, error) {
 	return provider.Open(f.spec)
 }
 
-// talkerFlags choose the model that words replies.
-type talkerFlags struct {
-	// model is the command's --model.
-	model       *modelFlag
-	talkerModel modelFlag
+func addTalkerFlag(set *pflag.FlagSet, into *modelFlag) {
+	set.Var(into, "talker-model", "the model that words replies (default --model)")
 }
 
-func addTalkerFlags(set *pflag.FlagSet, model *modelFlag) *talkerFlags {
-	f := &talkerFlags{model: model}
-	set.Var(&f.talkerModel, "talker-model", "the model that words replies (default --model)")
-	return f
-}
-
-// open returns a Talker with the chosen model, or else the playbook's.
-func (f *talkerFlags) open(o talker.Options) (*talker.Talker, error) {
-	var err error
-	if o.Model, err = cmp.Or(f.talkerModel, *f.model).open(); err != nil {
+// talker returns a Talker with f's model, or else the playbook's.
+func (f modelFlag) talker(o talker.Options) (_ *talker.Talker, err error) {
+	if o.Model, err = f.open(); err != nil {
 		return nil, err
 	}
 	o.Open = provider.Open

@@ -45,11 +45,9 @@ func promptFiles(path string, p *playbook.Playbook) []string {
 		return nil
 	}
 	var paths []string
-	for _, node := range p.Agents.Nodes {
-		for _, prompt := range node.Prompts {
-			if prompt.File != "" {
-				paths = append(paths, playbook.PromptPath(path, prompt.File))
-			}
+	for _, place := range p.Summary().Agents.Places {
+		for _, file := range place.Prompts {
+			paths = append(paths, playbook.PromptPath(path, file))
 		}
 	}
 	return paths

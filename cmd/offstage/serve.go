@@ -16,13 +16,14 @@ import (
 
 // gatewayFlags configure the gateway of serve and dev.
 type gatewayFlags struct {
-	talker              *talkerFlags
+	talker              modelFlag
 	listen              string
 	settle, fillerAfter time.Duration
 }
 
-func addGatewayFlags(set *pflag.FlagSet, model *modelFlag) *gatewayFlags {
-	f := &gatewayFlags{talker: addTalkerFlags(set, model)}
+func addGatewayFlags(set *pflag.FlagSet) *gatewayFlags {
+	f := new(gatewayFlags)
+	addTalkerFlag(set, &f.talker)
 	set.StringVar(&f.listen, "listen", "127.0.0.1:8080", "the gateway's `HOST:PORT`; beyond loopback it needs "+gateway.APIKeyEnv)
 	set.DurationVar(&f.settle, "settle", talker.DefaultSettle, "how long a turn that could change something waits for the caller to take it back")
 	set.DurationVar(&f.fillerAfter, "filler-after", talker.DefaultFillerAfter, "how long a caller waits in silence for a turn")
@@ -36,12 +37,12 @@ type frontDoor struct {
 }
 
 // openGateway takes the gateway's port. The caller closes the listener.
-func (a *app) openGateway(f *gatewayFlags) (*frontDoor, error) {
+func (a *app) openGateway(f *gatewayFlags, model modelFlag) (*frontDoor, error) {
 	if longest := wire.MaxSettleMS * time.Millisecond; f.settle < 0 || f.settle > longest {
 		return nil, usagef("--settle must be from 0 to %s", longest)
 	}
 	// To the Talker, 0 means the default.
-	talk, err := f.talker.open(talker.Options{Settle: cmp.Or(f.settle, -1), FillerAfter: max(f.fillerAfter, time.Nanosecond)})
+	talk, err := cmp.Or(f.talker, model).talker(talker.Options{Settle: cmp.Or(f.settle, -1), FillerAfter: max(f.fillerAfter, time.Nanosecond)})
 	if err != nil {
 		return nil, err
 	}
@@ -51,10 +52,6 @@ func (a *app) openGateway(f *gatewayFlags) (*frontDoor, error) {
 }
 
 func (f *frontDoor) url() string { return "http://" + f.listener.Addr().String() + "/v1" }
-
-func (f *frontDoor) serve(ctx context.Context) error {
-	return gateway.Serve(ctx, f.listener, f.Options)
-}
 
 func (a *app) serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -70,12 +67,12 @@ Give it the workers' OFFSTAGE_KEY too, so that secrets in inputs are sealed.`,
 	}
 	var model modelFlag
 	cmd.Flags().Var(&model, "model", "the model to use in place of the playbook's own")
-	connect, flags := addConnectFlags(cmd.Flags()), addGatewayFlags(cmd.Flags(), &model)
+	connect, flags := addConnectFlags(cmd.Flags()), addGatewayFlags(cmd.Flags())
 	var dataDir string
 	addDataFlag(cmd.Flags(), &dataDir)
 	listed := cmd.Flags().StringSlice("list", nil, "playbook `NAMES` for /v1/models to list; others still work")
 	cmd.RunE = untilStopped(func(ctx context.Context, _ []string) error {
-		front, err := a.openGateway(flags)
+		front, err := a.openGateway(flags, model)
 		if err != nil {
 			return err
 		}
@@ -94,7 +91,7 @@ Give it the workers' OFFSTAGE_KEY too, so that secrets in inputs are sealed.`,
 		}
 		front.Playbooks = func() []string { return *listed }
 		a.printf("ready: the gateway is at %s, for task queue %s, namespace %s, at %s\n", front.url(), c.taskQueue, c.namespace, c.address)
-		return front.serve(ctx)
+		return gateway.Serve(ctx, front.listener, front.Options)
 	})
 	return cmd
 }

@@ -32,18 +32,18 @@ again, and gets the first one's turn.`,
 		if err != nil {
 			return usageError{err}
 		}
-		if *bySignal {
-			return a.signal(cmd.Context(), flags, args[0], in, *asJSON)
-		}
-		return a.send(cmd.Context(), flags, args[0], in, *asJSON)
+		return a.send(cmd.Context(), flags, args[0], in, *bySignal, *asJSON)
 	}
 	return cmd
 }
 
-func (a *app) send(ctx context.Context, flags *sessionFlags, id string, in wire.Input, asJSON bool) error {
+func (a *app) send(ctx context.Context, flags *sessionFlags, id string, in wire.Input, bySignal, asJSON bool) error {
 	inDoubt := false
 	err := a.withSessions(ctx, flags.connectFlags, func(r remote) error {
-		info, err := r.attend(ctx, id)
+		info, err := r.describe(ctx, id)
+		if err == nil && !bySignal { // a signal is stored with no worker
+			err = r.requireWorker(ctx, info.TaskQueue)
+		}
 		if err != nil {
 			return err
 		}
@@ -53,6 +53,9 @@ func (a *app) send(ctx context.Context, flags *sessionFlags, id string, in wire.
 		}
 		return r.watch(ctx, id, flags.timeout, func(ctx context.Context) error {
 			s := sender.Session(id)
+			if bySignal {
+				return a.signal(ctx, s, in, asJSON)
+			}
 			turn, err := s.Send(ctx, in)
 			switch {
 			case err != nil:
@@ -87,27 +90,13 @@ func eventsOf(ctx context.Context, s *client.Session, turn wire.Turn) []wire.Eve
 	return events
 }
 
-func (a *app) signal(ctx context.Context, flags *sessionFlags, id string, in wire.Input, asJSON bool) error {
-	return a.withSessions(ctx, flags.connectFlags, func(r remote) error {
-		info, err := r.describe(ctx, id)
-		if err != nil {
-			return err
-		}
-		sender, err := a.sender(ctx, r.cluster, info.TaskQueue, flags.dataDir, in)
-		if err != nil {
-			return err
-		}
-		err = r.watch(ctx, id, flags.timeout, func(ctx context.Context) error {
-			_, err := sender.Session(id).Signal(ctx, in)
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		if asJSON {
-			return a.printJSON(wire.TurnQuery{ID: in.ID})
-		}
-		a.printf("stored; read its turn with: offstage session show %s --turn %s\n", shellWord(id), shellWord(in.ID))
-		return nil
-	})
+func (a *app) signal(ctx context.Context, s *client.Session, in wire.Input, asJSON bool) error {
+	if _, err := s.Signal(ctx, in); err != nil {
+		return err
+	}
+	if asJSON {
+		return a.printJSON(wire.TurnQuery{ID: in.ID})
+	}
+	a.printf("stored; read its turn with: offstage session show %s --turn %s\n", shellWord(s.ID()), shellWord(in.ID))
+	return nil
 }

@@ -1,6 +1,7 @@
 package devserver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,10 +27,7 @@ type serverLog struct {
 }
 
 func newServerLog(out *slog.Logger) *serverLog {
-	if out == nil {
-		out = slog.New(slog.DiscardHandler)
-	}
-	return &serverLog{out: out}
+	return &serverLog{out: cmp.Or(out, slog.New(slog.DiscardHandler))}
 }
 
 func (l *serverLog) Debug(string, ...tag.Tag)           {}

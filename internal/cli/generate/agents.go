@@ -18,12 +18,6 @@ type hook struct {
 	Points []playbook.HookPoint
 }
 
-type accessCheck struct{ names }
-
-func (resolver) template() string    { return "resolver.tmpl" }
-func (*hook) template() string       { return "hook.tmpl" }
-func (accessCheck) template() string { return "access.tmpl" }
-
 // plugins gives a stub for each resolver and hook of an agent file, and for its access check.
 func plugins(f *folder, a *playbook.Agents) (stubs []stub) {
 	seen := map[playbook.Resolver]bool{}
@@ -40,13 +34,13 @@ func plugins(f *folder, a *playbook.Agents) (stubs []stub) {
 		if data == nil {
 			data = &hook{names: f.name(h.Name, "Hook")}
 			hooks[h.Name] = data
-			stubs = append(stubs, stub{what: "hook " + h.Name, file: data.File, existing: f.registers("Hook", h.Name), code: data})
+			stubs = append(stubs, stub{what: "hook " + h.Name, file: data.File, existing: f.registers("Hook", h.Name), template: "hook", data: data})
 		}
 		data.Points = slices.Compact(append(data.Points, h.Point))
 	}
 	if slices.ContainsFunc(a.Nodes, func(n *playbook.Node) bool { return n.Protected }) {
 		n := f.name("access", "Check")
-		stubs = append(stubs, stub{what: "access check", file: n.File, existing: f.registers("AccessCheck"), code: accessCheck{n}})
+		stubs = append(stubs, stub{what: "access check", file: n.File, existing: f.registers("AccessCheck"), template: "access", data: n})
 	}
 	return stubs
 }
@@ -54,7 +48,7 @@ func plugins(f *folder, a *playbook.Agents) (stubs []stub) {
 func resolverStub(f *folder, r playbook.Resolver) stub {
 	data := resolver{names: f.name(r.Node+" "+r.ID, "Resolver"), Node: r.Node}
 	data.ID = r.ID
-	s := stub{what: "resolver " + r.ID, file: data.File, existing: f.registers("Resolver", r.ID), code: data}
+	s := stub{what: "resolver " + r.ID, file: data.File, existing: f.registers("Resolver", r.ID), template: "resolver", data: data}
 	if r.Node != "" {
 		s.what, s.existing = s.what+" of "+r.Node, f.registers("NodeResolver", r.Node, r.ID)
 	}

@@ -20,8 +20,6 @@ type function struct {
 	Untyped bool
 }
 
-func (*function) template() string { return "function.tmpl" }
-
 type field struct {
 	Name, Type, JSON, Description string
 	Optional                      bool
@@ -43,7 +41,7 @@ func functions(f *folder, p *playbook.Playbook) (stubs []stub) {
 			fn = &function{names: f.name(t.Name, "Tool"), Description: t.Description}
 			fn.add(arguments(t), false)
 			byName[t.Name] = fn
-			stubs = append(stubs, stub{what: "function " + t.Name, file: fn.File, existing: f.registers("Func", t.Name), code: fn})
+			stubs = append(stubs, stub{what: "function " + t.Name, file: fn.File, existing: f.registers("Func", t.Name), template: "function", data: fn})
 		}
 	}
 	return stubs

@@ -97,22 +97,10 @@ type stub struct {
 	file string
 	// existing is the file that has it already, if one does.
 	existing string
-	code     code
+	// template, filled with data, gives its text.
+	template string
+	data     any
 }
-
-// code is the data of one kind of stub.
-type code interface{ template() string }
-
-type (
-	// workerMain is the playbook's path from the folder.
-	workerMain     string
-	registry       struct{}
-	headerProvider struct{ names }
-)
-
-func (workerMain) template() string     { return "main.tmpl" }
-func (registry) template() string       { return "registry.tmpl" }
-func (headerProvider) template() string { return "headers.tmpl" }
 
 func (s stub) write(dir string) (Item, error) {
 	item := Item{Action: Skip, What: s.what, Path: filepath.Join(dir, s.file), Note: s.note}
@@ -125,7 +113,7 @@ func (s stub) write(dir string) (Item, error) {
 		return item, nil
 	}
 	var text bytes.Buffer
-	if err := templates.ExecuteTemplate(&text, s.code.template(), s.code); err != nil {
+	if err := templates.ExecuteTemplate(&text, s.template+".tmpl", s.data); err != nil {
 		return item, err
 	}
 	formatted, err := format.Source(text.Bytes())
@@ -157,8 +145,8 @@ func createNew(path string, data []byte) (Action, error) {
 // program is the worker, and the list to which each stub adds itself so that a
 // later one needs no change to main.
 func program(f *folder, source string) []stub {
-	main := stub{what: "worker", file: "main.go", existing: f.declared["main"], code: workerMain(source)}
-	list := stub{what: "registry", file: "registry.go", existing: f.declared["register"], code: registry{}}
+	main := stub{what: "worker", file: "main.go", existing: f.declared["main"], template: "main", data: source}
+	list := stub{what: "registry", file: "registry.go", existing: f.declared["register"], template: "registry"}
 	if main.existing != "" && list.existing == "" {
 		main.note = "call registerAll(w) before the worker starts"
 	}
@@ -171,12 +159,12 @@ func headerProviders(f *folder, p *playbook.Playbook) (stubs []stub) {
 		if !server.Auth || server.Command != nil {
 			continue
 		}
-		s := stub{what: "headers for MCP server " + server.ID}
+		s := stub{what: "headers for MCP server " + server.ID, template: "headers"}
 		if hooked {
 			s.note = "the file's before_mcp_request hook gives them"
 		} else {
 			n := f.name(server.ID, "Headers")
-			s.file, s.existing, s.code = n.File, f.registers("MCPHeaders", server.ID), headerProvider{n}
+			s.file, s.existing, s.data = n.File, f.registers("MCPHeaders", server.ID), n
 		}
 		stubs = append(stubs, s)
 	}
