@@ -21,7 +21,7 @@ const maxPromptSize = 256 << 10
 
 // LoadDraft is Load for an agent file whose prompt files may be missing or
 // stubs. The Playbook says which files it needs, but is not fit to run.
-func LoadDraft(path string) (*Playbook, Diagnostics) { return loadFile(path, true) }
+func LoadDraft(path string) (*Playbook, Diagnostics) { return load(path, true, (*document).open) }
 
 // PromptPath returns where to find a prompt file that the agent file at path names.
 func PromptPath(path, file string) string {

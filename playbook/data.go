@@ -10,12 +10,7 @@ type Data struct {
 // limits as a playbook. With an error among the diagnostics, the Data is null.
 func ReadData(path string) (Data, Diagnostics) {
 	d := document{report: report{file: path}}
-	var root *node
-	if data, err := readFile(path); err != nil {
-		d.errorf(fileStart, "unreadable", "cannot read the file: %v", err)
-	} else {
-		root = d.read(data)
-	}
+	root := d.open()
 	if root == nil || d.failed {
 		root = &node{position: fileStart}
 	}

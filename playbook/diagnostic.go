@@ -43,14 +43,12 @@ type Diagnostics []Diagnostic
 
 // Err returns the errors, one to a line, or nil if there are only warnings.
 func (ds Diagnostics) Err() error {
-	if errs := ds.with(SeverityError); errs != nil {
+	errs := slices.DeleteFunc(slices.Clone(ds), func(d Diagnostic) bool { return d.Severity != SeverityError })
+	if len(errs) > 0 {
 		return errors.New(errs.String())
 	}
 	return nil
 }
-
-// Warnings returns the diagnostics that do not stop a file from loading.
-func (ds Diagnostics) Warnings() Diagnostics { return ds.with(SeverityWarning) }
 
 // String formats the diagnostics one to a line, with no final newline.
 func (ds Diagnostics) String() string {
@@ -59,16 +57,6 @@ func (ds Diagnostics) String() string {
 		lines[i] = d.String()
 	}
 	return strings.Join(lines, "\n")
-}
-
-func (ds Diagnostics) with(severity Severity) Diagnostics {
-	var out Diagnostics
-	for _, d := range ds {
-		if d.Severity == severity {
-			out = append(out, d)
-		}
-	}
-	return out
 }
 
 // report gathers the diagnostics of one file.

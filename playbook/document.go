@@ -137,6 +137,16 @@ type document struct {
 // startsLikeJSON also matches a comment, so that one is explained as bad JSON rather than bad YAML.
 var startsLikeJSON = regexp.MustCompile(`^\s*[{/]`)
 
+// open is read for the file on disk.
+func (d *document) open() *node {
+	data, err := readFile(d.file)
+	if err != nil {
+		d.errorf(fileStart, "unreadable", "cannot read the file: %v", err)
+		return nil
+	}
+	return d.read(data)
+}
+
 // read parses a file. It returns nil if nothing can be made of it.
 func (d *document) read(data []byte) *node {
 	if len(data) > maxFileSize {

@@ -11,26 +11,28 @@ import (
 
 // Load reads a playbook in any format, as YAML or JSON, and reports every
 // mistake in it. The Playbook is nil if any diagnostic is an error.
-func Load(path string) (*Playbook, Diagnostics) { return loadFile(path, false) }
-
-func loadFile(path string, draft bool) (*Playbook, Diagnostics) {
-	data, err := readFile(path)
-	if err != nil {
-		r := report{file: path}
-		r.errorf(fileStart, "unreadable", "cannot read the file: %v", err)
-		return nil, r.sorted()
-	}
-	return parseFile(path, data, draft)
-}
+func Load(path string) (*Playbook, Diagnostics) { return load(path, false, (*document).open) }
 
 // Parse is Load for a file that has been read. The path appears in
 // diagnostics, and files that this one names are found relative to it.
-func Parse(path string, data []byte) (*Playbook, Diagnostics) { return parseFile(path, data, false) }
+func Parse(path string, data []byte) (*Playbook, Diagnostics) {
+	return load(path, false, func(d *document) *node { return d.read(data) })
+}
 
-func parseFile(path string, data []byte, draft bool) (*Playbook, Diagnostics) {
+func load(path string, draft bool, read func(*document) *node) (*Playbook, Diagnostics) {
 	l := &loader{spaces: map[namespace]*nameSet{}, origin: map[any]*node{}, draft: draft}
 	l.file = path
-	p := l.load(data)
+	root := read(&l.document)
+	if root == nil {
+		return nil, l.sorted()
+	}
+	f := formatOf(root)
+	l.catalog = f.catalog()
+	p, _ := f.read(l, root)
+	l.resolve()
+	if !l.failed && p.Agents == nil { // a partial model would raise false alarms
+		l.check(p)
+	}
 	if l.failed {
 		p = nil
 	}
@@ -81,21 +83,6 @@ type loader struct {
 	bare *bareNames
 	// draft lets an agent file's prompts be missing.
 	draft bool
-}
-
-func (l *loader) load(data []byte) *Playbook {
-	root := l.read(data)
-	if root == nil {
-		return nil
-	}
-	f := formatOf(root)
-	l.catalog = f.catalog()
-	p, _ := f.read(l, root)
-	l.resolve()
-	if !l.failed && p.Agents == nil { // a partial model would raise false alarms
-		l.check(p)
-	}
-	return p
 }
 
 // format is one way to write a playbook.

@@ -124,17 +124,16 @@ func TestDiagnostics(t *testing.T) {
 	}
 }
 
-func TestErrAndWarningsSplitTheDiagnostics(t *testing.T) {
+func TestErrLeavesOutTheWarnings(t *testing.T) {
 	_, found := playbook.Parse("p.yaml", []byte(minimal+"supervisor: true\n"))
 	require.NoError(t, found.Err())
-	assert.Equal(t, found, found.Warnings())
 	data, err := json.Marshal(found)
 	require.NoError(t, err)
 	assert.JSONEq(t, `[{"file": "p.yaml", "line": 2, "column": 1, "severity": "warning", "code": "no-effect",
 		"message": "\"supervisor\" has no effect in offstage"}]`, string(data))
 
 	_, found = playbook.Parse("p.yaml", []byte(minimal+"supervisor: true\npersona: []\ninitial: j.b\n"))
-	assert.Len(t, found.Warnings(), 1)
+	assert.Len(t, found, 3)
 	assert.EqualError(t, found.Err(), `p.yaml:3:10: "persona" must be text, but it is a list [type]
 p.yaml:4:10: unknown checkpoint "j.b"; did you mean "j.a"? [unknown-checkpoint]`)
 }

@@ -31,9 +31,6 @@ func (w *Worker) MCPHeaders(server string, provide func(context.Context, MCPRequ
 	h := &w.mcpHooks
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.providers == nil {
-		h.providers = map[string]func(context.Context, *MCPRequest) error{}
-	}
 	h.providers[server] = func(ctx context.Context, req *MCPRequest) error {
 		header, err := provide(ctx, *req)
 		for name, values := range header {

@@ -81,6 +81,7 @@ func New(c client.Client, o Options) (*Worker, error) {
 		plugins:   &send.Plugins{Logger: o.Logger},
 		loaded:    map[string]loaded{}, signatures: map[string]signature{},
 	}
+	w.mcpHooks.providers = map[string]func(context.Context, *MCPRequest) error{}
 	w.tracer = tracing.FromEnv(o.Logger)
 	w.mcp = mcp.New(mcp.Options{HTTP: w.http, LookupEnv: o.LookupEnv, Logger: o.Logger, Hooks: w.hooksFor})
 	flows, acts := &workflows.Workflows{}, &activities.Activities{

@@ -123,12 +123,7 @@ func (d *Dict) position(key string) int {
 		}
 		return -1
 	}
-	for i := range d.entries {
-		if d.entries[i].key == key {
-			return i
-		}
-	}
-	return -1
+	return slices.IndexFunc(d.entries, func(e entry) bool { return e.key == key })
 }
 
 func (d *Dict) reindex(from int) {

@@ -38,8 +38,7 @@ func (m *machine) format(format string, operand Value) string {
 		var text string
 		text, f.rest, more = strings.Cut(f.rest, "%")
 		out.write(text)
-		if rest, ok := strings.CutPrefix(f.rest, "%"); ok {
-			f.rest = rest
+		if f.accept("%") {
 			out.write("%")
 		} else if more {
 			out.write(f.convert(f.directive()))

@@ -39,8 +39,7 @@ func ParseJSON(data []byte) (Value, error) { return parseJSON(data, maxJSONDepth
 
 func parseJSON(data []byte, maxDepth int) (Value, error) {
 	if !json.Valid(data) {
-		var syntax *json.SyntaxError
-		if errors.As(json.Unmarshal(data, new(json.RawMessage)), &syntax) {
+		if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage))); ok {
 			return nil, fmt.Errorf("invalid JSON at byte %d", syntax.Offset)
 		}
 		return nil, errors.New("invalid JSON")
@@ -170,9 +169,7 @@ func (r *jsonReader) text() ([]byte, error) {
 
 func (r *jsonReader) number() (Value, error) {
 	start := r.pos
-	for r.pos < len(r.data) && isNumberByte(r.data[r.pos]) {
-		r.pos++
-	}
+	r.pos = len(r.data) - len(bytes.TrimLeft(r.data[start:], "0123456789+-.eE"))
 	text := r.data[start:r.pos]
 	if bytes.ContainsAny(text, ".eE") {
 		if f, err := strconv.ParseFloat(string(text), 64); err == nil {
@@ -184,8 +181,4 @@ func (r *jsonReader) number() (Value, error) {
 		return BigInt(text), nil
 	}
 	return nil, fmt.Errorf("JSON number at byte %d is too large", start+1)
-}
-
-func isNumberByte(c byte) bool {
-	return c >= '0' && c <= '9' || c == '-' || c == '+' || c == '.' || c == 'e' || c == 'E'
 }

@@ -2,6 +2,7 @@ package lang
 
 import (
 	"encoding/json"
+	"fmt"
 	"strconv"
 	"unicode/utf8"
 )
@@ -66,12 +67,5 @@ func appendJSONRune(dst []byte, c rune) []byte {
 	case c >= '\b' && c <= '\r' && c != '\v':
 		return append(dst, '\\', "btn.fr"[c-'\b'])
 	}
-	return appendHex(append(dst, `\u`...), c, 4)
-}
-
-func appendHex(dst []byte, c rune, digits int) []byte {
-	for shift := 4 * (digits - 1); shift >= 0; shift -= 4 {
-		dst = append(dst, "0123456789abcdef"[c>>shift&15])
-	}
-	return dst
+	return fmt.Appendf(dst, `\u%04x`, c)
 }

@@ -207,13 +207,8 @@ func unescape(body string, offset int) string {
 	}
 }
 
-var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
 func unixLines(s string) string {
-	if !strings.Contains(s, "\r") {
-		return s
-	}
-	return lineEndings.Replace(s)
+	return strings.ReplaceAll(strings.ReplaceAll(s, "\r\n", "\n"), "\r", "\n")
 }
 
 func isDigit(c byte) bool { return c >= '0' && c <= '9' }

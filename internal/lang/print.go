@@ -1,6 +1,7 @@
 package lang
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -137,11 +138,11 @@ func appendQuoted(dst []byte, s string) []byte {
 		case unicode.IsPrint(c):
 			dst = utf8.AppendRune(dst, c)
 		case c <= 0xff:
-			dst = appendHex(append(dst, `\x`...), c, 2)
+			dst = fmt.Appendf(dst, `\x%02x`, c)
 		case c <= 0xffff:
-			dst = appendHex(append(dst, `\u`...), c, 4)
+			dst = fmt.Appendf(dst, `\u%04x`, c)
 		default:
-			dst = appendHex(append(dst, `\U`...), c, 8)
+			dst = fmt.Appendf(dst, `\U%08x`, c)
 		}
 	}
 	return append(dst, byte(quote))

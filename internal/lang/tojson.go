@@ -1,6 +1,7 @@
 package lang
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -107,9 +108,9 @@ func appendASCIIJSON(dst []byte, s string) []byte {
 		switch {
 		case c > 0xffff:
 			high, low := utf16.EncodeRune(c)
-			dst = appendHex(append(appendHex(append(dst, `\u`...), high, 4), `\u`...), low, 4)
+			dst = fmt.Appendf(dst, `\u%04x\u%04x`, high, low)
 		case c > '~' || strings.ContainsRune(`<>&'`, c):
-			dst = appendHex(append(dst, `\u`...), c, 4)
+			dst = fmt.Appendf(dst, `\u%04x`, c)
 		default:
 			dst = appendJSONRune(dst, c)
 		}

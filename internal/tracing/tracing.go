@@ -27,6 +27,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/offstage/offstage/internal/secret"
+	"github.com/offstage/offstage/internal/send"
 )
 
 // flushTimeout is how long a stopping worker waits for its collectors.
@@ -126,7 +127,7 @@ func openLangfuse() (sdktrace.SpanExporter, error) {
 
 func isWebAddress(address string) bool {
 	u, err := url.Parse(address)
-	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+	return err == nil && send.OnTheWeb(u)
 }
 
 // reporting logs an outage once, where the SDK would print each failure.

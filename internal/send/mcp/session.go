@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -105,13 +107,7 @@ func (m *Servers) makeRoom() {
 	if len(m.sessions) < maxSessions {
 		return
 	}
-	var oldest *session
-	for _, s := range m.sessions {
-		if oldest == nil || s.keepUntil.Before(oldest.keepUntil) {
-			oldest = s
-		}
-	}
-	m.retireLocked(oldest)
+	m.retireLocked(slices.MinFunc(slices.Collect(maps.Values(m.sessions)), func(a, b *session) int { return a.keepUntil.Compare(b.keepUntil) }))
 }
 
 // retire gives s no more calls. Those in flight finish before it closes.
@@ -134,10 +130,9 @@ func (m *Servers) run(s *session) {
 	defer s.cancel(send.ErrConnectionLost)
 	defer context.AfterFunc(m.ctx, func() {
 		m.retire(s)
-		select {
-		case <-s.ready:
+		if s.opened() {
 			time.AfterFunc(closeGrace, func() { s.cancel(errStopping) })
-		default:
+		} else {
 			s.cancel(errStopping)
 		}
 	})()
@@ -151,11 +146,10 @@ func (m *Servers) run(s *session) {
 	slow.Stop()
 	if s.client == nil {
 		m.retire(s)
-	}
-	close(s.ready)
-	if s.client == nil {
+		close(s.ready)
 		return
 	}
+	close(s.ready)
 
 	go func() {
 		_ = s.client.Wait() // the calls in flight report why
