@@ -58,7 +58,17 @@ func (c *Client) Session(id string) *Session { return &Session{c: c, id: id} }
 // Start starts a session of the named playbook, or joins the running one with
 // that id, and returns its opening Turn. The id of an ended session gives ErrEnded.
 func (c *Client) Start(ctx context.Context, id, playbook string, slots wire.Values) (wire.Turn, error) {
-	arg, err := c.startArgument(id, playbook, slots)
+	return c.StartWith(ctx, id, wire.Start{Playbook: playbook, Slots: slots})
+}
+
+// StartWith is Start with what the host knows of the call, such as the caller's number.
+// A session that is joined takes what it lacks, and lists the rest in the Turn's Ignored.
+func (c *Client) StartWith(ctx context.Context, id string, start wire.Start) (wire.Turn, error) {
+	arg, err := c.startArgument(id, start)
+	if err != nil {
+		return wire.Turn{}, err
+	}
+	join, err := c.prepare(start.Input())
 	if err != nil {
 		return wire.Turn{}, err
 	}
@@ -74,7 +84,7 @@ func (c *Client) Start(ctx context.Context, id, playbook string, slots wire.Valu
 			}, wire.WorkflowType, arg),
 			UpdateOptions: client.UpdateWorkflowOptions{
 				UpdateID: updateID, UpdateName: wire.InputName, WaitForStage: client.WorkflowUpdateStageCompleted,
-				Args: []any{wire.Input{ID: wire.OpeningID, Kind: wire.KindStart, Name: playbook}},
+				Args: []any{join},
 			},
 		})
 		if err != nil {
@@ -85,17 +95,21 @@ func (c *Client) Start(ctx context.Context, id, playbook string, slots wire.Valu
 	return turn, c.Session(id).explain(err)
 }
 
-func (c *Client) startArgument(id, playbook string, slots wire.Values) (wire.Start, error) {
+func (c *Client) startArgument(id string, arg wire.Start) (wire.Start, error) {
 	if err := wire.CheckSessionID(id); err != nil {
 		return wire.Start{}, fmt.Errorf("%w: %w", ErrBadInput, err)
 	}
-	arg := wire.Start{Playbook: playbook, Slots: slots}
 	data, err := json.Marshal(arg)
 	if err == nil {
 		_, err = wire.ParseStart(data)
 	}
 	if err == nil {
-		arg.Slots, arg.Sealed, err = sealed(c.keys, slots)
+		arg.Slots, arg.Sealed, err = sealed(c.keys, arg.Slots)
+	}
+	if err == nil {
+		var box []byte
+		arg.Session, box, err = sealed(c.keys, arg.Session)
+		arg.Session.Sealed = box
 	}
 	if err != nil {
 		return arg, fmt.Errorf("%w: %w", ErrBadInput, err)

@@ -22,6 +22,8 @@ const (
 	Running   Status = "Running"
 	Completed Status = "Completed"
 	Failed    Status = "Failed"
+
+	continuedAsNew Status = "ContinuedAsNew"
 )
 
 // Info is what Temporal knows of a session's run without asking a worker.

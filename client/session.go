@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"strings"
 	"time"
 
 	"go.temporal.io/api/serviceerror"
@@ -12,7 +13,6 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/offstage/offstage/client/wire"
-	"github.com/offstage/offstage/internal/pause"
 )
 
 // Session is a handle on one call. It holds no state.
@@ -85,30 +85,21 @@ func (s *Session) Turn(ctx context.Context, id string) (*wire.Turn, error) {
 	return query[*wire.Turn](ctx, s, "", wire.QueryTurn, wire.TurnQuery{ID: id})
 }
 
-// Most turns settle within milliseconds, so polling starts quickly and slows down.
-const slowestPoll = 100 * time.Millisecond
-
-func nextPoll(wait time.Duration) time.Duration { return min(wait*3/2, slowestPoll) }
-
-// Await polls until an input has finished, and returns its Turn.
+// Await waits until an input has finished, and returns its Turn.
 func (s *Session) Await(ctx context.Context, id string) (wire.Turn, error) {
-	for wait := time.Millisecond; ; wait = nextPoll(wait) {
-		turn, err := s.Turn(ctx, id)
-		if err != nil {
-			return wire.Turn{}, err
+	for _, err := range s.soonAndOnChanges(ctx) {
+		var turn *wire.Turn
+		if err == nil {
+			turn, err = s.Turn(ctx, id)
 		}
-		if turn != nil {
+		switch {
+		case err != nil:
+			return wire.Turn{}, err
+		case turn != nil:
 			return *turn, nil
 		}
-		if wait == slowestPoll {
-			if info, err := s.Describe(ctx); err == nil && info.Status != Running {
-				return s.closedTurn(ctx, id)
-			}
-		}
-		if !pause.For(ctx, wait) {
-			return wire.Turn{}, s.explain(ctx.Err())
-		}
 	}
+	return wire.Turn{}, s.explain(ErrEnded)
 }
 
 // State returns where the call is, with its slots and results.
@@ -116,16 +107,17 @@ func (s *Session) State(ctx context.Context) (wire.State, error) {
 	return query[wire.State](ctx, s, "", wire.QueryState)
 }
 
-// Settled polls until no input is waiting or being handled, and returns the State.
-func (s *Session) Settled(ctx context.Context) (wire.State, error) {
-	for wait := time.Millisecond; ; wait = nextPoll(wait) {
-		if state, err := s.State(ctx); err != nil || !state.Busy {
-			return state, err
+// Settled waits until no input is waiting or being handled, and returns the State.
+func (s *Session) Settled(ctx context.Context) (state wire.State, err error) {
+	for _, err = range s.soonAndOnChanges(ctx) {
+		if err == nil {
+			state, err = s.State(ctx)
 		}
-		if !pause.For(ctx, wait) {
-			return wire.State{}, s.explain(ctx.Err())
+		if err != nil || !state.Busy {
+			break
 		}
 	}
+	return state, err
 }
 
 // Speech returns what the Talker needs. It does not wait for a running tool.
@@ -201,6 +193,11 @@ func query[T any](ctx context.Context, s *Session, run, name string, args ...any
 	var answer T
 	err := retry(ctx, func() error {
 		value, err := s.c.temporal.QueryWorkflow(ctx, s.id, run, name, args...)
+		// A worker that has to replay may be sent a history that has grown past what the
+		// server told it, and takes that for nondeterminism. The real thing fails each time.
+		for try := 0; try < 4 && is[*serviceerror.QueryFailed](err) && strings.Contains(err.Error(), "TMPRL1100"); try++ {
+			value, err = s.c.temporal.QueryWorkflow(ctx, s.id, run, name, args...)
+		}
 		if err != nil {
 			return err
 		}

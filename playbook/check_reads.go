@@ -8,6 +8,9 @@ import (
 // resultFields are what a stored result has.
 var resultFields = []string{"ok", "status", "data", "error", "unknown", "truncated"}
 
+// sessionFields are what a playbook knows about its call.
+var sessionFields = []string{"id", "caller", "callee", "metadata", "language", "timezone", "visits", "outcome"}
+
 // writers are the names that something in the playbook gives a value.
 type writers struct {
 	env, results, views, slots nameSet
@@ -71,11 +74,12 @@ func (w *writers) stores(key string) bool {
 	return w.anyResult || key == reservedResult || w.results.has(key)
 }
 
-// checkReads warns of names that are read and never written.
+// checkReads warns of names that are read and never written, and notes whether "session" is read.
 func (l *loader) checkReads(p *Playbook) {
 	w := writersOf(p)
 	for _, s := range l.snippets {
 		for _, path := range s.reads {
+			p.ReadsSession = p.ReadsSession || path[0] == "session"
 			if len(path) > 1 && slices.Contains(s.roots, path[0]) {
 				l.checkRead(w, s, path)
 			}
@@ -108,6 +112,8 @@ func (l *loader) checkRead(w *writers, s *snippet, path []string) {
 		warn("there is no view%s; %s", s.show(name), l.advice(name, &w.views))
 	case root == "pipeline" && name != "ok" && name != "failed":
 		warn(`"pipeline" has only ok and failed, not%s`, s.show(name))
+	case root == "session" && !slices.Contains(sessionFields, name):
+		warn(`"session" has no field%s; it has %s`, s.show(name), strings.Join(sessionFields, ", "))
 	case root == "results" && !w.stores(name):
 		warn("no tool stores the result%s; %s", s.show(name), l.advice(name, &w.results))
 	case root == "results" && len(path) > 2 && !slices.Contains(resultFields, path[2]):

@@ -102,15 +102,16 @@ var policiesShape = object(`"policies"`, func(f *fields, p *Policies) {
 	optional(f, "hold_timeout", &p.HoldTimeout, duration, "Seconds between the filler and the holding line.")
 	optional(f, "idle_timeout", &p.IdleTimeout, duration, "Seconds without input after which the session ends.")
 	optional(f, "linger", &p.Linger, durationOrZero, "Seconds to wait for late webhooks after the end. The default is 300 with a webhook handler, else 0.")
-	optional(f, "filler", &p.Filler, text, "Said while the caller waits for a turn to settle.")
-	optional(f, "hold_line", &p.HoldLine, text, "Said when the wait outlasts hold_timeout.")
+	optional(f, "filler", &p.Filler, line, "Said while the caller waits for a turn.")
+	optional(f, "hold_line", &p.HoldLine, line, "Said when the wait outlasts hold_timeout.")
+	optional(f, "apology", &p.Apology, line, "Said when a model fails, to have the caller repeat.")
 	f.inert("context", "extended_timeout")
 })
 
 var silenceShape = object(`"silence"`, func(f *fields, s *Silence) {
 	s.MaxPrompts = 2
 	optional(f, "max_prompts", &s.MaxPrompts, count, "How many silences are answered with a prompt.")
-	optional(f, "prompts", &s.Prompts, texts, "The prompts, in order.")
+	optional(f, "prompts", &s.Prompts, listOf(line), "The prompts, in order.")
 	optional(f, "then", &s.Then, optionalRef, "Where to go on the silence after the last prompt.")
 })
 

@@ -56,11 +56,10 @@ var checkpointShape = object("a checkpoint", func(f *fields, c *Checkpoint) {
 	optional(f, "never_say", &c.NeverSay, texts, "What the Talker must not say here.")
 	optional(f, "slots", &c.Slots, slotsShape, "The values that a verdict may write here.")
 	optional(f, "advance_when", &c.Rules, listOf(ruleShape), "The ways out, in order.")
-	optional(f, "say_verbatim", &c.SayVerbatim, speechTemplate, "A line spoken exactly as it renders.")
-	optional(f, "exit_say", &c.ExitSay, speechTemplate, "A line spoken when a rule leaves this checkpoint.")
+	optional(f, "say_verbatim", &c.SayVerbatim, orBlank(line), "A line spoken exactly as it renders.")
+	optional(f, "exit_say", &c.ExitSay, orBlank(line), "A line spoken when a rule leaves this checkpoint.")
 	optional(f, "auto", &c.Auto, boolean, "Leave by the first rule without waiting for the caller.")
 	optional(f, "strict", &c.Strict, boolean, "The Talker may only repeat say_verbatim.")
-	optional(f, "handover", &c.Handover, boolean, "The Talker sums up for a person who is taking over.")
 	optional(f, "on_enter", &c.OnEnter, listOf(toolID), "Tools to call on each entry. Their failures do not route.")
 	optional(f, "pipeline", &c.Pipeline, orBlank(pipelineID), "The pipeline to run on each entry.")
 	optional(f, "on_failure", &c.OnFailure, optionalRef, "Where to go after an unrouted pipeline failure or a spent turn budget.")
@@ -78,6 +77,11 @@ func stageFields(f *fields, c *Checkpoint) {
 	optional(f, "turn_budget", &c.TurnBudget, count, "Caller turns after which the Talker is told to wrap up.")
 	optional(f, "terminal", &c.Terminal, boolean, "Entering ends the session.")
 	optional(f, "outcome", &c.Outcome, text, "The session's outcome if it ends here.")
+	optional(f, "handover", &c.Handover, boolean, "A person takes over here, and is given a summary.")
+	optional(f, "transfer", &c.Transfer, orBlank(template(transferScope)), "The number or address to transfer the call to after its last words.")
+	if c.Transfer != nil && !c.Terminal {
+		f.errorf(f.node.find("transfer"), "value", `"transfer" needs "terminal: true", since the call leaves the playbook`)
+	}
 }
 
 var slotsShape = mapOf(orEmpty(slotShape), func(name string, s *Slot) *Slot { s.Name = name; return s })

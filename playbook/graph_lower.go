@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/offstage/offstage/internal/lang"
 )
 
 // nodeRole is what a node of a flow becomes.
@@ -301,7 +303,12 @@ func (w *lowering) silence() *Silence {
 
 	s := &Silence{MaxPrompts: len(order)}
 	for _, n := range order {
-		s.Prompts = append(s.Prompts, w.literalPrompt(n.staticText))
+		prompt := new(lang.Template)
+		if n.staticText != nil {
+			read, _ := speechTemplate.read(w.loader, n.staticText)
+			prompt = cmp.Or(read, prompt)
+		}
+		s.Prompts = append(s.Prompts, prompt)
 	}
 	for _, e := range order[len(order)-1].exits {
 		if e.to.role == talking && aboutSilence.MatchString(e.condition) {

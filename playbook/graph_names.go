@@ -78,13 +78,3 @@ func (l *loader) bareCondition(n *node) *lang.Expr {
 	e, _ := l.compileExpr(&whole, whenScope, qualified)
 	return e
 }
-
-// literalPrompt returns a silence prompt, which is never rendered, without the tags that it may hold.
-func (l *loader) literalPrompt(n *node) string {
-	at := tags.FindStringIndex(n.scalar())
-	if at == nil {
-		return n.scalar()
-	}
-	l.warnf(l.source.within(n, at[0]), "no-effect", "a silence prompt is plain text, so its tags are left out")
-	return strings.Join(strings.Fields(tags.ReplaceAllString(n.text, "")), " ")
-}

@@ -36,6 +36,8 @@ type Playbook struct {
 	MultiEntity    bool            `json:"multi_entity,omitempty"`
 	Guidelines     Guidelines      `json:"guidelines"`
 	Pronunciations []Pronunciation `json:"pronunciations,omitempty"`
+	// ReadsSession is true if any template or expression reads "session".
+	ReadsSession bool `json:"reads_session,omitempty"`
 	// Agents is set for an agent file, which has no checkpoints.
 	Agents *Agents `json:"agents,omitempty"`
 
@@ -72,6 +74,7 @@ type Checkpoint struct {
 	Auto        bool      `json:"auto,omitempty"`
 	Strict      bool      `json:"strict,omitempty"`
 	Handover    bool      `json:"handover,omitempty"`
+	Transfer    *Template `json:"transfer,omitempty"`
 	OnEnter     []string  `json:"on_enter,omitempty"`
 	Pipeline    string    `json:"pipeline,omitempty"`
 	OnFailure   Ref       `json:"on_failure,omitempty"`
@@ -158,15 +161,17 @@ type Policies struct {
 	HoldTimeout Seconds  `json:"hold_timeout"`
 	IdleTimeout Seconds  `json:"idle_timeout"`
 	Linger      Seconds  `json:"linger,omitempty"`
-	Filler      string   `json:"filler,omitempty"`
-	HoldLine    string   `json:"hold_line,omitempty"`
+	// A line that is nil is left to the speech loop.
+	Filler   *Template `json:"filler,omitempty"`
+	HoldLine *Template `json:"hold_line,omitempty"`
+	Apology  *Template `json:"apology,omitempty"`
 }
 
 // Silence says what to do when the caller says nothing.
 type Silence struct {
-	MaxPrompts int      `json:"max_prompts"`
-	Prompts    []string `json:"prompts,omitempty"`
-	Then       Ref      `json:"then,omitempty"`
+	MaxPrompts int         `json:"max_prompts"`
+	Prompts    []*Template `json:"prompts,omitempty"`
+	Then       Ref         `json:"then,omitempty"`
 }
 
 // Guidelines choose the Talker's baseline rules and the models.

@@ -87,7 +87,7 @@ var simpleStepShape = object("a step", func(f *fields, s *simpleStep) {
 	optional(f, "done_when", &s.done.When, orBlank(trimmed), "When to move on, in words.")
 	optional(f, "require", &s.done.Requires, collected, "Slots that must be filled before moving on.")
 	optional(f, "then", &s.done.To, orBlank(stepRef), "The step to move on to. The default is the next one.")
-	optional(f, "then_say", &s.ExitSay, speechTemplate, "A line spoken on leaving this step.")
+	optional(f, "then_say", &s.ExitSay, orBlank(line), "A line spoken on leaving this step.")
 	optional(f, "branches", &s.Rules, listOf(simpleBranchShape), `Other ways out, offered ahead of "done_when".`)
 	f.inert("kb")
 	for _, name := range distinct(collect, itself) {

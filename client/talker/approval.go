@@ -24,6 +24,10 @@ func (x *reply) relay() {
 		x.voice.line(question(*a))
 		x.report = reportID(a.ID)
 	}
+	if x.send != nil && x.send.Kind == wire.KindSilence {
+		x.voice.line(x.nudge)
+		return
+	}
 	if x.voice.text() == "" && x.view.lastTurn().ID == wire.OpeningID && !x.rejoined {
 		x.voice.line(agentOpening)
 	}

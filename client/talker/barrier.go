@@ -2,13 +2,16 @@ package talker
 
 import (
 	"context"
+	"errors"
 	"time"
 
+	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
 )
 
-// agentHold is long, since an agent's every answer takes several model calls.
-const agentHold = 2 * time.Minute
+// longestHold is how long a reply waits for an agent, whose every answer takes
+// several model calls, and how long one stays open past its hold line.
+const longestHold = 2 * time.Minute
 
 // finished is a turn and the view after it.
 type finished struct {
@@ -17,30 +20,46 @@ type finished struct {
 	err  error
 }
 
+// runningTurn is a turn that a reply will wait for.
+type runningTurn struct {
+	done chan finished
+	stop func()
+}
+
+// startTurn sends the input, if there is one to send, and begins to wait for the last turn.
+func (x *reply) startTurn(ctx context.Context) runningTurn {
+	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
+	turn, last := runningTurn{make(chan finished, 1), stop}, x.view.lastTurn().ID
+	go func() { turn.done <- x.awaitTurn(ctx, last) }()
+	return turn
+}
+
 // wait is the barrier. It returns when the turn has finished, when the caller
 // cuts in, or with the hold line.
-func (x *reply) wait(ctx context.Context) error {
-	waiting, stop := context.WithCancel(context.WithoutCancel(ctx))
-	defer stop()
-	done := make(chan finished, 1)
-	go func(last string) { done <- x.awaitTurn(waiting, last) }(x.view.lastTurn().ID)
-
-	if x.send != nil && !x.view.Agents {
-		x.voice.line(x.view.Unsaid...)
-	}
+func (x *reply) wait(ctx context.Context, turn runningTurn) error {
+	defer turn.stop()
 	x.voice.fillAfter(x.FillerAfter-time.Since(x.began), x.Filler)
 	patience := time.Duration(x.view.HoldTimeout * float64(time.Second))
 	if x.view.Agents {
-		patience = agentHold
+		patience = longestHold
 	}
-	select {
-	case s := <-done:
-		if s.err == nil {
-			x.turn, x.view = s.turn, s.view
+	holdAt := time.After(x.FillerAfter + patience - time.Since(x.began))
+	for staysOpen := x.staysOpen && !x.view.Agents; ; staysOpen = false {
+		select {
+		case s := <-turn.done:
+			if s.err == nil {
+				x.turn, x.view = s.turn, s.view
+			}
+			return s.err
+		case <-holdAt:
+		case <-ctx.Done():
+			staysOpen = false
 		}
-		return s.err
-	case <-time.After(x.FillerAfter + patience - time.Since(x.began)):
-	case <-ctx.Done():
+		if !staysOpen {
+			break
+		}
+		x.voice.fillWith(x.HoldLine)
+		holdAt = time.After(longestHold)
 	}
 	if err := x.secure(ctx); err != nil {
 		return err
@@ -56,7 +75,7 @@ func (x *reply) secure(ctx context.Context) error {
 	if x.send == nil {
 		return nil
 	}
-	if !x.view.has(x.send.ID) {
+	if x.send.Kind != wire.KindSilence && !x.view.has(x.send.ID) {
 		x.view.Recent = append(x.view.Recent, wire.Received{ID: x.send.ID, Kind: x.send.Kind})
 	}
 	return x.signal(ctx, *x.send)
@@ -68,6 +87,9 @@ func (x *reply) awaitTurn(ctx context.Context, last string) (s finished) {
 		s.turn, s.err = x.session.Send(ctx, *x.send)
 	} else {
 		s.turn, s.err = x.session.Await(ctx, last)
+	}
+	if errors.Is(s.err, client.ErrEnded) {
+		s.err = nil // the call ended before the input's turn came, and may have last words
 	}
 	for s.err == nil {
 		if s.view, s.err = x.look(ctx); s.err != nil || !s.turn.Revised || s.view.lastTurn().ID == s.turn.ID {

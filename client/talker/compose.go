@@ -20,6 +20,7 @@ const (
 	modelTimeout = 2 * time.Minute
 
 	openedWithLines = "\n\n## This reply\nYour reply has already begun with the words below. Add only what the current step still needs, which may be nothing, and do not repeat them.\n"
+	closesWithLines = "\n\n## This reply\nIf the caller's last words need an answer, give it in one sentence, and ask nothing. The words below will follow yours, so do not say them.\n"
 )
 
 var (
@@ -28,8 +29,17 @@ var (
 )
 
 // compose says the reply that the view calls for. It never says nothing.
-func (x *reply) compose(ctx context.Context) error {
+func (x *reply) compose(ctx context.Context) (err error) {
 	v := x.view
+	x.from.Store(int64(v.Version))
+	defer func() {
+		if err == nil && ctx.Err() == nil {
+			x.told = &wire.Input{Kind: wire.KindSpoke, FromVersion: v.Version, Name: v.lastTurn().ID}
+			if v.Ended {
+				x.told.Name = "" // nothing more will be taken up
+			}
+		}
+	}()
 	if v.Agents {
 		x.relay()
 		return nil
@@ -41,39 +51,70 @@ func (x *reply) compose(ctx context.Context) error {
 		x.report = ""
 		return nil
 	}
-	x.voice.line(v.Unsaid...)
-	x.voice.line(v.Verbatim)
-	lines := x.voice.text()
-	if v.Verbatim != "" || v.Ended && lines != "" {
-		return nil
-	}
 
+	opening, closing := v.Unsaid, []string{v.Verbatim}
+	if v.Ended && v.Owed == wire.OwedAnswer {
+		opening, closing = nil, v.Unsaid
+	}
+	x.voice.line(opening...)
+	switch fixed := strings.TrimSpace(strings.Join(closing, " ")); {
+	case v.Owed == wire.OwedApology:
+		x.voice.line(x.Apology)
+	case v.Owed == wire.OwedLines, v.Ended && !v.Owes() && x.voice.text() != "":
+	case x.send != nil && x.send.Kind == wire.KindSilence && !v.Owes():
+		x.voice.line(x.nudge)
+		return nil
+	case fixed == "", v.Owed == wire.OwedAnswer && !x.worded && strings.Contains(x.voice.text(), fixed):
+		err = x.word(ctx, "")
+	case v.Owed == wire.OwedAnswer && !x.worded:
+		_ = x.word(ctx, fixed) // the fixed line is due even if there is no model
+		x.result.Degraded = nil
+	}
+	if x.voice.line(closing...); err == nil && (v.Begun == "" || x.result.Degraded != nil) {
+		x.apologize()
+	}
+	return err
+}
+
+// word has the model add to the reply. closing is what will follow its words, if anything.
+func (x *reply) word(ctx context.Context, closing string) error {
 	m, err := x.chooseModel()
 	if err != nil {
-		if errors.Is(err, ErrNoModel) && (lines != "" || x.rejoined) {
-			x.apologize()
+		if errors.Is(err, ErrNoModel) && (x.voice.text() != "" || x.rejoined || x.view.Ended) {
 			return nil
 		}
 		return err
 	}
-	if err = x.generate(ctx, m, lines); ctx.Err() != nil {
+	if err = x.generate(ctx, m, closing); ctx.Err() != nil {
 		return nil
 	}
-	if x.voice.text() == "" {
+	if x.voice.text() == "" && x.view.Begun == "" {
 		err = cmp.Or(err, errNothingToSay)
 	}
-	x.result.Degraded = err
-	x.apologize()
+	x.result.Degraded, x.worded = err, err == nil
 	return nil
 }
 
 // apologize keeps a reply from being empty. The session is not told, so that
 // the same request again gets another try.
 func (x *reply) apologize() {
-	if x.voice.text() == "" {
+	switch {
+	case x.voice.text() != "":
+	case x.view.Ended:
+		x.voice.line(x.parting())
+		x.result.Degraded = nil
+	default:
 		x.voice.line(x.Apology)
 		x.report = ""
 	}
+}
+
+// parting is what is said at the end of a call that has no words of its own for it.
+func (x *reply) parting() string {
+	if a := x.view.Action; a != nil && a.Kind == wire.ActionTransfer {
+		return cmp.Or(strings.TrimSpace(x.Filler), DefaultFiller)
+	}
+	return farewell
 }
 
 func (x *reply) chooseModel() (model.Model, error) {
@@ -90,12 +131,16 @@ func (x *reply) chooseModel() (model.Model, error) {
 	return x.Open(spec)
 }
 
-// generate streams the model's words, which follow the given lines.
-func (x *reply) generate(ctx context.Context, m model.Model, lines string) error {
-	req := model.Request{System: x.view.System}
-	if lines != "" {
-		req.System += openedWithLines + lines
+// generate streams the model's words.
+func (x *reply) generate(ctx context.Context, m model.Model, closing string) error {
+	req, said := model.Request{System: x.view.System}, strings.TrimSpace(x.view.Begun+" "+x.voice.text())
+	switch {
+	case closing != "":
+		req.System += closesWithLines + closing
+	case said != "":
+		req.System += openedWithLines + said
 	}
+	fresh := newSieve(said, closing)
 	for _, message := range x.view.Messages {
 		// Lines enter the transcript when they are yielded, before they are said.
 		if message.Role != wire.RoleAssistant || !slices.Contains(x.view.Unsaid, message.Content) {
@@ -111,18 +156,20 @@ func (x *reply) generate(ctx context.Context, m model.Model, lines string) error
 	defer silence.Stop()
 
 	x.voice.fillAfter(slowAnswer, x.Filler)
+	x.voice.newSentence()
 	streamed := false
 	resp, err := m.Generate(ctx, req, func(delta string) {
 		silence.Stop() // a speaker may take its time
 		streamed = true
-		x.voice.words(delta)
+		x.voice.words(fresh.pass(delta))
 		silence.Reset(modelSilence)
 	})
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
 	if !streamed {
-		x.voice.words(resp.Text)
+		x.voice.words(fresh.pass(resp.Text))
 	}
+	x.voice.words(fresh.rest())
 	return nil
 }

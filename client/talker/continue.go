@@ -23,9 +23,13 @@ const lastWordsPrefix = markPrefix + ":last:"
 // Conversation is a voice platform's request.
 type Conversation struct {
 	Messages []wire.Message
-	// Streamed means that the caller hears each piece as it comes. The reply at a
-	// soft checkpoint can then stay open for the result of a tool, at no cost to its start.
+	// Streamed means that the caller hears each piece as it comes.
 	Streamed bool
+	// StaysOpen keeps a streamed reply open past the hold line until the turn is over.
+	// It is for a platform that asks for a reply only when the caller has spoken.
+	StaysOpen bool
+	// Open, if set, starts the session or finds it. The filler does not wait for it.
+	Open func(context.Context) error
 }
 
 // Continue answers the conversation so far, as a voice platform keeps it. It
@@ -33,20 +37,38 @@ type Conversation struct {
 // retry, so the same messages may be given any number of times, to any Talker.
 //
 // Messages with nothing from the caller ask for the opening, or, in a call that
-// is under way, mean that it was reconnected. The session keeps its own
+// is under way, mean that it was reconnected. A system message after a reply, or a
+// message from the caller that is empty or "...", reports silence. The session keeps its own
 // transcript, so the messages may be truncated and their system prompts are ignored.
 func (t *Talker) Continue(ctx context.Context, s *client.Session, c Conversation, say Say) (Result, error) {
 	h := readHistory(c.Messages)
-	return t.respond(ctx, ctx, s, say, func(ctx context.Context, x *reply) error {
-		x.remote, x.streamed = true, c.Streamed
+	x := &reply{session: s, first: c.Open, remote: true, whole: !c.Streamed, staysOpen: c.Streamed && c.StaysOpen}
+	return t.respond(ctx, x, say, func(ctx context.Context, x *reply) error {
 		switch {
 		case x.view.Ended:
 			return x.lastWords(h)
+		case h.silences > 0 && x.silence(h):
+			return nil
 		case len(h.said) == 0:
 			return x.open(ctx, h)
 		}
 		return x.follow(ctx, h)
 	})
+}
+
+// silence plans the reply to a request that shows only silence. It reports false
+// if the caller is the one who is waiting, so that the request gets what is owed.
+func (x *reply) silence(h history) bool {
+	v, id := x.view, h.silenceID(x.view)
+	if !v.has(reportID(id)) && (v.Owes() || v.lastTurn().Waiting || v.Phase == wire.PhaseWorking || v.Agents && v.Approval != nil) {
+		return false
+	}
+	x.send, x.report, x.nudge = &wire.Input{ID: id, Kind: wire.KindSilence}, reportID(id), stillThere
+	return true
+}
+
+func (h history) silenceID(v view) string {
+	return markPrefix + ":silence:" + digest(append([]string{fmt.Sprint(v.lastMark().turn, h.silences)}, h.played...)...)
 }
 
 // open plans the reply to a history in which the caller has not spoken.
@@ -87,11 +109,9 @@ func (x *reply) follow(ctx context.Context, h history) error {
 	}
 
 	// Small talk is not worth repeating, but what came of a tool is.
-	ctx, cancel := context.WithTimeout(ctx, sessionTimeout)
-	defer cancel()
-	turn, err := x.session.Turn(ctx, last.ID)
-	if err != nil || turn == nil || len(turn.Tools) == 0 {
-		return err
+	turn := x.lastResult(ctx)
+	if len(turn.Tools) == 0 {
+		return nil
 	}
 	if x.again = turn.Say; len(turn.Say) == 0 {
 		x.again = []string{said}
@@ -109,15 +129,16 @@ func (x *reply) resume(h history) {
 
 // lastWords plans the reply to a request for an ended call. What no reply has
 // said goes to whoever asks next, and after that only to a retry of that request.
+// Later words get a farewell. A new call under the same id is refused.
 func (x *reply) lastWords(h history) error {
 	v := x.view
-	id := lastWordsPrefix + digest(append([]string{h.preceding}, h.said...)...)
+	id := lastWordsPrefix + digest(append([]string{h.preceding, fmt.Sprint(h.silences)}, h.said...)...)
 	in := wire.Input{ID: wire.OpeningID}
 	if len(h.said) > 0 {
 		in, _ = h.place(v)
 	}
 	saidLate := slices.ContainsFunc(v.Recent, func(r wire.Received) bool { return strings.HasPrefix(r.ID, lastWordsPrefix) })
-	retry := v.has(id) || in.ID == v.lastTurn().ID && !saidLate
+	retry := v.has(id) || h.silences > 0 && v.has(reportID(h.silenceID(v))) || in.ID == v.lastTurn().ID && !saidLate && h.since == 0 && h.silences == 0
 	// A closed session takes no report, which leaves the history as the only record.
 	played := wordsOf(h.played...).contains(wordsOf(v.Unsaid...))
 	switch {
@@ -125,10 +146,12 @@ func (x *reply) lastWords(h history) error {
 		return x.ended()
 	case v.Owes() && (retry || !played):
 		x.report = id
-	case retry:
-		x.again = []string{v.lastReply()}
-	default:
+	case retry && v.lastReply() != "":
+		x.only = v.lastReply()
+	case len(h.said) == 0 && !h.replies && !retry:
 		return x.ended()
+	default:
+		x.only = x.parting()
 	}
 	return nil
 }

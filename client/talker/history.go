@@ -24,23 +24,32 @@ type history struct {
 	// played holds our messages, and since counts those after the caller's last.
 	played []string
 	since  int
+	// silences counts the messages since the caller's last that report silence. It is 0 unless one ends the history.
+	silences int
 }
 
 func readHistory(messages []wire.Message) history {
 	var h history
 	var played []string
+	silent := false
 	for _, m := range messages {
 		switch text := strings.TrimSpace(m.Content); {
+		case m.Role == wire.RoleUser && strings.Trim(text, ".…") == "", m.Role == wire.RoleSystem && len(played) > 0:
+			h.silences, silent = h.silences+1, h.replies
 		case text == "":
 		case m.Role == wire.RoleAssistant:
+			silent = false
 			played, h.played, h.replies = append(played, text), append(h.played, text), true
 		case m.Role == wire.RoleUser:
 			if len(played) > 0 {
 				h.unanswered = 0
 			}
 			h.said, h.unanswered = append(h.said, text), h.unanswered+1
-			h.preceding, played = strings.Join(played, " "), nil
+			h.preceding, played, h.silences = strings.Join(played, " "), nil, 0
 		}
+	}
+	if !silent {
+		h.silences = 0
 	}
 	h.since = len(played)
 	return h
@@ -192,7 +201,7 @@ func (h history) place(v view) (wire.Input, relation) {
 		}
 		// Words that come before the last ones were acted on or answered are the rest
 		// of the same turn: "yes", then "no, wait".
-		if rel == next && last.Waiting && !v.Working && !v.Agents && !v.has(reportID(last.ID)) {
+		if rel == next && last.Waiting && v.Phase != wire.PhaseWorking && !v.Agents && !v.has(reportID(last.ID)) {
 			in.Position = last.Position
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/offstage/offstage/client"
@@ -13,7 +15,7 @@ import (
 )
 
 const (
-	// slowAnswer is how long a query or a model may be silent before the filler.
+	// slowAnswer is how long a model may be silent before the filler.
 	slowAnswer = 2 * time.Second
 	// sessionTimeout bounds a query or a signal. It outlasts a worker's failover.
 	sessionTimeout = 15 * time.Second
@@ -36,14 +38,49 @@ type reply struct {
 	// remote means that the pieces are played far away, so that what was written
 	// before a cut says nothing of what was heard.
 	remote bool
-	// streamed means that the caller hears each piece as it comes.
-	streamed bool
+	// whole means that the caller hears nothing until the reply is complete.
+	whole bool
+	// staysOpen means that the reply goes on past the hold line, as nothing could follow it unprompted.
+	staysOpen bool
+	// insists means that the input must reach the session even if the caller has cut in.
+	insists bool
+	// first, if set, must succeed before the session is read.
+	first func(context.Context) error
+	// unreported leaves the report to whoever knows what was played.
+	unreported bool
+	// nudge answers a silence that the playbook has nothing for.
+	nudge string
+	// only, if set, is the whole reply.
+	only string
 	// rejoined means that the caller is back after a dropped line.
 	rejoined bool
 
 	// turn is the Turn that was waited for.
-	turn   wire.Turn
-	result Result
+	turn wire.Turn
+	// told is the report on what has been composed in full, less its id and its text.
+	told *wire.Input
+	// from is the version of the view that is being spoken from.
+	from atomic.Int64
+	// worded means that a model has answered the caller's last words.
+	worded bool
+	// failure is what else went wrong with a reply that was cut short.
+	failure error
+	result  Result
+}
+
+// begin reads the view.
+func (x *reply) begin(ctx context.Context) (err error) {
+	if x.insists {
+		ctx = context.WithoutCancel(ctx)
+	}
+	if x.first != nil {
+		if err := x.first(ctx); err != nil {
+			return err
+		}
+	}
+	x.view, err = x.look(ctx)
+	x.from.Store(int64(x.view.Version))
+	return err
 }
 
 // hear makes this the reply to an utterance.
@@ -53,7 +90,7 @@ func (x *reply) hear(in wire.Input) {
 		in.SettleMS = cmp.Or(in.SettleMS, int(x.Settle.Milliseconds()))
 		in.FromVersion = cmp.Or(in.FromVersion, x.view.Version)
 		// A host that brings verdicts may have no model. A reply that can never be made is not waited for.
-		mute := in.Verdict != nil && x.view.Untold && !x.view.Busy && len(x.view.Unsaid) == 0 && !x.canSpeak()
+		mute := in.Verdict != nil && x.view.Owes() && x.view.Phase == wire.PhaseIdle && len(x.view.Unsaid) == 0 && !x.canSpeak()
 		in.Reports, x.send = !mute, &in
 	}
 }
@@ -81,7 +118,7 @@ func (x *reply) run(ctx context.Context) error {
 	if err := x.check(); err != nil {
 		return err
 	}
-	if x.view.Agents && x.send != nil {
+	if x.view.Agents && x.send != nil && x.send.Kind == wire.KindUtterance {
 		if err := x.readDecision(ctx); err != nil {
 			return err
 		}
@@ -89,33 +126,56 @@ func (x *reply) run(ctx context.Context) error {
 	x.voice.line(x.again...)
 
 	var err error
-	if !x.mustWait() {
+	switch {
+	case x.only != "":
+		x.voice.line(x.only)
+	case !x.mustWait(ctx):
 		err = x.speakAtOnce(ctx)
-	} else if err = x.wait(ctx); err == nil && !x.result.Held {
-		err = x.compose(ctx)
+	default:
+		if x.send != nil && !x.send.Cut && !x.view.Agents {
+			x.voice.line(x.view.Unsaid...)
+		}
+		if err = x.wait(ctx, x.startTurn(ctx)); err == nil && !x.result.Held {
+			err = x.compose(ctx)
+		}
 	}
 	x.voice.close()
-	if err != nil && ctx.Err() == nil {
+	if err != nil {
 		return err
 	}
-	x.result.Ended = x.view.Ended
+	if x.result.Ended = x.view.Ended; x.view.Ended && !x.result.Held {
+		x.result.Action = x.view.Action
+	}
 	return x.tell(ctx)
 }
 
-// speakAtOnce starts the Director and the Talker together.
+// speakAtOnce starts the Director and the Talker together. The reply then stays open
+// for what the turn leads to, or a caller who was told "let me see" would wait for ever.
 func (x *reply) speakAtOnce(ctx context.Context) error {
-	stored := make(chan error, 1)
-	if x.send == nil || x.view.Ended {
-		close(stored)
-	} else {
-		go func() { stored <- x.signal(ctx, *x.send) }()
+	if x.view.Ended || x.send == nil && !x.view.lastTurn().Waiting {
+		return x.compose(ctx)
+	}
+	turn := x.startTurn(ctx)
+	if x.send != nil {
 		x.anticipate()
 	}
-	err := x.compose(ctx)
-	if err = cmp.Or(<-stored, err); err == nil && x.streamed && x.view.ToolsAhead && x.view.lastTurn().Waiting {
-		return x.followUp(ctx)
+	if err := x.compose(ctx); err != nil {
+		turn.stop()
+		return cmp.Or(x.secure(ctx), err)
 	}
-	return err
+	if len(turn.done) == 0 {
+		x.voice.flush()
+	}
+	from := x.view
+	x.began = time.Now() // the time that the model took is no part of this wait
+	if err := x.wait(ctx, turn); err != nil || x.result.Held {
+		return err
+	}
+	if x.view.News <= from.Version && len(x.turn.Say) == 0 && (x.view.Owed != wire.OwedAnswer || x.worded) {
+		return nil
+	}
+	x.voice.line(x.turn.Say...)
+	return x.compose(ctx)
 }
 
 // check refuses an input that the session would, before anything is said about it.
@@ -133,20 +193,34 @@ func (x *reply) check() error {
 	return nil
 }
 
-func (x *reply) mustWait() bool {
+// mustWait reports whether the reply can begin only when the turn is over.
+func (x *reply) mustWait(ctx context.Context) bool {
 	v, last := x.view, x.view.lastTurn()
+	working := v.Phase == wire.PhaseWorking
 	switch {
 	case v.Ended:
 		return false
 	case v.Agents:
 		return x.send != nil || v.Approval == nil || last.Waiting
 	case x.send == nil:
-		return last.Waiting && (v.Hard || v.Working || x.result.Input == "" || !x.canSpeak())
+		return last.Waiting && (v.Hard || working || x.result.Input == "" || !x.canSpeak())
+	case v.Hard || !x.canSpeak() || x.send.Kind != wire.KindUtterance:
+		return true
+	case working && x.send.Position != 0 && x.send.Position == last.Position:
+		return true // a revision's own first words may be what set the tool running
 	}
-	// A revision's own first words may be what set the tool running.
-	revises := x.send.Position != 0 && x.send.Position == last.Position
-	// Only the turn can tell whether a question that was cut off must be put again.
-	return v.Hard || v.Working && revises || v.Unanswered && x.send.Cut || !x.canSpeak()
+	// Only the turn can tell whether a line or a result that was cut off must be said again.
+	return x.send.Cut && (len(v.Unsaid) > 0 || v.Verbatim != "" || len(x.lastResult(ctx).Tools) > 0)
+}
+
+// lastResult returns the Turn of the caller's last words, or the zero Turn if it cannot be had.
+func (x *reply) lastResult(ctx context.Context) wire.Turn {
+	ctx, cancel := context.WithTimeout(ctx, sessionTimeout)
+	defer cancel()
+	if turn, _ := x.session.Turn(ctx, x.view.lastTurn().ID); turn != nil {
+		return *turn
+	}
+	return wire.Turn{}
 }
 
 // canSpeak reports whether there is anything to reply with before the turn finishes.
@@ -162,29 +236,22 @@ func (x *reply) anticipate() {
 	}
 	v.Messages = append(v.Messages, wire.Message{Role: wire.RoleUser, Content: in.Text})
 	v.Recent = append(v.Recent, wire.Received{ID: in.ID, Kind: in.Kind, Position: in.Position, Waiting: true})
-	if !v.Busy {
+	if v.Owed, v.Begun = wire.OwedReply, ""; !strings.Contains(v.System, "\n## Status\n") {
 		v.System += "\n\n## Status\n" + wire.NotActedOn
 	}
 }
 
-// followUp keeps a reply open for what its turn's tools lead to. Otherwise a
-// caller who has been told "let me check" would wait for words that never come.
-func (x *reply) followUp(ctx context.Context) error {
-	x.voice.flush()
-	from := x.view
-	x.began = time.Now() // the time that the model took is no part of this wait
-	if err := x.wait(ctx); err != nil || x.result.Held {
-		return err
+// account returns the report on the reply as it stands, less its text. One that
+// is not whole has no id, as the whole reply is still owed under that.
+func (x *reply) account(cut bool) wire.Input {
+	if cut || x.told == nil || x.result.Degraded != nil {
+		return wire.Input{Kind: wire.KindSpoke, Cut: true, FromVersion: int(x.from.Load())}
 	}
-	news := len(x.turn.Tools) > 0 || x.view.Untold && !from.Untold
-	if !news {
-		defer func() { x.view.Version = from.Version }() // the model spoke from the older view
+	in := *x.told
+	if !x.result.Held {
+		in.ID = x.report
 	}
-	if !news && len(x.turn.Say) == 0 {
-		return nil
-	}
-	x.voice.line(x.turn.Say...)
-	return x.compose(ctx)
+	return in
 }
 
 // tell reports the reply to the session, which then counts its lines as said.
@@ -192,15 +259,23 @@ func (x *reply) tell(ctx context.Context) error {
 	text, cut := x.voice.text(), ctx.Err() != nil
 	// Whoever asked about an earlier turn has stopped listening.
 	overtaken := x.result.Input != "" && x.result.Input != x.view.lastTurn().ID && (!x.view.Ended || x.view.has(x.result.Input))
-	if text == "" || x.report == "" || overtaken || cut && x.remote {
+	if text == "" || x.report == "" || x.unreported || overtaken || cut && x.remote {
 		return nil
 	}
-	in := wire.Input{ID: x.report, Kind: wire.KindSpoke, Text: text, FromVersion: x.view.Version}
-	if cut || x.result.Held || x.result.Degraded != nil {
-		in.ID, in.Cut = "", true // the whole reply is still owed
-	}
-	if err := x.signal(ctx, in); !errors.Is(err, client.ErrEnded) {
+	in := x.account(cut)
+	in.Text = text
+	if err := x.signal(ctx, in); err != nil {
+		if errors.Is(err, client.ErrEnded) {
+			return nil
+		}
 		return err
+	}
+	if x.whole && x.worded && in.ID != "" {
+		// Nothing has been heard yet, so requests that raced on other Talkers can all give the first report's words.
+		if v, err := x.look(ctx); err == nil {
+			first, _ := v.find(in.ID)
+			x.result.Text = first.Text
+		}
 	}
 	return nil
 }

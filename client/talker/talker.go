@@ -2,7 +2,8 @@
 // reads the speech view, so no tool can hold it up.
 //
 // A voice loop that knows where each turn begins calls Reply and Speak. One that
-// is handed the whole conversation each time calls Continue.
+// is handed the whole conversation each time calls Continue. Live does all of a
+// call's turn-taking for one that only reports what it hears and plays.
 package talker
 
 import (
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/model"
@@ -27,6 +29,14 @@ const (
 	DefaultHoldLine    = "I'm still working on that."
 	DefaultApology     = "Sorry, could you say that again?"
 )
+
+// Voice platforms take an empty reply for a failure, so these answer a request that calls for none.
+const (
+	stillThere = "Are you still there?"
+	farewell   = "Goodbye."
+)
+
+const rememberedFillers = 10_000
 
 // ErrNoModel means that a reply needed a model and none was named.
 var ErrNoModel = errors.New("there is no line to say here and no Talker model: give one with --model PROVIDER/NAME, or name one in the playbook")
@@ -43,14 +53,17 @@ type Options struct {
 	Settle time.Duration
 	// FillerAfter is how long the caller waits in silence for a turn to finish.
 	FillerAfter time.Duration
-	// Filler and HoldLine are said unless the playbook has its own. Apology is
-	// said when the model fails.
+	// These are said unless the playbook has its own. Apology is for when a model fails.
 	Filler, HoldLine, Apology string
 }
 
-// Talker speaks for any number of sessions. It keeps nothing between calls, and
-// is safe for concurrent use.
-type Talker struct{ options Options }
+// Talker speaks for any number of sessions, and is safe for concurrent use.
+// Any Talker can take any turn.
+type Talker struct {
+	options Options
+	// fillers holds each recent session's own, for when the session does not answer.
+	fillers *lru.Cache[string, string]
+}
 
 // New returns a Talker.
 func New(o Options) *Talker {
@@ -59,7 +72,8 @@ func New(o Options) *Talker {
 	o.Filler = cmp.Or(o.Filler, DefaultFiller)
 	o.HoldLine = cmp.Or(o.HoldLine, DefaultHoldLine)
 	o.Apology = cmp.Or(o.Apology, DefaultApology)
-	return &Talker{options: o}
+	fillers, _ := lru.New[string, string](rememberedFillers) // fails only for a size below 1
+	return &Talker{options: o, fillers: fillers}
 }
 
 // Kind says what a Piece is.
@@ -97,13 +111,15 @@ type Result struct {
 	Text string
 	// Held means that the turn had not finished. Speak says what came of it.
 	Held bool
-	// Ended means that these were the call's last words.
-	Ended bool
+	// Ended means that these were the call's last words, and Action follows them.
+	Ended  bool
+	Action *wire.Action
 	// Degraded is why the model's reply is missing or incomplete.
 	Degraded error
 }
 
-// Reply gives the session an utterance, and answers it. in.Kind may be left out.
+// Reply gives the session an utterance, and answers it and whatever it leads to.
+// in.Kind may be left out.
 // A repeated in.ID is answered again but not applied again.
 //
 // While an agent waits for an approval, a plain yes or no is the decision. Other
@@ -111,10 +127,9 @@ type Result struct {
 // A session that has ended with nothing left to say gives client.ErrEnded.
 func (t *Talker) Reply(ctx context.Context, s *client.Session, in wire.Input, say Say) (Result, error) {
 	in.Kind, in.ID = wire.KindUtterance, cmp.Or(in.ID, uuid.NewString())
-	// The words must reach the session even if the caller has already cut in.
-	return t.respond(ctx, context.WithoutCancel(ctx), s, say, func(_ context.Context, x *reply) error {
+	return t.respond(ctx, &reply{session: s, insists: true}, say, func(_ context.Context, x *reply) error {
 		x.hear(in)
-		if x.view.Ended && x.send != nil && len(x.view.Unsaid) == 0 {
+		if x.view.Ended && x.send != nil && !x.view.Owes() {
 			return x.ended()
 		}
 		return nil
@@ -124,33 +139,41 @@ func (t *Talker) Reply(ctx context.Context, s *client.Session, in wire.Input, sa
 // Speak says what the session has to say unprompted: its opening, the result of
 // a turn that was Held, or what a webhook or a silence led to.
 func (t *Talker) Speak(ctx context.Context, s *client.Session, say Say) (Result, error) {
-	return t.respond(ctx, ctx, s, say, func(_ context.Context, x *reply) error {
-		x.report = uuid.NewString()
-		return nil
-	})
+	return t.respond(ctx, &reply{session: s, report: uuid.NewString()}, say, func(context.Context, *reply) error { return nil })
 }
 
-// respond reads the view under looking, lets plan decide what is being answered, and answers it.
-func (t *Talker) respond(ctx, looking context.Context, s *client.Session, say Say, plan func(context.Context, *reply) error) (Result, error) {
+// respond reads the view, lets plan decide what x answers, and answers it.
+func (t *Talker) respond(ctx context.Context, x *reply, say Say, plan func(context.Context, *reply) error) (Result, error) {
 	ctx, cut := context.WithCancelCause(ctx)
 	defer cut(nil)
-	x := &reply{Options: t.options, session: s, began: time.Now(), voice: newVoice(ctx, cut, say)}
+	x.Options, x.began, x.voice = t.options, time.Now(), newVoice(ctx, cut, say)
 	defer x.voice.close()
 
-	// Only an outage is this slow, and until it ends the playbook's filler is unknown.
-	x.voice.fillAfter(slowAnswer, x.Filler)
-	var err error
-	if x.view, err = x.look(looking); err != nil {
-		return Result{}, err
+	// From here the filler is on time, whatever Temporal or a worker does.
+	last, _ := t.fillers.Get(x.session.ID())
+	x.voice.fillAfter(x.FillerAfter, cmp.Or(last, x.Filler))
+	err := x.begin(ctx)
+	if err == nil {
+		t.fillers.Add(x.session.ID(), x.view.Filler)
+		x.Filler, x.HoldLine, x.Apology = cmp.Or(x.view.Filler, x.Filler), cmp.Or(x.view.HoldLine, x.HoldLine), cmp.Or(x.view.Apology, x.Apology)
+		err = plan(ctx, x)
 	}
-	x.Filler, x.HoldLine = cmp.Or(x.view.Filler, x.Filler), cmp.Or(x.view.HoldLine, x.HoldLine)
-	if err := plan(ctx, x); err != nil {
-		return Result{}, err
+	if err == nil {
+		err = x.run(ctx)
 	}
-	err = x.run(ctx)
-	x.result.Text = x.voice.text()
+	if outage(err) && x.remote && x.voice.begun() {
+		// A caller who has been told to wait gets words, where an error would drop the call.
+		x.voice.line(x.Apology)
+		x.result.Degraded, err = err, nil
+	}
+	x.result.Text = cmp.Or(x.result.Text, x.voice.text())
 	if cause := context.Cause(ctx); cause != nil {
+		x.failure = err
 		err = fmt.Errorf("the reply was cut short: %w", cause)
 	}
 	return x.result, err
+}
+
+func outage(err error) bool {
+	return errors.Is(err, client.ErrUnreachable) || errors.Is(err, context.DeadlineExceeded)
 }

@@ -98,7 +98,7 @@ func TestSpeakSaysWhatAHeldTurnLedTo(t *testing.T) {
 		result, err = talk.Speak(t.Context(), s, ignore)
 		require.NoError(t, err)
 	}
-	require.Equal(t, talker.Result{Text: "Paid.", Ended: true}, result)
+	require.Equal(t, talker.Result{Text: "Paid.", Ended: true, Action: &wire.Action{Kind: wire.ActionHangup}}, result)
 }
 
 func TestAskingForWhatWasJustGivenIsRepaired(t *testing.T) {

@@ -34,7 +34,7 @@ func (v view) lastTurn() wire.Received {
 			return r
 		}
 	}
-	return wire.Received{ID: wire.OpeningID, Kind: wire.KindStart, Waiting: v.Working}
+	return wire.Received{ID: wire.OpeningID, Kind: wire.KindStart, Waiting: v.Phase == wire.PhaseWorking}
 }
 
 // lastWords returns the caller's latest words.

@@ -42,7 +42,36 @@ func (v *voice) fill() {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if !time.Now().Before(v.due) {
-		v.emit(Filler, v.filler+" ")
+		v.cover(v.filler)
+	}
+}
+
+// fillWith says a filler now.
+func (v *voice) fillWith(filler string) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.cover(filler)
+}
+
+func (v *voice) cover(filler string) {
+	if filler = strings.TrimSpace(filler); filler != "" {
+		v.emit(Filler, filler+" ")
+	}
+}
+
+// begun reports whether anything has been said, a filler included.
+func (v *voice) begun() bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.last.Kind != ""
+}
+
+// newSentence keeps the next words apart from any before them.
+func (v *voice) newSentence() {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.last.Kind == Words {
+		v.last.Kind = Line
 	}
 }
 
@@ -67,7 +96,7 @@ func (v *voice) line(lines ...string) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	for _, line := range lines {
-		if line = strings.TrimSpace(line); line != "" && !slices.Contains(v.lines, line) {
+		if line = strings.TrimSpace(masks.ReplaceAllString(line, "")); line != "" && !slices.Contains(v.lines, line) {
 			v.lines = append(v.lines, line)
 			v.emit(Line, line)
 		}
@@ -95,7 +124,7 @@ func (v *voice) flush() {
 func (v *voice) hold(line string) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.emit(Hold, line)
+	v.emit(Hold, strings.TrimSpace(line))
 }
 
 func (v *voice) emit(kind Kind, text string) {

@@ -20,13 +20,14 @@ const (
 	KindSilence   Kind = "silence"
 	KindWebhook   Kind = "webhook"  // Name, Payload
 	KindTimer     Kind = "timer"    // Name, Payload
-	KindSpoke     Kind = "spoke"    // Text, FromVersion
+	KindSpoke     Kind = "spoke"    // Text, FromVersion, Cut, Name
 	KindNote      Kind = "note"     // Text
 	KindSummary   Kind = "summary"  // Text
 	KindApproval  Kind = "approval" // Name is the approval's id, Text the decision
 	KindEnd       Kind = "end"
-	// KindStart changes nothing, and answers with the opening Turn. With a Name,
-	// it is refused unless the session runs that playbook and has not ended.
+	// KindStart answers with the opening Turn. Its Slots and Session fill in what the
+	// session lacks. With a Name, it is refused unless the session runs that
+	// playbook and has not ended.
 	KindStart Kind = "start"
 )
 
@@ -64,6 +65,10 @@ type Input struct {
 	Slots       Values `json:"slots,omitzero"`
 	Provisional bool   `json:"provisional,omitempty"`
 
+	// Session is kept as it was sent, since sessions of the first release ignore it.
+	Session json.RawMessage `json:"session,omitempty"`
+
+	// Name, on a spoke input, is the id of the latest utterance that the reply took up.
 	Name    string          `json:"name,omitempty"`
 	Payload json.RawMessage `json:"payload,omitempty"`
 

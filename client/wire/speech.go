@@ -14,42 +14,77 @@ type Speech struct {
 	// Unsaid holds the recent lines that no spoke input has acknowledged. The
 	// next reply opens with them.
 	Unsaid []string `json:"unsaid"`
-	// Barrier tells the Talker to wait for the turn to finish.
-	Barrier bool `json:"barrier"`
-	Busy    bool `json:"busy"`
 
-	// Hard is what Barrier will be once the caller has spoken.
+	// Phase is what the session is doing, and Owed what the caller is waiting to hear.
+	Phase Phase `json:"phase"`
+	Owed  Owed  `json:"owed,omitempty"`
+	// Hard means that a reply to the caller's next words must wait for their turn.
 	Hard bool `json:"hard,omitempty"`
-	// ToolsAhead is true if the next turn could set off a tool.
-	ToolsAhead bool `json:"tools_ahead,omitempty"`
-	// Working is true while the checkpoint's own tools run.
-	Working bool `json:"working,omitempty"`
-	// Untold is true if a tool has moved the call on and no whole reply since has
-	// been reported, so that one is due. Unanswered stays true until the caller
-	// speaks after hearing it. Both are only for hosts that set Input.Reports.
-	Untold     bool `json:"untold,omitempty"`
-	Unanswered bool `json:"unanswered,omitempty"`
+	// News is the version of the latest thing to tell. A reply from an older view does not tell it.
+	News int `json:"news,omitempty"`
+	// Begun is the start of the owed reply, if that was reported as cut short.
+	Begun string `json:"begun,omitempty"`
 	// Recent lists the latest utterance, approval, note and spoke inputs, oldest
 	// first. With it a speech loop that keeps no state tells a retry from a new turn.
 	Recent []Received `json:"recent,omitempty"`
 
 	Ended   bool    `json:"ended"`
 	Outcome Outcome `json:"outcome,omitempty"`
+	// Action follows the last words.
+	Action *Action `json:"action"`
 	// CannotStart says why the session never began, if it did not.
 	CannotStart string `json:"cannot_start,omitempty"`
 	// Agents is true for an agent file, whose answers are Turn.Say: it has no Talker.
 	Agents bool `json:"agents,omitempty"`
 	// Approval is the decision that an agent is waiting for.
 	Approval *Approval `json:"approval,omitempty"`
-	// The rest is what the playbook asks of the speech loop; each may be empty.
+
+	// These are what the playbook asks of the speech loop. A line is empty if the
+	// playbook has none, and a space if it has one that says nothing.
 	Model       string  `json:"model,omitempty"`
 	HoldTimeout float64 `json:"hold_timeout,omitempty"`
 	Filler      string  `json:"filler,omitempty"`
 	HoldLine    string  `json:"hold_line,omitempty"`
+	Apology     string  `json:"apology,omitempty"`
+
+	// These restate the above. Barrier is Hard once the caller has spoken, Busy and
+	// Working give the Phase, and Untold is true if anything is Owed.
+	Barrier bool `json:"barrier"`
+	Busy    bool `json:"busy"`
+	Working bool `json:"working,omitempty"`
+	Untold  bool `json:"untold,omitempty"`
 }
 
 // Owes reports whether the session has something that the caller has yet to be told.
-func (s Speech) Owes() bool { return s.Untold || len(s.Unsaid) > 0 }
+func (s Speech) Owes() bool { return s.Owed != "" }
+
+// Phase is what a session is doing.
+type Phase string
+
+// The phases.
+const (
+	PhaseIdle Phase = "idle"
+	// PhaseJudging means that an input waits or is being judged, and has set off no tool.
+	PhaseJudging Phase = "judging"
+	// PhaseWorking means that an input has set off tools, which are still running.
+	PhaseWorking Phase = "working"
+)
+
+// Owed is the kind of reply that the caller is waiting for. Each opens with the unsaid lines.
+type Owed string
+
+// The kinds of reply. The empty one means that none is owed.
+const (
+	// OwedLines needs nothing more.
+	OwedLines Owed = "lines"
+	// OwedReply goes on with Verbatim, or else a model's words.
+	OwedReply Owed = "reply"
+	// OwedAnswer needs a model's words even before Verbatim or the call's last words:
+	// for what the caller said while a tool ran, or what a tool that the Director picked found.
+	OwedAnswer Owed = "answer"
+	// OwedApology asks the caller to repeat words that could not be judged.
+	OwedApology Owed = "apology"
+)
 
 // NotActedOn is in Speech.System while an input waits. A speech loop that speaks
 // from a view older than the caller's last words adds it itself.

@@ -14,6 +14,8 @@ type State struct {
 	Ended    bool      `json:"ended"`
 	Outcome  Outcome   `json:"outcome"`
 	Approval *Approval `json:"approval,omitempty"`
+	// Handover sums the call up for a person, while it is at a handover checkpoint.
+	Handover string    `json:"handover,omitempty"`
 	Failures []Failure `json:"failures,omitempty"`
 	// Agents means that the session runs an agent file.
 	Agents bool `json:"agents,omitempty"`

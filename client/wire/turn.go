@@ -18,6 +18,8 @@ type Turn struct {
 	Approval *Approval `json:"approval"`
 	Ended    bool      `json:"ended"`
 	Outcome  Outcome   `json:"outcome"`
+	// Action is what to do when the call's last words have been played.
+	Action *Action `json:"action"`
 	// Ignored says, for people, which parts of the input had no effect, and why.
 	Ignored []string `json:"ignored,omitempty"`
 	// Error says why an agent's run has no answer. Say then holds an apology.
@@ -30,6 +32,24 @@ type Turn struct {
 	// Forgotten means that the id was applied too long ago for its Turn to be kept.
 	Forgotten bool `json:"forgotten,omitempty"`
 }
+
+// Action is how a call that has reached a terminal checkpoint ends on the line.
+type Action struct {
+	Kind ActionKind `json:"kind"`
+	// To is where to transfer. If it is empty, the playbook leaves that to the host.
+	To string `json:"to,omitempty"`
+	// Summary is for the person who takes over. The caller never hears it.
+	Summary string `json:"summary,omitempty"`
+}
+
+// ActionKind says what an Action does.
+type ActionKind string
+
+// The kinds of action.
+const (
+	ActionHangup   ActionKind = "hangup"
+	ActionTransfer ActionKind = "transfer"
+)
 
 // TurnQuery is the argument of the turn query.
 type TurnQuery struct {

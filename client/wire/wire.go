@@ -2,7 +2,10 @@
 // Temporal SDK, or the temporal CLI, can send the same objects.
 package wire
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+)
 
 // Names that Temporal records. They never change.
 const (
@@ -60,7 +63,34 @@ type Start struct {
 	// Slots are written, confirmed, before the first move.
 	Slots Values `json:"slots,omitempty"`
 	// Sealed holds the real Slots when a client has masked secrets in them.
+	Sealed  []byte  `json:"sealed,omitempty"`
+	Session Session `json:"session,omitzero"`
+}
+
+// Input returns the input that gives s to a session which may be running already.
+func (s Start) Input() Input {
+	in := Input{ID: OpeningID, Kind: KindStart, Name: s.Playbook, Slots: s.Slots}
+	if !s.Session.IsZero() {
+		in.Session, _ = json.Marshal(s.Session) // ParseStart reports what cannot be encoded
+	}
+	return in
+}
+
+// Session is what the host knows of a call. Templates read it as "session".
+type Session struct {
+	Caller   string `json:"caller,omitempty"`
+	Callee   string `json:"callee,omitempty"`
+	Language string `json:"language,omitempty"`
+	// Timezone is an IANA name.
+	Timezone string `json:"timezone,omitempty"`
+	Metadata Values `json:"metadata,omitzero"`
+	// Sealed holds the real Session when a client has masked secrets in this one.
 	Sealed []byte `json:"sealed,omitempty"`
+}
+
+// IsZero reports whether s says nothing.
+func (s Session) IsZero() bool {
+	return s.Caller+s.Callee+s.Language+s.Timezone == "" && len(s.Metadata)+len(s.Sealed) == 0
 }
 
 // Result is the workflow's result, and the details of its failure.

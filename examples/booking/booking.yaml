@@ -13,6 +13,7 @@ persona: |
 env:
   API: ${BOOKING_URL}
   CLIENT_SECRET: ${BOOKING_CLIENT_SECRET:-sample-client-secret}
+  FRONT_DESK: ${BOOKING_FRONT_DESK:-+15555550100}
   # The sample backend finds this one expired, so each call refreshes it once.
   ACCESS_TOKEN: ${BOOKING_ACCESS_TOKEN:-sample-expired-token}
 
@@ -98,7 +99,15 @@ journeys:
         terminal: true
         outcome: handover
         handover: true
+        transfer: "{{ env.FRONT_DESK }}"
         say_verbatim: I'm having trouble with that. Let me put you through to the front desk.
+
+      - id: person
+        terminal: true
+        outcome: handover
+        handover: true
+        transfer: "{{ env.FRONT_DESK }}"
+        say_verbatim: Of course. I'm putting you through to the front desk.
 
       - id: goodbye
         terminal: true
@@ -210,6 +219,7 @@ tools:
 
 interrupts:
   - {id: goodbye, when: the caller no longer wants a table, to: booking.goodbye}
+  - {id: person, when: the caller asks to speak to a person, to: booking.person}
 
 policies:
   silence:

@@ -11,16 +11,18 @@ import (
 	"github.com/offstage/offstage/internal/testkit/fakemodel"
 )
 
+func refunds(req fakemodel.Request) fakemodel.Reply {
+	if last := req.Messages[len(req.Messages)-1]; last.Role == model.RoleTool {
+		return fakemodel.Reply{Text: "Result: " + last.Content}
+	}
+	if !strings.HasPrefix(req.LastUser(), "refund") {
+		return fakemodel.Reply{Text: "You said: " + req.LastUser()}
+	}
+	return fakemodel.Reply{Calls: []model.Call{{Name: "refund", Arguments: json.RawMessage(`{"order_id": 7, "why": "broken"}`)}}}
+}
+
 func TestAnAgentsApprovalIsAskedAsAQuestion(t *testing.T) {
-	r := newRig(t, setup{file: "testdata/agents.yaml", noModel: true, script: func(req fakemodel.Request) fakemodel.Reply {
-		if last := req.Messages[len(req.Messages)-1]; last.Role == model.RoleTool {
-			return fakemodel.Reply{Text: "Result: " + last.Content}
-		}
-		if !strings.HasPrefix(req.LastUser(), "refund") {
-			return fakemodel.Reply{Text: "You said: " + req.LastUser()}
-		}
-		return fakemodel.Reply{Calls: []model.Call{{Name: "refund", Arguments: json.RawMessage(`{"order_id": 7, "why": "broken"}`)}}}
-	}})
+	r := newRig(t, setup{file: "testdata/agents.yaml", noModel: true, script: refunds})
 	const question = "I need your approval to run refund with order id 7, why broken. Shall I go ahead? Please say yes or no."
 	c := r.call()
 	c = c.played(c.must()).says("refund order 7")

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"context"
 	"crypto/rand"
 	"net/http"
 	"strings"
@@ -27,8 +28,9 @@ type choice struct {
 }
 
 type message struct {
-	Role    string `json:"role,omitempty"`
-	Content string `json:"content,omitempty"`
+	Role      string     `json:"role,omitempty"`
+	Content   string     `json:"content,omitempty"`
+	ToolCalls []toolCall `json:"tool_calls,omitempty"`
 }
 
 // usage is always zero: a turn's tokens are spent in several places, some later.
@@ -48,23 +50,37 @@ func (g *gateway) chat(w http.ResponseWriter, r *http.Request) error {
 		return g.streamReply(w, r, req, reply)
 	}
 
-	var text strings.Builder
-	err = g.talk(r, req, func(piece talker.Piece) error {
-		// A filler that arrives with the answer covers nothing.
-		if piece.Kind != talker.Filler {
-			text.WriteString(piece.Text)
-		} else if text.Len() > 0 {
-			text.WriteByte(' ')
+	// A filler that arrives with the answer covers nothing.
+	hold := ""
+	result, err := g.talk(r, req, func(piece talker.Piece) error {
+		if piece.Kind == talker.Hold {
+			hold = piece.Text
 		}
 		return nil
 	})
 	if err != nil {
 		return err
 	}
+	answer := &message{Role: "assistant", Content: strings.TrimSpace(result.Text + " " + strings.TrimSpace(hold)), ToolCalls: g.actionCalls(req, result)}
 	reply.Object, reply.Usage = "chat.completion", &usage{}
-	reply.Choices = []choice{{Message: &message{Role: "assistant", Content: text.String()}, FinishReason: new("stop")}}
+	reply.Choices = []choice{{Message: answer, FinishReason: finishReason(answer.ToolCalls)}}
 	writeJSON(w, http.StatusOK, reply)
 	return nil
+}
+
+func finishReason(calls []toolCall) *string {
+	if calls != nil {
+		return new("tool_calls")
+	}
+	return new("stop")
+}
+
+func (g *gateway) actionCalls(req chatRequest, result talker.Result) []toolCall {
+	calls := req.callFor(result.Action)
+	if calls == nil && result.Action != nil && result.Action.To != "" && req.platform != plain {
+		g.Logger.Warn("no transfer was asked for: the request offers no transferCall or transfer_to_number, or reports on one", "session", req.session)
+	}
+	return calls
 }
 
 func (g *gateway) streamReply(w http.ResponseWriter, r *http.Request, req chatRequest, chunk completion) error {
@@ -74,7 +90,7 @@ func (g *gateway) streamReply(w http.ResponseWriter, r *http.Request, req chatRe
 		chunk.Choices = append([]choice{}, choices...)
 		return stream.send("", chunk)
 	}
-	err := g.talk(r, req, func(piece talker.Piece) error {
+	result, err := g.talk(r, req, func(piece talker.Piece) error {
 		delta := &message{Content: piece.Text}
 		if !stream.begun {
 			delta.Role = "assistant"
@@ -91,7 +107,12 @@ func (g *gateway) streamReply(w http.ResponseWriter, r *http.Request, req chatRe
 	case err != nil:
 		_ = stream.send("", g.problemFor(r, err).body())
 	default:
-		_ = send(choice{Delta: &message{}, FinishReason: new("stop")})
+		// In a chunk of its own, as some platforms drop text that shares one with a call.
+		calls := g.actionCalls(req, result)
+		if calls != nil {
+			_ = send(choice{Delta: &message{ToolCalls: calls}})
+		}
+		_ = send(choice{Delta: &message{}, FinishReason: finishReason(calls)})
 		if req.StreamOptions.IncludeUsage {
 			chunk.Usage = &usage{}
 			_ = send()
@@ -101,19 +122,25 @@ func (g *gateway) streamReply(w http.ResponseWriter, r *http.Request, req chatRe
 	return nil
 }
 
-func (g *gateway) talk(r *http.Request, req chatRequest, say talker.Say) error {
-	s, err := g.open(r.Context(), req.session, req.Model)
-	if err != nil {
-		return err
+func (g *gateway) talk(r *http.Request, req chatRequest, say talker.Say) (talker.Result, error) {
+	conversation := talker.Conversation{
+		Messages: req.history(), Streamed: req.Stream,
+		// These two ask for a reply only when the caller has spoken.
+		StaysOpen: req.platform == vapi || req.platform == elevenLabs,
+		Open:      func(ctx context.Context) error { return g.open(ctx, req.session, req.start) },
 	}
-	result, err := g.Talker.Continue(r.Context(), s, talker.Conversation{Messages: req.history(), Streamed: req.Stream}, say)
-	if err != nil {
-		return err
-	}
-	if result.Degraded != nil {
-		g.Logger.Warn("a reply was degraded", "session", s.ID(), "error", result.Degraded)
-	}
-	return nil
+	key := digest(req.session, req.Model, conversation.Messages, conversation.Streamed, conversation.StaysOpen)
+	return g.replies.join(r.Context(), key, say, func(ctx context.Context, say talker.Say) (talker.Result, error) {
+		result, err := g.Talker.Continue(ctx, g.Client.Session(req.session), conversation, say)
+		if result.Degraded != nil {
+			g.degraded(req.session, result.Degraded)
+		}
+		return result, err
+	})
+}
+
+func (g *gateway) degraded(session string, cause error) {
+	g.Logger.Warn("a reply was degraded", "session", session, "error", cause)
 }
 
 func (g *gateway) models(w http.ResponseWriter, _ *http.Request) error {

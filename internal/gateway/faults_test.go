@@ -2,6 +2,7 @@ package gateway_test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 
 const (
 	bookedAndMore = booked + " Anything else?"
+	farewell      = "Goodbye."
 	holdLine      = talker.DefaultHoldLine
 )
 
@@ -59,7 +61,7 @@ func TestCutInOnABookingThatEndsTheCall(t *testing.T) {
 
 	c = c.says("hello?")
 	require.Equal(t, booked+" "+goodbye, c.must())
-	require.Equal(t, http.StatusGone, c.played(booked+" "+goodbye).says("thanks").refused().StatusCode)
+	require.Equal(t, farewell, c.played(booked+" "+goodbye).says("thanks").must())
 }
 
 func TestOneRequestThreeTimesToTwoReplicas(t *testing.T) {
@@ -195,13 +197,27 @@ func TestAVeryLongTool(t *testing.T) {
 	require.EqualValues(t, 1, r.writes.Load())
 }
 
+// hears reads a reply that is still open, up to some words.
+func (req *request) hears(t *testing.T, want string) {
+	t.Helper()
+	heard := ""
+	for piece := range req.pieces {
+		if heard += piece; strings.Contains(heard, want) {
+			return
+		}
+	}
+	require.Fail(t, "the reply ended first", "%q lacks %q: %v", heard, want, req.err)
+}
+
 func TestASoftCheckpointDoesNotWait(t *testing.T) {
 	r := newRig(t, setup{slowDirector: true})
 	c := r.call()
 	c = c.played(c.must()).says("hello")
-	require.Equal(t, "I heard hello.", c.must())
-	require.Equal(t, "I heard more.", c.played("I heard hello.").says("more").must())
+	req := c.send()
+	req.hears(t, "I heard hello.")
 	r.release()
+	require.Empty(t, c.finish(req), "the turn led nowhere")
+	require.Equal(t, "I heard more.", c.played("I heard hello.").says("more").must())
 	require.Equal(t, []string{"hello", "more"}, r.utterances())
 }
 
@@ -209,14 +225,15 @@ func TestASoftTurnIntoAPipelineClaimsNothing(t *testing.T) {
 	r := newRig(t, setup{slowTool: true, edits: append([]string{"pipeline: book\n", "pipeline: book\n        gate: soft\n"}, softToBook...)})
 	c := r.call()
 	c = c.played(c.must()).says("yes")
-	require.Equal(t, "I heard yes.", c.whole())
+	first := c.send()
+	first.hears(t, "I heard yes.")
 	r.untilToolRuns()
-	c = c.played("I heard yes.").says("is it done?")
-	require.Equal(t, "I am on it.", c.whole())
+	first.hangUp()
+	second := c.played("I heard yes.").says("is it done?").send()
+	second.hears(t, "I am on it.")
 
 	r.release()
-	r.untilIdle()
-	require.Equal(t, bookedAndMore, c.played("I am on it.").says("and now?").whole())
+	require.Equal(t, bookedAndMore, c.finish(second))
 }
 
 func TestAStreamedSoftReplyStaysOpenForTheResult(t *testing.T) {
@@ -251,12 +268,15 @@ func TestAYesCannotAnswerAQuestionThatWasNotHeard(t *testing.T) {
 }
 
 func TestReconnectWithAnEmptyHistory(t *testing.T) {
-	r := newRig(t, setup{edits: softToBook})
+	r := newRig(t, setup{slowTool: true, edits: softToBook})
 	c := r.call()
 	require.Equal(t, greeting, c.must())
 	require.Equal(t, greeting, c.must(), "a retry of the opening")
-	c.played(greeting).says("yes").whole()
+	dropped := c.played(greeting).says("yes").send()
 	r.untilToolRuns()
+	dropped.hangUp()
+	r.until("the gateway has let go", func() bool { _, err := dropped.rest(); return err != nil })
+	r.release()
 	r.untilIdle()
 
 	require.Equal(t, bookedAndMore, c.must())
@@ -301,9 +321,10 @@ func TestTheLastWordsAreOnlyForWhoeverMissedThem(t *testing.T) {
 			for range 2 {
 				require.Equal(t, booked+" "+goodbye, c.must())
 			}
-			for _, late := range []call{c.played(booked + " " + goodbye).says("hello"), r.call(), r.call().says("hello")} {
-				require.Equal(t, http.StatusGone, late.refused().StatusCode)
+			for _, late := range []call{c.played(booked + " " + goodbye).says("hello"), r.call().says("hello")} {
+				require.Equal(t, farewell, late.must())
 			}
+			require.Equal(t, http.StatusGone, r.call().refused().StatusCode, "a new call under an old id")
 		})
 	}
 }

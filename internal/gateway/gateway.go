@@ -1,6 +1,6 @@
 // Package gateway serves sessions over HTTP, for voice loops that have no
-// Temporal SDK: an OpenAI-compatible chat endpoint, REST routes and server-sent
-// events. All that it knows of a call it reads from the session, so any replica
+// Temporal SDK: an OpenAI-compatible chat endpoint, a live connection, REST routes and
+// server-sent events. All that it knows of a call it reads from the session, so any replica
 // can take any request.
 package gateway
 
@@ -37,6 +37,7 @@ type Options struct {
 type gateway struct {
 	Options
 	checked checked
+	replies sharedReplies
 }
 
 // New returns the gateway's routes.
@@ -58,6 +59,7 @@ func New(o Options) http.Handler {
 	routes.Handle("GET /v1/sessions/{id}", rest(g, g.readTimeout(), g.state))
 	routes.Handle("GET /v1/sessions/{id}/speech", rest(g, g.readTimeout(), g.speech))
 	routes.Handle("GET /v1/sessions/{id}/events", g.handler(g.events))
+	routes.Handle("GET /v1/sessions/{id}/live", g.handler(g.live))
 
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {

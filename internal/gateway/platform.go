@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/lang"
 )
 
 // maxChatBytes leaves room for a long history and a platform's own metadata.
@@ -27,7 +28,7 @@ type chatRequest struct {
 	} `json:"stream_options"`
 	User string `json:"user"`
 
-	// Vapi's.
+	// Call is Vapi's, and ElevenLabs holds whatever that platform's client was given.
 	Call struct {
 		ID string `json:"id"`
 	} `json:"call"`
@@ -35,6 +36,9 @@ type chatRequest struct {
 		SessionID string `json:"session_id"`
 	} `json:"elevenlabs_extra_body"`
 
+	// body is the whole request, for the fields whose shape differs between platforms.
+	body     lang.Value
+	start    wire.Start
 	session  string
 	platform platform
 }
@@ -86,21 +90,63 @@ func readChat(r *http.Request) (chatRequest, error) {
 		req.platform, elevenLabsID = elevenLabs, req.ElevenLabs.SessionID
 	}
 	req.platform = cmp.Or(platform(strings.ToLower(r.Header.Get(platformHeader))), req.platform, plain)
-	req.session = cmp.Or(r.Header.Get("X-Session-Id"), req.Call.ID, elevenLabsID, req.User, r.Header.Get("X-LiveKit-Room-ID"))
+	req.session = cmp.Or(r.Header.Get("X-Session-Id"), req.Call.ID, elevenLabsID, r.Header.Get("X-LiveKit-Room-ID"), req.User)
+	if req.body, err = lang.ParseJSON(body); err != nil {
+		return req, badRequest("invalid JSON: %v", err)
+	}
+	req.start = wire.Start{Playbook: req.Model, Session: req.describeCall(r.Header)}
 	switch {
 	case req.Model == "":
 		return req, badRequest(`"model" must be the name of a playbook`)
 	case req.session == "":
-		return req, badRequest("the request names no call: set the X-Session-Id header, call.id, elevenlabs_extra_body.session_id or user")
+		return req, badRequest("the request names no call: set the X-Session-Id header, call.id, elevenlabs_extra_body.session_id, X-LiveKit-Room-ID or user")
 	case !slices.Contains([]platform{vapi, elevenLabs, liveKit, plain}, req.platform):
 		return req, badRequest("%s must be %s, %s, %s or %s", platformHeader, vapi, elevenLabs, liveKit, plain)
 	}
 	return req, nil
 }
 
+// describeCall gathers what the platform says of the call. A header outranks the body.
+func (req chatRequest) describeCall(header http.Header) wire.Session {
+	text := func(name string, paths ...string) string {
+		found := header.Get(name)
+		for _, path := range paths {
+			value, _ := lang.Lookup(req.body, path)
+			number, _ := value.(string)
+			found = cmp.Or(found, number)
+		}
+		return found
+	}
+	const extra = "elevenlabs_extra_body"
+	s := wire.Session{
+		Caller:   text("X-Caller", "customer.number", "call.customer.number", extra+".caller"),
+		Callee:   text("X-Callee", "phoneNumber.number", "call.phoneNumber.number", extra+".callee"),
+		Language: text("X-Language", extra+".language"),
+		Timezone: text("X-Timezone", extra+".timezone"),
+	}
+	for _, path := range []string{"call.metadata", "metadata", extra, extra + ".metadata"} {
+		found, _ := lang.Lookup(req.body, path)
+		values, _ := found.(*lang.Dict)
+		for name, value := range values.All() {
+			// Vapi's count of turns would make each request a new start.
+			if req.platform == vapi && slices.Contains([]string{"numAssistantTurns", "numUserTurns"}, name) || path == extra && name == "metadata" {
+				continue
+			}
+			if s.Metadata == nil {
+				s.Metadata = wire.Values{}
+			}
+			s.Metadata[name] = lang.JSON{Value: value}
+		}
+	}
+	return s
+}
+
 func (req chatRequest) history() []wire.Message {
 	messages := make([]wire.Message, len(req.Messages))
 	for i, m := range req.Messages {
+		if m.Role == "developer" {
+			m.Role = wire.RoleSystem
+		}
 		messages[i] = wire.Message{Role: m.Role, Content: strings.ReplaceAll(string(m.Content), flushTag, "")}
 	}
 	return messages

@@ -44,7 +44,7 @@ func (g *gateway) start(r *http.Request) (wire.Turn, error) {
 	if _, err := g.session(r.Context(), named.ID); err != nil && !vacant(err) {
 		return wire.Turn{}, err
 	}
-	return g.Client.Start(r.Context(), named.ID, arg.Playbook, arg.Slots)
+	return g.Client.StartWith(r.Context(), named.ID, arg)
 }
 
 func (g *gateway) input(r *http.Request) (wire.Turn, error) {

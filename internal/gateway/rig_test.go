@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	temporal "go.temporal.io/sdk/client"
+	"google.golang.org/grpc"
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/model"
@@ -43,6 +45,12 @@ const patience = 30 * time.Second
 type setup struct {
 	// edits are pairs of old and new text in the playbook.
 	edits []string
+	// book, if set, is the playbook, and director and backend stand in for the usual ones.
+	book     string
+	director func(fakemodel.Request) fakemodel.Reply
+	backend  http.HandlerFunc
+	// intercept, if set, carries the gateways' requests to Temporal.
+	intercept func(ctx context.Context, request any, send func(context.Context) error) error
 	// file, if set, is loaded in its place.
 	file   string
 	talker talker.Options
@@ -73,7 +81,11 @@ func newRig(t testing.TB, s setup) *rig {
 	}
 	released := make(chan struct{})
 	r := &rig{t: t, id: testserver.TaskQueue(t), release: sync.OnceFunc(func() { close(released) })}
-	backend := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	backend := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		if s.backend != nil {
+			s.backend(w, req)
+			return
+		}
 		if r.writes.Add(1); s.slowTool {
 			<-released
 		}
@@ -83,6 +95,8 @@ func newRig(t testing.TB, s setup) *rig {
 	t.Cleanup(backend.Close)
 	r.fake = fakemodel.New(t, func(req fakemodel.Request) fakemodel.Reply {
 		switch {
+		case req.Schema != nil && s.director != nil:
+			return s.director(req)
 		case req.Schema != nil:
 			if s.slowDirector {
 				<-released
@@ -110,7 +124,7 @@ func newRig(t testing.TB, s setup) *rig {
 	path := cmp.Or(s.file, "testdata/shop.yaml")
 	text, err := os.ReadFile(path)
 	require.NoError(t, err)
-	book, diagnostics := playbook.Parse(path, []byte(strings.NewReplacer(s.edits...).Replace(string(text))))
+	book, diagnostics := playbook.Parse(path, []byte(strings.NewReplacer(s.edits...).Replace(cmp.Or(s.book, string(text)))))
 	require.NoError(t, diagnostics.Err())
 	require.NoError(t, w.Load("shop", book))
 	require.NoError(t, w.Start())
@@ -119,11 +133,25 @@ func newRig(t testing.TB, s setup) *rig {
 	r.client, err = client.New(testserver.Client(t), client.Options{TaskQueue: r.id, Key: key})
 	require.NoError(t, err)
 	r.session = r.client.Session(r.id)
+	if s.gateway.Client = r.client; s.intercept != nil {
+		intercept := func(ctx context.Context, method string, request, answer any, cc *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) error {
+			return s.intercept(ctx, request, func(ctx context.Context) error { return invoke(ctx, method, request, answer, cc, opts...) })
+		}
+		c, err := temporal.Dial(temporal.Options{
+			HostPort: testserver.Address(t), Logger: quiet,
+			ConnectionOptions: temporal.ConnectionOptions{DialOptions: []grpc.DialOption{grpc.WithChainUnaryInterceptor(intercept)}},
+		})
+		require.NoError(t, err)
+		t.Cleanup(c.Close)
+		s.gateway.Client, err = client.New(c, client.Options{TaskQueue: r.id, Key: key})
+		require.NoError(t, err)
+	}
 	if !s.noModel {
 		s.talker.Model = r.fake.Model(model.OpenAI)
 	}
-	s.gateway.Client, s.gateway.Talker, s.gateway.Playbooks, s.gateway.Logger = r.client, talker.New(s.talker), w.Playbooks, quiet
+	s.gateway.Playbooks, s.gateway.Logger = w.Playbooks, quiet
 	for i := range r.replicas {
+		s.gateway.Talker = talker.New(s.talker)
 		server := httptest.NewServer(gateway.New(s.gateway))
 		t.Cleanup(server.Close)
 		r.replicas[i] = server.URL

@@ -38,7 +38,7 @@ func Serve(ctx context.Context, listener net.Listener, o Options) error {
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
 		BaseContext: func(net.Listener) context.Context {
-			return context.WithValue(context.Background(), stoppingKey{}, ctx.Done())
+			return context.WithValue(context.Background(), stoppingKey{}, ctx)
 		},
 	}
 	failed := make(chan error, 1)
@@ -58,8 +58,13 @@ func Serve(ctx context.Context, listener net.Listener, o Options) error {
 
 type stoppingKey struct{}
 
-// stopping is closed when the server is. It is nil outside Serve.
-func stopping(ctx context.Context) <-chan struct{} {
-	done, _ := ctx.Value(stoppingKey{}).(<-chan struct{})
-	return done
+// untilStopping returns a context that also ends when the server begins to stop,
+// for a connection that would outlast any wait.
+func untilStopping(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	if server, ok := ctx.Value(stoppingKey{}).(context.Context); ok {
+		forget := context.AfterFunc(server, cancel)
+		context.AfterFunc(ctx, func() { forget() })
+	}
+	return ctx, cancel
 }

@@ -2,7 +2,10 @@ package gateway
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -66,35 +69,59 @@ func vacant(err error) bool {
 	return errors.Is(err, client.ErrNotFound) && !errors.Is(err, client.ErrOtherWorkflow)
 }
 
-// open returns the session with this id, and starts it if there is none. It does
-// not wait for an opening that runs slow tools.
-func (g *gateway) open(ctx context.Context, id, playbook string) (*client.Session, error) {
+// open starts the session with this id if there is none, and otherwise gives it
+// whatever is new in start. It does not wait for an opening that runs slow tools.
+func (g *gateway) open(ctx context.Context, id string, start wire.Start) error {
 	ctx, cancel := context.WithTimeout(ctx, openTimeout)
 	defer cancel()
 	s, err := g.session(ctx, id)
-	if running, _ := g.checked.get(id); err == nil && running != "" && running != playbook {
-		return nil, badRequest("the session runs the playbook %.80q, not %.80q", running, playbook)
+	if vacant(err) {
+		if err = g.startSession(ctx, id, start); err == nil {
+			g.checked.put(id+joined+digest(start), "")
+		}
+		return err
 	}
-	if !vacant(err) {
-		return s, err
+	if running, _ := g.checked.get(id); err == nil && running != "" && running != start.Playbook {
+		return badRequest("the session runs the playbook %.80q, not %.80q", running, start.Playbook)
 	}
+	if _, given := g.checked.get(id + joined + digest(start)); err != nil || given || len(start.Slots) == 0 && start.Session.IsZero() {
+		return err
+	}
+	if _, err := s.Signal(ctx, start.Input()); err != nil && !errors.Is(err, client.ErrEnded) {
+		return err
+	}
+	g.checked.put(id+joined+digest(start), "")
+	return nil
+}
 
+// joined makes a key, which no session's id can be, for a start that a session has been given.
+const joined = "\n"
+
+func digest(values ...any) string {
+	data, _ := json.Marshal(values) // they came from JSON
+	return fmt.Sprintf("%x", sha256.Sum256(data))
+}
+
+func (g *gateway) startSession(ctx context.Context, id string, start wire.Start) error {
 	started := make(chan error, 1)
 	go func() {
-		_, err := g.Client.Start(ctx, id, playbook, nil)
+		turn, err := g.Client.StartWith(ctx, id, start)
+		if len(turn.Ignored) > 0 {
+			g.Logger.Warn("part of a start was ignored", "session", id, "ignored", turn.Ignored)
+		}
 		started <- err
 	}()
 	for {
 		select {
 		case err := <-started:
 			// ErrEnded means that another request has just played the whole call.
-			if err != nil && !errors.Is(err, client.ErrEnded) {
-				return nil, err
+			if err == nil || errors.Is(err, client.ErrEnded) {
+				_, err = g.session(ctx, id)
 			}
-			return g.session(ctx, id)
+			return err
 		case <-time.After(startPatience):
-			if s, err := g.session(ctx, id); !vacant(err) {
-				return s, err
+			if _, err := g.session(ctx, id); !vacant(err) {
+				return err
 			}
 		}
 	}

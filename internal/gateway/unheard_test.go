@@ -1,7 +1,7 @@
 package gateway_test
 
 import (
-	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -90,10 +90,13 @@ func TestAYesAfterAStreamedSoftResultActs(t *testing.T) {
 }
 
 func TestAskingAgainGetsWhatASoftTurnLedTo(t *testing.T) {
-	r := newRig(t, setup{edits: softToBook})
+	r := newRig(t, setup{slowTool: true, edits: append(holdSoon, softToBook...)})
 	c := r.call()
 	c = c.played(c.must()).says("yes")
-	c = c.played(c.whole())
+	reply := c.whole()
+	require.Equal(t, "I heard yes. "+holdLine, reply)
+	c = c.played(reply)
+	r.release()
 	r.wrote(1)
 	require.Equal(t, bookedAndMore, c.must())
 	c.played(bookedAndMore).turn("yes")
@@ -108,17 +111,18 @@ func TestLastWordsThatNoReplyHasSaid(t *testing.T) {
 		"reconnected":  func(c call) call { return c.call() },
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, setup{edits: append(endsOnBook, softToBook...)})
+			r := newRig(t, setup{slowTool: true, edits: slices.Concat(endsOnBook, softToBook, holdSoon)})
 			c := r.call()
 			c = c.played(c.must()).says("yes")
-			require.Equal(t, "I heard yes.", c.whole())
+			require.Equal(t, "I heard yes. "+holdLine, c.whole())
+			r.release()
 			require.True(t, r.untilIdle().Ended)
 
 			for range 2 {
 				require.Equal(t, booked+" "+goodbye, next(c).must())
 			}
 			for _, late := range []call{c, c.only("hello"), next(c).played("Sure thing.").says("hello")} {
-				require.Equal(t, http.StatusGone, late.refused().StatusCode)
+				require.Equal(t, farewell, late.must())
 			}
 		})
 	}
@@ -130,7 +134,7 @@ func TestAHistoryWithoutOurSideShowsNoCut(t *testing.T) {
 	require.Equal(t, bookedAndMore, c.only("yes").must())
 	require.Equal(t, "Anything else?", c.only("hm").must())
 	require.Equal(t, goodbye, c.only("bye").must())
-	require.Equal(t, http.StatusGone, c.only("hello").refused().StatusCode)
+	require.Equal(t, farewell, c.only("hello").must())
 }
 
 func TestReconnectAfterOnlyTheGreeting(t *testing.T) {

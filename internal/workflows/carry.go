@@ -35,9 +35,10 @@ type carry struct {
 	Snapshot snapshot.Snapshot `json:"snapshot"`
 	engine.State
 	dispatched
-	Plain      bool       `json:"plain,omitempty"`
-	Attributes attributes `json:"attributes"`
-	Began      time.Time  `json:"began"`
+	StartedWith string     `json:"started_with,omitempty"`
+	Plain       bool       `json:"plain,omitempty"`
+	Attributes  attributes `json:"attributes"`
+	Began       time.Time  `json:"began"`
 
 	Opening  *wire.Turn       `json:"opening"`
 	Finished []carriedTurn    `json:"settled"`
@@ -94,7 +95,7 @@ func (s *session) continueAsNew() error {
 
 func (s *session) carry(withTurns bool) carry {
 	c := carry{
-		Format: carryFormat, Snapshot: s.book.Snapshot, State: s.engine.Carry(), dispatched: s.dispatch.State, Plain: s.plain,
+		Format: carryFormat, Snapshot: s.book.Snapshot, State: s.engine.Carry(), dispatched: s.dispatch.State, Plain: s.plain, StartedWith: s.startedWith,
 		Attributes: s.attributes, Began: s.began, Opening: s.inbox.opening.turn, Unnamed: s.inbox.unnamed, Recent: s.inbox.recent,
 	}
 	c.Snapshot.Sealed = nil
@@ -126,7 +127,7 @@ func (s *session) resume(state, book []byte) {
 	c.Snapshot.Sealed = book
 	s.openBook(c.Snapshot)
 	s.engine = engine.Resume(s.book.Playbook, effects{s}, s.version, c.State)
-	s.dispatch.State, s.plain, s.attributes, s.began = c.dispatched, c.Plain, c.Attributes, c.Began
+	s.dispatch.State, s.plain, s.attributes, s.began, s.startedWith = c.dispatched, c.Plain, c.Attributes, c.Began, c.StartedWith
 
 	s.inbox = &inbox{opening: &ticket{turn: c.Opening}, byID: map[string]*ticket{}, unnamed: c.Unnamed}
 	for _, old := range c.Finished {

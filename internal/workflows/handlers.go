@@ -56,7 +56,7 @@ func (s *session) onUpdate(ctx workflow.Context, raw converter.RawValue) (*wire.
 	if t.input.ID == "" {
 		t.input.ID = t.update
 	}
-	id := t.input.ID
+	id, isStart := t.input.ID, t.input.Kind == wire.KindStart
 	if t = s.inbox.add(t); t == nil {
 		return s.turnOf(id), nil
 	}
@@ -66,6 +66,11 @@ func (s *session) onUpdate(ctx workflow.Context, raw converter.RawValue) (*wire.
 	if t.turn == nil {
 		return nil, s.startError()
 	}
+	if isStart && t != s.inbox.opening {
+		opening := *s.inbox.opening.turn
+		opening.Ignored = t.turn.Ignored
+		return &opening, nil
+	}
 	return t.turn, nil
 }
 
@@ -74,7 +79,8 @@ func (s *session) ticket(raw converter.RawValue) *ticket {
 	if errors.Is(err, seal.ErrWrongKey) {
 		waitForAnotherWorker(err)
 	}
-	return &ticket{input: in, malformed: err, received: s.clock.Now(), bytes: len(raw.Payload().GetData())}
+	later := s.laterStart(&in)
+	return &ticket{input: in, malformed: err, joins: in.Kind == wire.KindStart && !later, received: s.clock.Now(), bytes: len(raw.Payload().GetData())}
 }
 
 func (s *session) parseInput(raw converter.RawValue) (wire.Input, error) {
@@ -123,7 +129,7 @@ func (s *session) validator() func(workflow.Context, converter.RawValue) error {
 			return refuse(wire.ErrorBadInput, "the session runs the playbook %.80q, not %.80q", s.name, in.Name)
 		case in.Kind == wire.KindStart && in.Name != "" && s.ended():
 			return refuse(wire.ErrorEnded, "the session has ended")
-		case in.Kind == wire.KindStart, s.inbox.repeats(in.ID):
+		case !s.laterStart(&in) && in.Kind == wire.KindStart, s.inbox.repeats(in.ID):
 		case waiting >= wire.MaxWaiting:
 			return refuse(wire.ErrorInboxFull, "%d inputs are waiting, and the limit is %d; send this one again later", waiting, wire.MaxWaiting)
 		case waiting > 0 && s.overdue():

@@ -21,6 +21,8 @@ type ticket struct {
 	input wire.Input
 	// malformed says why a signal could not be read; input then has only its id.
 	malformed error
+	// joins is true for a start that brings nothing new, and only waits for the opening.
+	joins bool
 	// update is Temporal's id for the update that brought the input, if one did.
 	update   string
 	received time.Time
@@ -80,7 +82,7 @@ func (b *inbox) add(t *ticket) *ticket {
 	switch {
 	case b.repeats(id):
 		t, _ = b.find(id)
-	case t.input.Kind == wire.KindStart:
+	case t.joins:
 		t = b.opening
 		b.byID[id] = t
 		b.remember(id)

@@ -46,19 +46,24 @@ func (s *session) state() wire.State {
 func (s *session) busy() bool { return s.expiring || len(s.inbox.waiting) > 0 }
 
 func (s *session) speech() (wire.Speech, error) {
-	if s.engine == nil {
-		view := wire.Speech{Messages: []wire.Message{}, Unsaid: []string{}, Busy: true}
-		if s.cannotStart != nil {
-			view.Busy, view.Ended, view.CannotStart = false, true, s.cannotStart.Error()
-		}
-		return view, nil
+	view := wire.Speech{Messages: []wire.Message{}, Unsaid: []string{}, Phase: wire.PhaseWorking}
+	switch {
+	case s.cannotStart != nil:
+		view.Phase, view.Ended, view.CannotStart = wire.PhaseIdle, true, s.cannotStart.Error()
+	case s.engine != nil:
+		view = s.engine.Speech(s.inbox.inputs())
+		view.Outcome, _ = s.engine.Outcome()
+		view.Recent = s.inbox.received()
 	}
-	view := s.engine.Speech(s.inbox.inputs())
-	view.Busy, view.Recent = s.busy(), s.inbox.received()
 	for i, r := range view.Recent {
 		view.Recent[i].Text = s.engine.Mask(r.Text)
 	}
-	view.Outcome, _ = s.engine.Outcome()
+	if view.Phase == "" {
+		if view.Phase = wire.PhaseIdle; s.busy() {
+			view.Phase = wire.PhaseJudging
+		}
+	}
+	view.Busy, view.Working, view.Untold = view.Phase != wire.PhaseIdle, view.Phase == wire.PhaseWorking, view.Owes()
 	return view, nil
 }
 

@@ -2,7 +2,6 @@ package workflows
 
 import (
 	"errors"
-	"fmt"
 	"time"
 
 	"go.temporal.io/sdk/converter"
@@ -15,7 +14,6 @@ import (
 	"github.com/offstage/offstage/internal/engine"
 	"github.com/offstage/offstage/internal/engine/snapshot"
 	"github.com/offstage/offstage/internal/engine/version"
-	"github.com/offstage/offstage/internal/secret/seal"
 )
 
 // session is one run of DialogSession. Handlers only enqueue; the loop in run
@@ -30,6 +28,8 @@ type session struct {
 	name    string
 	book    *snapshot.Book
 	engine  *engine.Session
+	// startedWith sums up the slots and the session that came with the start.
+	startedWith string
 	// cannotStart is set in place of an engine.
 	cannotStart error
 
@@ -70,8 +70,8 @@ func (w *Workflows) dialogSession(ctx workflow.Context, start converter.RawValue
 
 // begin opens or resumes the session, and runs it.
 func (s *session) begin(start converter.RawValue, carried, book []byte) (wire.Result, error) {
-	arg, err := parseStart(s.Keys, start)
-	s.name = arg.Playbook
+	arg, err := s.parseStart(start)
+	s.name, s.startedWith = arg.Playbook, startDigest(arg)
 	if len(carried) > 0 && workflow.GetInfo(s.ctx).ContinuedExecutionRunID != "" {
 		s.resume(carried, book)
 		s.listen()
@@ -94,19 +94,6 @@ func (s *session) begin(start converter.RawValue, carried, book []byte) (wire.Re
 	return s.run()
 }
 
-func parseStart(keys *seal.Keys, raw converter.RawValue) (wire.Start, error) {
-	arg, err := wire.ParseStart(raw.Payload().GetData())
-	if err != nil {
-		return arg, fmt.Errorf(`start a session with {"playbook": NAME, "slots": {...}}: %w`, err)
-	}
-	if len(arg.Sealed) > 0 {
-		if arg.Slots, err = seal.Box[wire.Values](arg.Sealed).Open(keys); errors.Is(err, seal.ErrWrongKey) {
-			waitForAnotherWorker(err)
-		}
-	}
-	return arg, err
-}
-
 // open takes the playbook's snapshot and plays the opening turn.
 func (s *session) open(arg wire.Start) error {
 	s.mark(s.inbox.opening)
@@ -121,7 +108,7 @@ func (s *session) open(arg wire.Start) error {
 	s.attributes.Available, s.plain, s.dispatch.Quick = loaded.Attributes, loaded.Plain, loaded.Quick
 	s.engine = engine.Resume(s.book.Playbook, effects{s}, s.version, engine.State{})
 	s.engine.LastInput = s.inbox.opening.received
-	s.inbox.finish(s.turn(s.inbox.opening.input, func() wire.Turn { return s.engine.Start(env, arg.Slots) }))
+	s.inbox.finish(s.turn(s.inbox.opening.input, func() wire.Turn { return s.engine.Start(env, arg) }))
 	return nil
 }
 

@@ -16,12 +16,12 @@ var _ = behindInterfaces
 // behindInterfaces is never run. workflowcheck cannot see through an interface,
 // so this shows it the code that a session reaches through Engine and Effects.
 func behindInterfaces(_ workflow.Context, d *dialog.Engine, a *agent.Engine, fx effects) {
-	d.Start(nil, nil)
+	d.Start(nil, wire.Start{})
 	d.Apply(wire.Input{})
 	d.Expire()
 	d.Shed(0)
 	d.Result()
-	a.Start(nil, nil)
+	a.Start(nil, wire.Start{})
 	a.Apply(wire.Input{})
 	a.Shed(0)
 	a.Result()

@@ -70,6 +70,7 @@ var errNoEffects = errors.New("the engine is running alone")
 
 func (noEffects) Now() time.Time                                     { return time.Time{} }
 func (noEffects) Sleep(time.Duration)                                {}
+func (noEffects) Session() string                                    { return "" }
 func (noEffects) Revised(time.Duration) bool                         { return false }
 func (noEffects) Point() wire.Point                                  { return wire.Point{} }
 func (noEffects) CallTool(tool.Call) tool.Result                     { return tool.Unsent(errNoEffects) }
@@ -80,7 +81,7 @@ func (r *run) engineAlone(ctx context.Context) ([]Row, error) {
 	var atEarly, atLate, served samples
 	for range sessions {
 		e := dialog.Resume(r.playbook, noEffects{}, version.Current, nil)
-		e.Start(r.playbook.Env, nil)
+		e.Start(r.playbook.Env, wire.Start{})
 		for turn := range late + window {
 			into := new(samples)
 			if turn >= late {

@@ -8,6 +8,8 @@ package agent
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/offstage/offstage/client/wire"
@@ -71,10 +73,10 @@ func Resume(book *playbook.Playbook, fx Effects, v version.Version, s *State) *E
 }
 
 // Start opens the session. Agents say nothing until they are spoken to.
-func (e *Engine) Start(_ []playbook.EnvVar, slots wire.Values) wire.Turn {
+func (e *Engine) Start(_ []playbook.EnvVar, arg wire.Start) wire.Turn {
 	return e.take(wire.OpeningID, func() {
 		e.record(wire.Event{Type: wire.EventSessionStart, StartedAt: e.fx.Now().UTC().Format(time.RFC3339), Timezone: "UTC"})
-		e.writeSlots(slots)
+		e.writeSlots(arg.Slots)
 	})
 }
 
@@ -89,7 +91,7 @@ func (e *Engine) Apply(in wire.Input) wire.Turn {
 		case wire.KindSlots:
 			e.writeSlots(in.Slots)
 		case wire.KindSpoke:
-			e.s.Spoke(in.Text, in.FromVersion)
+			e.s.Spoke(in, e.version)
 			e.recordUtterance(wire.Event{Role: wire.RoleAssistant, Text: in.Text, SpokeFromVersion: in.FromVersion})
 		case wire.KindNote:
 			e.s.Add(wire.RoleSystem, in.Text)
@@ -104,8 +106,23 @@ func (e *Engine) Apply(in wire.Input) wire.Turn {
 		case wire.KindEnd:
 			e.End(wire.OutcomeHangup)
 		case wire.KindStart:
+			e.writeSlots(e.missingSlots(in.Slots))
 		}
 	})
+}
+
+// missingSlots returns those of a later start that the session lacks, and reports the rest.
+func (e *Engine) missingSlots(slots wire.Values) wire.Values {
+	missing := wire.Values{}
+	//workflowcheck:ignore sorted
+	for _, name := range slices.Sorted(maps.Keys(slots)) {
+		if _, set := e.s.Slots.Get(name); set {
+			e.turn.Ignored = append(e.turn.Ignored, "slot "+name+": the session has it already; send a slots input to change it")
+		} else {
+			missing[name] = slots[name]
+		}
+	}
+	return missing
 }
 
 // Reject records that an input could not be understood.

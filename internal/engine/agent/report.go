@@ -50,12 +50,15 @@ func (e *Engine) shown(name string, value lang.Value) lang.JSON {
 // waiting holds the inputs that have not finished, the one being handled first.
 // It changes nothing.
 func (e *Engine) Speech(waiting []wire.Input) wire.Speech {
-	view := wire.Speech{Agents: true, Version: e.s.Journal.Version, Approval: e.approval(), Ended: e.s.Ended, Busy: len(waiting) > 0}
+	view := wire.Speech{Agents: true, Version: e.s.Journal.Version, Approval: e.approval(), Ended: e.s.Ended, Hard: true}
 	said := transcript.Transcript{Messages: slices.Clone(e.s.Messages), Unsaid: e.s.Unsaid}
 	for _, in := range e.s.Held {
 		said.Add(wire.RoleUser, in.Text)
 	}
-	view.Messages, view.Unsaid, _ = said.WithWaiting(waiting, e.heard, e.s.Ended)
+	view.Messages, view.Unsaid, _ = said.WithWaiting(waiting, e.heard, e.s.Ended, e.version)
+	if len(view.Unsaid) > 0 {
+		view.Owed, view.News = wire.OwedLines, e.s.Unsaid[len(e.s.Unsaid)-1].Version
+	}
 	view.Messages = transcript.Fitting(view.Messages, transcript.Budget)
 	for i, m := range view.Messages {
 		view.Messages[i].Content = e.Mask(m.Content)

@@ -65,7 +65,7 @@ func newRig(t require.TestingT, file string, slots wire.Values) *rig {
 		fail: map[string]bool{}, asked: map[string][]model.Request{}, listing: ok(`[{"name": "find"}]`),
 	}
 	r.engine = agent.Resume(book, r, version.Current, nil)
-	require.Empty(t, r.engine.Start(nil, slots).Say)
+	require.Empty(t, r.engine.Start(nil, wire.Start{Slots: slots}).Say)
 	return r
 }
 

@@ -173,7 +173,9 @@ func (e *Engine) send(s step, replay bool) (tool.Call, tool.Result) {
 	if s.onward != nil && s.attempt == 0 && !replay {
 		call.Predict = func() tool.Prediction { return e.predict(s.onward) }
 	}
+	e.calling = s.tool.ID != tool.ListID
 	r := e.fx.CallTool(call)
+	e.calling = false
 	e.memory.Remember(r.Private.Secrets)
 	return call, r
 }

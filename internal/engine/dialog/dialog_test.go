@@ -41,7 +41,7 @@ func newCall(t require.TestingT, text string) *call {
 }
 
 func (c *call) start() *call {
-	c.Start(c.book.Env, nil)
+	c.Start(c.book.Env, wire.Start{})
 	return c
 }
 
@@ -53,6 +53,7 @@ func answers(status int, body string) func(tool.Call) tool.Result {
 }
 
 func (c *call) Now() time.Time        { return c.now }
+func (c *call) Session() string       { return "call-1" }
 func (c *call) Point() wire.Point     { return wire.Point{} }
 func (c *call) Sleep(d time.Duration) { c.slept = append(c.slept, d) }
 

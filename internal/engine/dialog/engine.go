@@ -21,6 +21,8 @@ import (
 // blocks, the Engine may be read but not given another input.
 type Effects interface {
 	Now() time.Time
+	// Session returns the session's id.
+	Session() string
 	Sleep(time.Duration)
 	// CallTool makes one attempt. A failure is reported in the Result.
 	CallTool(tool.Call) tool.Result
@@ -52,6 +54,10 @@ type Engine struct {
 	event *lang.Dict
 	// heard is true once the current utterance is in the transcript.
 	heard bool
+	// calling is true while a tool's call is out.
+	calling bool
+	// session is what templates read by that name. It is nil until it is needed, and after a change.
+	session *lang.Dict
 	// expiring is true while an on_expire handler runs.
 	expiring bool
 }
@@ -60,19 +66,17 @@ type Engine struct {
 // nil, one that has yet to Start.
 func Resume(book *playbook.Playbook, fx Effects, v version.Version, s *State) *Engine {
 	s = cmp.Or(s, newState())
-	zone, err := time.LoadLocation(book.Guidelines.Timezone)
-	if err != nil {
-		zone = time.UTC
-	}
-	e := &Engine{book: book, fx: fx, version: v, s: s, zone: zone, secretEnv: tool.SecretEnv(book)}
+	e := &Engine{book: book, fx: fx, version: v, s: s, secretEnv: tool.SecretEnv(book)}
 	e.memory = secret.NewMemory(&s.Secrets, e.heldSecrets)
+	e.findZone()
 	return e
 }
 
 // Start opens the call. env is the playbook's, with ${VAR} expanded.
-func (e *Engine) Start(env []playbook.EnvVar, slots wire.Values) wire.Turn {
+func (e *Engine) Start(env []playbook.EnvVar, arg wire.Start) wire.Turn {
 	return e.run(wire.OpeningID, func() {
 		e.s.StartedAt = e.fx.Now().UTC()
+		e.learnSession(arg.Session)
 		e.record(wire.Event{
 			Type:      wire.EventSessionStart,
 			StartedAt: e.now().Format(time.RFC3339),
@@ -82,7 +86,7 @@ func (e *Engine) Start(env []playbook.EnvVar, slots wire.Values) wire.Turn {
 			// The starting env is never listed, secret or not.
 			e.writeEnv(v.Name, v.Value, secret.Mask)
 		}
-		e.writeHostSlots(slots, wire.Confirmed)
+		e.writeHostSlots(arg.Slots, wire.Confirmed)
 		e.move(e.book.Initial, "init", byPolicy)
 		e.moveOn()
 	})
@@ -110,9 +114,12 @@ func (e *Engine) run(id string, work func()) wire.Turn {
 	entryID := e.s.Entry.ID
 	work()
 	e.noteNews(entryID)
+	if e.s.Entry.ID != entryID {
+		e.owe()
+	}
 	turn := e.turn
 	turn.Version, turn.Checkpoint = e.s.Journal.Version, string(e.s.Entry.At)
-	turn.Ended, turn.Outcome = e.s.Ended, e.s.Outcome
+	turn.Ended, turn.Outcome, turn.Action = e.s.Ended, e.s.Outcome, e.s.Action
 	e.turn, e.heard = wire.Turn{}, false
 	return turn
 }
@@ -121,7 +128,7 @@ func (e *Engine) end(outcome wire.Outcome) {
 	if e.s.Ended {
 		return
 	}
-	e.s.Ended, e.s.Outcome = true, outcome
+	e.s.Ended, e.s.Outcome, e.session = true, outcome, nil
 	e.record(wire.Event{Type: wire.EventSessionEnd, Outcome: outcome})
 }
 

@@ -18,8 +18,17 @@ func (e *Engine) silence(name string) {
 	switch {
 	case policy == nil:
 	case n <= policy.MaxPrompts:
-		if n <= len(policy.Prompts) && policy.Prompts[n-1] != "" {
-			e.yield(policy.Prompts[n-1])
+		if n > len(policy.Prompts) {
+			return
+		}
+		line := rendered{text: policy.Prompts[n-1].Source()}
+		if e.version.RendersEveryLine() {
+			line = e.renderSpoken("a silence prompt", policy.Prompts[n-1])
+		}
+		if line.err != nil {
+			e.degrade("speech", line.err.Error())
+		} else if line.text != "" {
+			e.yield(line.text)
 		}
 	case policy.Then != "":
 		e.move(policy.Then, "policy:silence", byPolicy)

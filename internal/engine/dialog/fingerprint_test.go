@@ -17,7 +17,7 @@ env: {SHOP: "${SHOP}"}
 journeys: {j: {checkpoints: [{id: a, on_enter: [charge]}]}}
 tools:
   - {id: charge, method: POST, run_once: true, `+request+`}`)
-	c.Start([]playbook.EnvVar{{Name: "SHOP", Value: shop}}, wire.Values{"amount": amount})
+	c.Start([]playbook.EnvVar{{Name: "SHOP", Value: shop}}, wire.Start{Slots: wire.Values{"amount": amount}})
 	return c.calls[0]
 }
 

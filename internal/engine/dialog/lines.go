@@ -1,7 +1,9 @@
 package dialog
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,7 +28,7 @@ type rendered struct {
 // speechScope is what speech templates can read. It never holds env.
 func (e *Engine) speechScope() *lang.Dict {
 	slots := e.speechSlots()
-	scope := lang.NewDict().Set("slots", slots).Set("results", e.s.Masked).Set("env", nil)
+	scope := e.withSession(lang.NewDict().Set("slots", slots).Set("results", e.s.Masked).Set("env", nil), true)
 	views := lang.NewDict()
 	for _, v := range e.book.Views {
 		views.Set(v.Name, v.Expr.Eval(scope))
@@ -37,7 +39,7 @@ func (e *Engine) speechScope() *lang.Dict {
 			slots.Set(name, value)
 		}
 	}
-	return lang.NewDict().Set("slots", slots).Set("views", views).Set("results", e.s.Masked)
+	return e.withSession(lang.NewDict().Set("slots", slots).Set("views", views).Set("results", e.s.Masked), true)
 }
 
 // entitySlots returns one entity's slots, without the prefix.
@@ -67,7 +69,21 @@ func (e *Engine) renderSpoken(what string, t *lang.Template) rendered {
 	if err != nil {
 		return rendered{err: fmt.Errorf("%s of %s was not said: %w", what, e.s.Entry.At, err)}
 	}
-	return rendered{text: e.Mask(text)}
+	if text = e.Mask(text); e.version.RendersEveryLine() {
+		text = masks.ReplaceAllString(text, "")
+	}
+	return rendered{text: text}
+}
+
+// masks finds what stands for a secret, which a speech engine would read out.
+var masks = regexp.MustCompile(` ?\*{3,}`)
+
+// policyLine renders a line that the speech loop says in a wait or after a failure.
+func (e *Engine) policyLine(t *lang.Template) string {
+	if t == nil {
+		return ""
+	}
+	return cmp.Or(strings.TrimSpace(e.renderSpoken("", t).text), " ")
 }
 
 // sayLine yields a line, unless it has been said in this entry.
@@ -109,12 +125,13 @@ func (e *Engine) spoke(in wire.Input) {
 	if n := e.s.News; n != nil && n.toldBy(in) {
 		n.Told = true
 	}
-	own := e.s.Spoke(text, fromVersion)
+	own := e.s.Spoke(in, e.version)
+	e.s.Debt.pay(in, own)
 	e.recordUtterance(wire.Event{Role: wire.RoleAssistant, Text: text, SpokeFromVersion: fromVersion})
 	if e.s.Ended {
 		return
 	}
-	if line := e.renderLine(); transcript.SpokenIn(text, line.text) {
+	if line := e.renderLine(); transcript.SpokenIn(text, line.text) || e.wasPlayed(in, line.text) {
 		e.markSaid(line.text)
 	}
 	if err := e.guidanceError(); err != nil {

@@ -45,6 +45,7 @@ func (e *Engine) advance(to playbook.Ref, rule, by string) {
 // nextID counts one more run of a checkpoint or handler, and names it.
 func (e *Engine) nextID(name string) string {
 	e.s.Runs[name]++
+	e.session = nil
 	return fmt.Sprintf("%s#%d", name, e.s.Runs[name])
 }
 
@@ -57,6 +58,7 @@ func (e *Engine) enter() {
 		e.s.Expiries = nil
 		e.sayLine(e.renderLine())
 		e.end(wire.Outcome(here.Outcome))
+		e.s.Action = e.action()
 	}
 }
 

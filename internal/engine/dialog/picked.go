@@ -82,6 +82,8 @@ func (e *Engine) callPicked(call *wire.Call) *playbook.Rule {
 	if !a.skipped && !slices.Contains(e.s.Entry.Picked, t.StoreAs) {
 		e.s.Entry.Picked = append(e.s.Entry.Picked, t.StoreAs)
 	}
+	e.owe()
+	e.s.Debt.Result = e.s.Debt.News
 	var edge *playbook.Rule
 	if a.OK && t.FromGraph {
 		edge = e.takeGraphData(&run, a.RealData())

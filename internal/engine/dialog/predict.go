@@ -18,7 +18,7 @@ var errPredicting = errors.New("the copy sends nothing")
 // steps with that answer, so what it asks for is what this engine will.
 func (e *Engine) predict(onward func(*Engine)) tool.Prediction {
 	copied := &Engine{
-		book: e.book, version: e.version, zone: e.zone, secretEnv: e.secretEnv, event: e.event,
+		book: e.book, version: e.version, zone: e.zone, secretEnv: e.secretEnv, event: e.event, session: e.sessionScope(),
 		// This is all that a step's request can depend on.
 		s: &State{
 			StartedAt: e.s.StartedAt, Secrets: e.s.Secrets, Once: maps.Clone(e.s.Once),

@@ -116,7 +116,7 @@ func (s script) play(t *rapid.T, between func(*call)) (*call, []wire.Turn) {
 			return answers(status, fmt.Sprintf(`{"token": "%s-2", "echo": "you sent %[1]s"}`, planted))(next)
 		}
 	}
-	turns := []wire.Turn{c.Start(c.book.Env, nil)}
+	turns := []wire.Turn{c.Start(c.book.Env, wire.Start{})}
 	for _, in := range s.inputs {
 		between(c)
 		if in.Kind != "expire" {

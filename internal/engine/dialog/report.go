@@ -20,6 +20,9 @@ func (e *Engine) State() wire.State {
 		Slots: map[string]wire.Slot{}, Results: map[string]wire.ToolResult{},
 		Ended: e.s.Ended, Outcome: e.s.Outcome, Failures: e.Failures(), RunOnce: map[string]wire.OnceCall{},
 	}
+	if e.checkpoint().Handover {
+		state.Handover = e.summary()
+	}
 	for key, value := range e.maskedSlots().All() {
 		state.Slots[key] = wire.Slot{Value: lang.JSON{Value: value}, Status: e.s.SlotInfo[key].Status}
 	}

@@ -31,20 +31,11 @@ func (e *Engine) risky(v wire.Verdict) bool {
 	if here.TurnBudget > 0 && e.s.Entry.Turns > here.TurnBudget+graceTurns {
 		next = append(next, here.OnFailure)
 	}
-	return e.reaches(next, e.anyWrites)
+	return e.reachesWrite(next)
 }
 
-// toolsAhead reports whether a turn could leave by a rule and so set off a tool.
-func (e *Engine) toolsAhead() bool {
-	var next []playbook.Ref
-	for _, rule := range e.checkpoint().Rules {
-		next = append(next, rule.To)
-	}
-	return e.reaches(next, func(ids []string) bool { return len(ids) > 0 })
-}
-
-// reaches reports whether entering one of next could, with no further input, run tools that match.
-func (e *Engine) reaches(next []playbook.Ref, match func(ids []string) bool) bool {
+// reachesWrite reports whether entering one of next could, with no further input, change something.
+func (e *Engine) reachesWrite(next []playbook.Ref) bool {
 	seen := map[playbook.Ref]bool{"": true}
 	for len(next) > 0 {
 		ref := next[0]
@@ -54,7 +45,7 @@ func (e *Engine) reaches(next []playbook.Ref, match func(ids []string) bool) boo
 		}
 		seen[ref] = true
 		c := e.book.Checkpoint(ref)
-		if match(c.OnEnter) || match(e.pipelineTools(c)) {
+		if e.anyWrites(c.OnEnter) || e.anyWrites(e.pipelineTools(c)) {
 			return true
 		}
 		next = append(next, e.exitsWithoutInput(c)...)

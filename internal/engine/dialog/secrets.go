@@ -19,6 +19,7 @@ func (e *Engine) heldSecrets(into *secret.Set) {
 	for key, value := range e.s.Slots.All() {
 		learnSlot(into, key, value, e.s.SlotInfo[key].Secret)
 	}
+	into.Learn(e.metadata())
 }
 
 func learnSlot(into *secret.Set, key string, value lang.Value, isSecret bool) {

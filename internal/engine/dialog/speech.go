@@ -1,6 +1,7 @@
 package dialog
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,19 +23,24 @@ const (
 func (e *Engine) Speech(waiting []wire.Input) wire.Speech {
 	here, policies := e.checkpoint(), e.book.Policies
 	view := wire.Speech{
-		Version: e.s.Journal.Version, Ended: e.s.Ended, Busy: len(waiting) > 0,
+		Version: e.s.Journal.Version, Ended: e.s.Ended, Action: e.s.Action, News: e.s.Debt.News,
 		Model: e.book.Guidelines.TalkerModel, HoldTimeout: float64(policies.HoldTimeout),
-		Filler: policies.Filler, HoldLine: policies.HoldLine,
+		Filler: e.policyLine(policies.Filler), HoldLine: e.policyLine(policies.HoldLine), Apology: e.policyLine(policies.Apology),
 	}
-	messages, unsaid, spoken := e.s.WithWaiting(waiting, e.heard, e.s.Ended)
-	view.Unsaid, view.Untold, view.Unanswered = unsaid, e.untold(waiting), e.s.News != nil
-	opening := e.s.Turns == 0 && !slices.ContainsFunc(waiting, func(in wire.Input) bool { return in.Kind == wire.KindUtterance })
-	view.Hard = !e.s.Ended && (here.Gate == playbook.Hard ||
+	if e.calling || e.working() {
+		view.Phase = wire.PhaseWorking
+	}
+	messages, unsaid, spoken := e.s.WithWaiting(waiting, e.heard, e.s.Ended, e.version)
+	view.Unsaid, view.Verbatim = unsaid, e.verbatim(spoken)
+	debt := e.debtAfter(waiting)
+	if view.Owed, view.Begun = e.owed(debt, view), e.Mask(debt.Begun); view.Owed == wire.OwedAnswer && e.s.Ended {
+		messages = append(messages, wire.Message{Role: wire.RoleUser, Content: debt.LateWords})
+	}
+	// Only the turn can tell whether words that came before a result answer anything.
+	view.Hard = !e.s.Ended && (here.Gate == playbook.Hard || e.untold(waiting) ||
 		slices.ContainsFunc(here.Slots, func(s *playbook.Slot) bool { return s.Gate == playbook.Hard }))
-	view.Barrier, view.Working = view.Hard && !opening, e.working()
-	view.ToolsAhead = !e.s.Ended && e.toolsAhead()
-	view.Verbatim = e.verbatim(spoken)
-	view.System = e.Mask(e.talkerPrompt(view.Busy))
+	view.Barrier = view.Hard && (e.s.Turns > 0 || slices.ContainsFunc(waiting, func(in wire.Input) bool { return in.Kind == wire.KindUtterance }))
+	view.System = e.Mask(e.talkerPrompt(slices.ContainsFunc(waiting, func(in wire.Input) bool { return in.Kind != wire.KindSpoke })))
 
 	view.Messages = transcript.Fitting(messages, transcript.Budget-transcript.Tokens(view.System))
 	for i, m := range view.Messages {
@@ -59,7 +65,7 @@ func (e *Engine) verbatim(spoken string) string {
 	}
 	switch {
 	case strings.TrimSpace(line) == "" && here.Strict:
-		return askToRepeat
+		return cmp.Or(strings.TrimSpace(e.policyLine(e.book.Policies.Apology)), askToRepeat)
 	case here.Strict || !slices.Contains(e.s.Entry.Said, line) && !transcript.SpokenIn(spoken, line):
 		return line
 	}
@@ -101,9 +107,11 @@ func (e *Engine) talkerPrompt(busy bool) string {
 		p.section("Guidance", guidance)
 	}
 	switch {
+	case here.Handover:
+		p.section("Status", "A person is taking over this call. Tell the caller so, in one short sentence, and start nothing new.")
 	case e.s.Ended:
 		p.section("Status", "The call has ended. Say a brief goodbye and start nothing new.")
-	case e.working():
+	case e.calling || e.working():
 		p.section("Status", "A request is still in progress. Say that you are working on it; do not say that it has succeeded.")
 	case e.s.Entry.Pipeline == pipelineFailed:
 		p.section("Status", "The request made in this step failed. Do not say that it has succeeded.")
@@ -115,9 +123,6 @@ func (e *Engine) talkerPrompt(busy bool) string {
 	}
 	p.list("Still needed", e.stillNeeded())
 	p.list("Never say", here.NeverSay)
-	if here.Handover {
-		p.section("Handover", "A person is taking over this call. Sum up for them who is calling, what they want and what has been done.")
-	}
 	if n.Kind == repair {
 		p.section("Correction", n.Text)
 	}

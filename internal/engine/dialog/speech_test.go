@@ -125,7 +125,7 @@ func TestSecretSlotsAreUsedButNeverShown(t *testing.T) {
 	c.Apply(wire.Input{Kind: wire.KindNote, Text: "On file: 4000056655665556."})
 	c.reachBooking()
 	c.Apply(wire.Input{Kind: wire.KindUtterance, Text: "Thanks."})
-	require.Equal(t, "Booked on the card ending 5556, PIN ***.", c.Speech(nil).Verbatim)
+	require.Equal(t, "Booked on the card ending 5556, PIN.", c.Speech(nil).Verbatim)
 	require.Equal(t, `[{"method":"POST","url":"http://clinic.test/visits/***","body":{"day":"2030-01-09"}}]`, asJSON(c.calls[1].Shown))
 	require.Equal(t, `[{"env":{"BASE":"http://clinic.test"},"slots":{"day":"2030-01-09","pin":"x731"}}]`, asJSON(c.calls[1].Scope), "a call carries only what it reads")
 	shown := asJSON(c.Speech(nil), c.State(), c.Result(), c.prompts)

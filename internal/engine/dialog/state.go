@@ -22,6 +22,10 @@ type State struct {
 	Ended     bool            `json:"ended"`
 	Outcome   wire.Outcome    `json:"outcome"`
 
+	// Action is set at a terminal checkpoint.
+	Action  *wire.Action `json:"action,omitempty"`
+	Session wire.Session `json:"session,omitzero"`
+
 	Entry     entry                 `json:"entry"`
 	Path      []string              `json:"path"`
 	Completed map[playbook.Ref]bool `json:"completed"`
@@ -55,6 +59,7 @@ type State struct {
 	// Reports is true from the first utterance of a host that reports its replies,
 	// until that host hangs up.
 	Reports bool `json:"reports,omitempty"`
+	Debt    debt `json:"debt,omitzero"`
 	// News is kept until the caller speaks after hearing it.
 	News *news `json:"news,omitempty"`
 }

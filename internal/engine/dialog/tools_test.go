@@ -197,7 +197,7 @@ func BenchmarkManySecretSlots(b *testing.B) {
 		}
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			for b.Loop() {
-				newCall(b, "journeys: {j: {checkpoints: [{id: a}]}}").Start(nil, slots)
+				newCall(b, "journeys: {j: {checkpoints: [{id: a}]}}").Start(nil, wire.Start{Slots: slots})
 			}
 		})
 	}

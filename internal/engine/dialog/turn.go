@@ -46,12 +46,14 @@ func (e *Engine) Apply(in wire.Input) wire.Turn {
 			e.s.Reports = false
 			e.end(wire.OutcomeHangup)
 		case wire.KindStart:
+			e.laterStart(in)
 		}
 	})
 }
 
 func (e *Engine) callerTurn(in wire.Input) {
 	if e.s.Ended {
+		e.noteLateWords(in)
 		return
 	}
 	e.s.Reports = e.s.Reports || in.Reports
@@ -61,6 +63,8 @@ func (e *Engine) callerTurn(in wire.Input) {
 		return
 	}
 	before, entryID := e.s.Journal.Version, e.s.Entry.ID
+	cutAt := e.s.Debt.CutAt
+	e.noteWords(in)
 	e.hear(in)
 
 	if !e.takeExprRule() {
@@ -76,8 +80,12 @@ func (e *Engine) callerTurn(in wire.Input) {
 				verdict.Advance, verdict.Call = "", nil
 			}
 		}
-		if (missedNews || e.missedQuestion(in)) && e.risky(verdict) {
-			verdict = e.withoutAnswer(verdict, missedNews)
+		refused := false
+		if (missedNews || e.missedQuestion(in, cutAt)) && e.risky(verdict) {
+			verdict, refused = e.withoutAnswer(verdict, missedNews)
+		}
+		if in.Cut && !missedNews && !refused {
+			e.dropTalkedOver(cutAt)
 		}
 		e.applyVerdict(verdict, before)
 	}
@@ -87,6 +95,9 @@ func (e *Engine) callerTurn(in wire.Input) {
 	e.applyBudget()
 	e.moveOn()
 
+	if e.s.Entry.ID != entryID {
+		e.s.Debt.Early = false // where the words led is their answer
+	}
 	acted := e.s.Entry.ID != entryID || len(e.turn.Tools) > 0 || before == e.s.LastTurn.Version && e.s.LastTurn.Acted
 	e.s.LastTurn = lastTurn{Position: in.Position, Version: before, Acted: acted}
 	if in.Position != 0 {
@@ -145,7 +156,7 @@ func (e *Engine) hear(in wire.Input) {
 	e.s.Turns++
 	e.s.Entry.Turns++
 	if in.Language != "" {
-		e.s.Language = tool.Clip(in.Language, 64)
+		e.s.Language, e.session = tool.Clip(in.Language, 64), nil
 	}
 	if in.Verdict != nil {
 		// So that a card number is masked in the very words that gave it.
@@ -174,6 +185,8 @@ func (e *Engine) verdictFor(in wire.Input) wire.Verdict {
 	}
 	if err != nil {
 		e.degrade("director", err.Error())
+		e.owe()
+		e.s.Debt.Apology = !e.untold(nil) // an apology must not pass for the telling of a result
 		return wire.Verdict{}
 	}
 	return *verdict

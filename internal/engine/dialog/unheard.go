@@ -56,20 +56,41 @@ func (e *Engine) missedNews(in wire.Input) bool {
 	return true
 }
 
-// missedQuestion reports whether a line that asks something is still unsaid.
-func (e *Engine) missedQuestion(in wire.Input) bool {
-	return in.Reports && e.s.Turns > 1 &&
-		slices.ContainsFunc(e.s.Unsaid, func(l transcript.Line) bool { return strings.ContainsAny(l.Text, "?？؟") })
+// missedQuestion reports whether a line that asks something is still unsaid. cutAt is debt.CutAt.
+func (e *Engine) missedQuestion(in wire.Input, cutAt int) bool {
+	asks := func(text string) bool { return strings.ContainsAny(text, "?？؟") }
+	unsaid := slices.ContainsFunc(e.s.Unsaid, func(l transcript.Line) bool { return asks(l.Text) })
+	if e.version.GoesByWhatWasPlayed() && in.Reports && cutAt > 0 {
+		return unsaid || !e.checkpoint().Strict && asks(e.verbatim(""))
+	}
+	return in.Reports && e.s.Turns > 1 && unsaid
+}
+
+// dropTalkedOver gives up the lines of a reply that the caller cut in on. They have moved on.
+func (e *Engine) dropTalkedOver(cutAt int) {
+	if !e.version.GoesByWhatWasPlayed() || cutAt == 0 {
+		return
+	}
+	e.s.Unsaid = slices.DeleteFunc(e.s.Unsaid, func(l transcript.Line) bool { return l.Version <= cutAt })
+	if line := e.verbatim(""); line != "" && cutAt >= e.s.Debt.News {
+		e.markSaid(line)
+	}
+}
+
+// wasPlayed reports whether a cut reply holds all the words of a line.
+func (e *Engine) wasPlayed(report wire.Input, line string) bool {
+	letters := transcript.Letters(line)
+	return e.version.GoesByWhatWasPlayed() && report.Cut && letters != "" && strings.Contains(transcript.Letters(report.Text), letters)
 }
 
 // withoutAnswer takes from a risky verdict whatever answers the checkpoint, and
-// has the caller asked.
-func (e *Engine) withoutAnswer(v wire.Verdict, missedNews bool) wire.Verdict {
+// has the caller asked. It reports whether there was any such thing.
+func (e *Engine) withoutAnswer(v wire.Verdict, missedNews bool) (_ wire.Verdict, refused bool) {
 	const why = "the caller spoke before hearing what this step asks"
 	// An expr rule can make a slot as good as an advance.
 	bySlots := missedNews && len(v.Slots) > 0 && e.risky(wire.Verdict{})
 	if v.Advance == "" && v.Call == nil && !bySlots {
-		return v
+		return v, false
 	}
 	if v.Advance != "" {
 		e.ignore("advance to %s: %s", v.Advance, why)
@@ -85,7 +106,8 @@ func (e *Engine) withoutAnswer(v wire.Verdict, missedNews bool) wire.Verdict {
 	if missedNews {
 		e.retell()
 	}
-	return v
+	e.owe()
+	return v, true
 }
 
 // retell makes the news and the checkpoint's line due, even if a reply that the
@@ -102,7 +124,8 @@ func (e *Engine) retell() {
 // Linger is how long the session stays open once the call has ended.
 func (e *Engine) Linger() time.Duration {
 	linger := e.book.Policies.Linger.Duration()
-	if e.s.Reports && e.s.Outcome != wire.OutcomeIdle && e.s.Outcome != wire.OutcomeHangup && (len(e.s.Unsaid) > 0 || e.untold(nil)) {
+	owed := len(e.s.Unsaid) > 0 || e.untold(nil) || e.version.GoesByWhatWasPlayed() && e.s.Debt.untold()
+	if e.s.Reports && e.s.Outcome != wire.OutcomeIdle && e.s.Outcome != wire.OutcomeHangup && owed {
 		return max(linger, lastWordsGrace)
 	}
 	return linger

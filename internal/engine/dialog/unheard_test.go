@@ -57,7 +57,7 @@ func TestWordsAnswerOnlyWhatTheCallerHasHeard(t *testing.T) {
 				if !test.acts {
 					require.Empty(t, turn.Tools)
 					require.Contains(t, asJSON(turn.Ignored), "spoke before hearing")
-					require.True(t, c.Speech(nil).Untold)
+					require.True(t, c.Speech(nil).Owes())
 					c.Apply(spoke("May I charge the deposit?", turn.Version))
 					okay.Cut, okay.FromVersion = false, 0
 					turn = c.Apply(okay)

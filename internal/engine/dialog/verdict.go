@@ -37,6 +37,7 @@ func (e *Engine) applyVerdict(v wire.Verdict, before int) {
 	} else if rule != nil {
 		if noted = !e.takeLLMRule(rule, line, before); noted {
 			e.ignore("advance to %s: %s", rule.To, e.s.Entry.Note.Text)
+			e.owe() // a reply that did not wait for the verdict has not asked for what is missing
 		}
 	} else if v.Advance != "" {
 		e.ignore("advance to %s: no llm rule of %s leads there", v.Advance, e.s.Entry.At)

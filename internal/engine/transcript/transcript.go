@@ -9,6 +9,7 @@ import (
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/engine/journal"
 	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/internal/engine/version"
 )
 
 // A Transcript keeps the messages that fit in Budget tokens, and at least the last Least.
@@ -52,8 +53,8 @@ func (t *Transcript) Yield(text string, version int) {
 
 // Spoke takes a report of what was really said, and returns the Talker's own
 // words in it, which it adds.
-func (t *Transcript) Spoke(text string, fromVersion int) (own string) {
-	if t.Unsaid, own = acknowledge(t.Unsaid, text, fromVersion); own != "" {
+func (t *Transcript) Spoke(report wire.Input, v version.Version) (own string) {
+	if t.Unsaid, own = acknowledge(t.Unsaid, report, v); own != "" {
 		t.Add(wire.RoleAssistant, own)
 	}
 	return own
@@ -63,7 +64,7 @@ func (t *Transcript) Spoke(text string, fromVersion int) (own string) {
 // be once the waiting inputs are recorded, and the text of the spoke inputs among
 // those. heard means that the first waiting input is in t already, and ended
 // that the call is over, so no utterance will be added.
-func (t *Transcript) WithWaiting(waiting []wire.Input, heard, ended bool) (messages []wire.Message, unsaid []string, spoken string) {
+func (t *Transcript) WithWaiting(waiting []wire.Input, heard, ended bool, v version.Version) (messages []wire.Message, unsaid []string, spoken string) {
 	messages, lines := append([]wire.Message{}, t.Messages...), t.Unsaid
 	position := 0
 	var reports []string
@@ -79,7 +80,7 @@ func (t *Transcript) WithWaiting(waiting []wire.Input, heard, ended bool) (messa
 			}
 		case wire.KindSpoke:
 			role, reports = wire.RoleAssistant, append(reports, in.Text)
-			lines, text = acknowledge(lines, in.Text, in.FromVersion)
+			lines, text = acknowledge(lines, in, v)
 		case wire.KindNote:
 			role = wire.RoleSystem
 		default:
@@ -99,16 +100,21 @@ func (t *Transcript) WithWaiting(waiting []wire.Input, heard, ended bool) (messa
 // acknowledge returns the lines that a report leaves unsaid, and the Talker's
 // own words in it. A reply opens with the lines that its view held, so those
 // count as said however they were reworded, unless the caller cut it short.
-func acknowledge(unsaid []Line, text string, fromVersion int) (left []Line, own string) {
-	own = strings.TrimSpace(text)
-	cutShort := false
+func acknowledge(unsaid []Line, report wire.Input, v version.Version) (left []Line, own string) {
+	own = strings.TrimSpace(report.Text)
+	cut := report.Cut && v.GoesByWhatWasPlayed()
+	cutShort := cut
 	for _, l := range unsaid {
+		// What a speech engine reports of a cut reply may have lost its punctuation.
+		if cut && !SpokenIn(own, l.Text) && strings.Contains(Letters(own), Letters(l.Text)) {
+			continue
+		}
 		if SpokenIn(own, l.Text) {
 			own = strings.TrimSpace(strings.Replace(own, strings.TrimSpace(l.Text), "", 1))
 			continue
 		}
 		cutShort = cutShort || strings.HasPrefix(Letters(l.Text), Letters(own))
-		if cutShort || l.Version > fromVersion {
+		if cutShort || l.Version > report.FromVersion {
 			left = append(left, l)
 		}
 	}

@@ -33,3 +33,14 @@ func (v Version) Takes(kind wire.Kind) bool {
 // WorkerJudgesQuick reports whether a tool's answer says if the tool is quick.
 // Before, a session went by the time that the call took.
 func (v Version) WorkerJudgesQuick() bool { return v >= 2 }
+
+// KnowsSession reports whether a start's "session", and a later start's slots, are read.
+func (v Version) KnowsSession() bool { return v >= 2 }
+
+// RendersEveryLine reports whether a silence prompt is a template, and whether
+// the mask of a secret is left out of a line.
+func (v Version) RendersEveryLine() bool { return v >= 2 }
+
+// GoesByWhatWasPlayed reports whether a line counts as said only if a cut reply holds all of
+// it, a line that the caller talked over is dropped, and an ended session waits for any owed reply.
+func (v Version) GoesByWhatWasPlayed() bool { return v >= 2 }

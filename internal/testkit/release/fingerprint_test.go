@@ -53,7 +53,7 @@ func callsWith(t *testing.T, v version.Version, name string) []tool.Call {
 	book, diagnostics := playbook.Load(file)
 	require.NoError(t, diagnostics.Err())
 	var taker callTaker
-	dialog.Resume(book, &taker, v, nil).Start(nil, wire.Values{name: "made-up-value-1", "v": "made-up-value-2"})
+	dialog.Resume(book, &taker, v, nil).Start(nil, wire.Start{Slots: wire.Values{name: "made-up-value-1", "v": "made-up-value-2"}})
 	require.Len(t, taker.calls, 3)
 	return taker.calls
 }

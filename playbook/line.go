@@ -1,0 +1,47 @@
+package playbook
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/offstage/offstage/internal/lang"
+)
+
+// line is something that a caller hears: a speech template, or a map of language to one.
+var line = byKind(mapNode, refine(filled(mapOf(template(speechScope), newWording), "language"), byLanguage), template(speechScope))
+
+type wording struct{ language, source string }
+
+func newWording(language string, t *lang.Template) wording {
+	return wording{strings.ReplaceAll(strings.ToLower(language), "_", "-"), t.Source()}
+}
+
+var languageTag = regexp.MustCompile(`^[a-z]{2,3}(-[a-z0-9]{2,8})*$`)
+
+// byLanguage makes one template that picks the wording nearest to the session's
+// language, so "es" serves "es-MX", and the first if none is near.
+func byLanguage(l *loader, n *node, wordings []wording) (*lang.Template, bool) {
+	if len(wordings) == 0 {
+		return nil, false
+	}
+	var src strings.Builder
+	first := wordings[0]
+	slices.SortStableFunc(wordings, func(a, b wording) int { return cmp.Compare(len(b.language), len(a.language)) })
+	for i, w := range wordings {
+		if !languageTag.MatchString(w.language) {
+			l.errorf(n.position, "value", "%s must be text, or map languages such as en and pt-BR to text, and %s is no language; put quotes around a line that starts with {{",
+				n.label(), quote(w.language))
+			return nil, false
+		}
+		fmt.Fprintf(&src, "{%% %s ((session.language ~ '-') | lower | replace('_', '-')).startswith('%s-') %%}%s", []string{"if", "elif"}[min(i, 1)], w.language, w.source)
+	}
+	l.snippets = append(l.snippets, &snippet{node: n, scope: speechScope, reads: [][]string{{"session", "language"}}})
+	t, err := lang.CompileTemplate(src.String() + "{% else %}" + first.source + "{% endif %}")
+	if err != nil {
+		l.compileError(n, speechScope, "template", err)
+	}
+	return t, err == nil
+}
