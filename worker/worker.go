@@ -198,6 +198,9 @@ func (w *Worker) Run(ctx context.Context) error {
 	return w.Wait(ctx)
 }
 
+// ErrNoDirector is why a turn is degraded on a worker that has no model to judge it.
+var ErrNoDirector = errors.New("the utterance has no verdict and there is no Director: send one, or give the worker a model")
+
 func (w *Worker) director(named string) (model.Model, error) {
 	if w.options.Director != nil {
 		return w.options.Director, nil
@@ -209,5 +212,5 @@ func (w *Worker) director(named string) (model.Model, error) {
 		}
 		return w.options.OpenModel(spec)
 	}
-	return nil, errors.New("the utterance has no verdict and there is no Director: send one, or give the worker a model")
+	return nil, ErrNoDirector
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/offstage/offstage/client/talker"
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/cli/printer"
+	"github.com/offstage/offstage/worker"
 )
 
 // chatCall plays a call's turns, and prints what happened behind each.
@@ -45,7 +46,7 @@ func (c *chatCall) play(ctx context.Context, in wire.Input) (ended bool, err err
 	return c.finish(ctx, turn, result.Held || turn.Ended)
 }
 
-// finish shows a settled turn, and says whatever it left to be said. owed means
+// finish shows a finished turn, and says whatever it left to be said. owed means
 // that the caller is waiting to hear something, even if there is no line.
 func (c *chatCall) finish(ctx context.Context, turn wire.Turn, owed bool) (ended bool, err error) {
 	if err := c.show(ctx, turn); err != nil {
@@ -94,11 +95,17 @@ func (c *chatCall) show(ctx context.Context, turn wire.Turn) error {
 		case wire.EventAdvance:
 			c.Note("move to %s (%s)", e.ToCheckpoint, e.Rule)
 		case wire.EventDegraded:
+			if strings.Contains(e.Detail, worker.ErrNoDirector.Error()) {
+				return errors.New("no model can judge those words: give one with --model PROVIDER/NAME, or type an input with a verdict")
+			}
 			c.Degraded([]wire.Event{e})
 		}
 	}
 	if turn.Ended {
 		c.Position(turn)
+	}
+	if a := turn.Action; a != nil && a.Kind == wire.ActionTransfer {
+		c.Note("transfer to %s: %s", cmp.Or(a.To, "a person"), a.Summary)
 	}
 	return nil
 }

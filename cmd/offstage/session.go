@@ -36,6 +36,10 @@ func (a *app) startCommand(flags *sessionFlags) *cobra.Command {
 		Args:    takes(1, 1),
 	}
 	given := cmd.Flags().String("id", "", "the session's id (default a random one)")
+	var call wire.Session
+	cmd.Flags().StringVar(&call.Caller, "caller", "", "the caller's `NUMBER`")
+	cmd.Flags().StringVar(&call.Language, "language", "", "the caller's language, as a `TAG` such as es-MX")
+	cmd.Flags().StringVar(&call.Timezone, "timezone", "", "the caller's `ZONE`, such as Europe/Madrid")
 	slotFlags, asJSON := addSlotFlags(cmd.Flags()), jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		slots, err := slotFlags.values()
@@ -57,7 +61,7 @@ func (a *app) startCommand(flags *sessionFlags) *cobra.Command {
 				return err
 			}
 			return r.watch(ctx, id, flags.timeout, func(ctx context.Context) (err error) {
-				if turn, err = sender.Start(ctx, id, args[0], slots); err == nil && !*asJSON {
+				if turn, err = sender.StartWith(ctx, id, wire.Start{Playbook: args[0], Slots: slots, Session: call}); err == nil && !*asJSON {
 					waiting = waitingLine(ctx, sender.Session(id), turn)
 				}
 				return err

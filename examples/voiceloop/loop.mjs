@@ -65,7 +65,7 @@ async function catchUp() {
     if (reply !== last) continue;
     if (!speech.busy) {
       const gone = ["hangup", "idle"].includes(speech.outcome);
-      if (!gone && (speech.untold || speech.unsaid.length)) await (reply = answer());
+      if (!gone && speech.untold) await (reply = answer());
       return;
     }
     await sleep(200);
@@ -75,8 +75,7 @@ async function catchUp() {
 // A chat endpoint cannot speak first, so the events tell when there may be news.
 async function sayLateNews(after) {
   for await (const event of events(await request(`/sessions/${call}/events?after=${after}`))) {
-    const isLine = event.role === "assistant" && !event.spoke_from_version;
-    if (isLine || event.type === "advance" || event.type === "session_end") await catchUp();
+    if (!event.spoke_from_version) await catchUp();
     if (event.type === "session_end") {
       console.log(`\nThe call ended: ${event.outcome}`);
       process.exit();

@@ -262,6 +262,10 @@ func TestAYesCannotAnswerAQuestionThatWasNotHeard(t *testing.T) {
 	require.Contains(t, reply, question)
 	r.untilIdle()
 	require.EqualValues(t, 1, r.writes.Load())
+	if strings.HasSuffix(reply, holdLine) { // the turn took longer than this playbook waits
+		c = c.played(reply)
+		reply = c.must()
+	}
 	c.played(reply).turn("yes")
 	r.untilIdle()
 	require.EqualValues(t, 2, r.writes.Load())

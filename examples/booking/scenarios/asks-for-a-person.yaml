@@ -3,7 +3,7 @@ file: ../booking.yaml
 env: {BOOKING_URL: "${BACKEND_URL}"}
 
 inputs:
-  - {kind: utterance, text: Can I speak to someone?, verdict: {interrupt: person}}
+  - {kind: utterance, text: "Can I speak to someone?", verdict: {interrupt: person}}
 
 expect:
   path: [booking.greet, booking.details, booking.person]
