@@ -66,7 +66,9 @@ func parseTemplate(src string) (*parser, []statement) {
 func (p *parser) body(opener token, closers ...string) (body []statement, closer string) {
 	for {
 		start := p.nextTag()
-		body = appendText(body, p.src[p.pos:start], p.markAt(start+2) == "-")
+		if s := textStep(p.src[p.pos:start], p.markAt(start+2) == "-"); s.text != "" {
+			body = append(body, s)
+		}
 		if start == len(p.src) {
 			if len(closers) > 0 {
 				reject(opener.start, "this %s is never closed; add {%% end%s %%}", opener.text, opener.text)
@@ -119,13 +121,6 @@ func (p *parser) markAt(offset int) string {
 		return p.src[offset : offset+1]
 	}
 	return ""
-}
-
-func appendText(body []statement, text string, trimEnd bool) []statement {
-	if s := textStep(text, trimEnd); s.text != "" {
-		return append(body, s)
-	}
-	return body
 }
 
 func textStep(text string, trimEnd bool) *step {

@@ -5,7 +5,6 @@ import "slices"
 // A builtin is an operator, filter, test, method or function. It takes a
 // subject (the left operand, the piped value, the receiver), and then params.
 type builtin struct {
-	name     string // unique among all builtins; cel-go calls it by this
 	params   []param
 	variadic bool // takes any arguments, and params is empty
 	bare     bool // has no subject

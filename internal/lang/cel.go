@@ -18,8 +18,7 @@ import (
 // registered here, its conditional, and comprehensions used to bind a value.
 // Trees are built directly, without CEL's parser or checker.
 
-// machineVar is the one variable of every program. Each function takes it
-// first, then the node it was made from, then its arguments.
+// machineVar is the one variable of every program.
 const machineVar = "machine"
 
 // box is any of our values as a CEL value.
@@ -41,54 +40,35 @@ func (m *machine) Parent() cel.Activation { return nil }
 
 const (
 	truthFunction = "truth"
-	loadFunction  = "load"
+	applyFunction = "apply"
 )
 
 var celEnv = sync.OnceValues(func() (*cel.Env, error) {
-	options := []cel.EnvOption{
-		celFunction(truthFunction, func(args ...ref.Val) ref.Val { return types.Bool(Truthy(args[0].Value())) }),
-		celFunction(loadFunction, dispatch(func(m *machine, _ []Value) Value { return m.load(m.site.name) })),
-	}
-	register := func(prefix string, table map[string]*builtin) {
-		for _, name := range sortedNames(table) {
-			fn := table[name]
-			fn.name = prefix + " " + name
-			options = append(options, celFunction(fn.name, dispatch(func(m *machine, values []Value) Value {
-				return fn.run(m, fn.mustBind(fn.newCall(values, m.site.keywords)))
-			})))
-		}
-	}
-	register("operator", operators)
-	register("comparator", comparators)
-	register("filter", filters)
-	register("test", predicates)
-	register("method", methods)
-	register("function", templateFunctions)
-	register("function", exprFunctions)
-	return cel.NewCustomEnv(options...)
+	truth := func(args ...ref.Val) ref.Val { return types.Bool(Truthy(args[0].Value())) }
+	return cel.NewCustomEnv(celFunction(truthFunction, truth), celFunction(applyFunction, apply))
 })
 
 func celFunction(name string, binding func(...ref.Val) ref.Val) cel.EnvOption {
 	return cel.Function(name, cel.Overload(name, nil, cel.DynType), cel.SingletonFunctionBinding(binding))
 }
 
-// dispatch adapts run to CEL: it unboxes, charges, and turns a fault into CEL's error value.
-func dispatch(run func(*machine, []Value) Value) func(...ref.Val) ref.Val {
-	return func(args ...ref.Val) (result ref.Val) {
-		defer func() {
-			if r := recover(); r != nil {
-				result = types.WrapErr(asFault(r))
-			}
-		}()
-		m, _ := args[0].Value().(*machine)
-		m.site, _ = args[1].Value().(*node)
-		m.charge(callCost)
-		values := make([]Value, len(args)-2)
-		for i, arg := range args[2:] {
-			values[i] = arg.Value()
+// apply runs a builtin for CEL: it unboxes, charges, and turns a fault into CEL's error value.
+// It takes the machine, the node that the call was made from, the builtin, and then its arguments.
+func apply(args ...ref.Val) (result ref.Val) {
+	defer func() {
+		if r := recover(); r != nil {
+			result = types.WrapErr(asFault(r))
 		}
-		return &box{run(m, values)}
+	}()
+	m, _ := args[0].Value().(*machine)
+	m.site, _ = args[1].Value().(*node)
+	fn, _ := args[2].Value().(*builtin)
+	m.charge(callCost)
+	values := make([]Value, len(args)-3)
+	for i, arg := range args[3:] {
+		values[i] = arg.Value()
 	}
+	return &box{fn.run(m, fn.mustBind(fn.newCall(values, m.site.keywords)))}
 }
 
 // eval returns the value of n, or panics with a fault.
@@ -134,7 +114,7 @@ func (l *lowering) lower(n *node) ast.Expr {
 	case literalNode:
 		return l.constant(n.value)
 	case nameNode:
-		return l.call(loadFunction, n)
+		return l.call(opLoad, n)
 	case andNode, orNode:
 		// CEL's && and || give only booleans and forgive an error on one side.
 		return l.let(l.lower(n.args[0]), func(left func() ast.Expr) ast.Expr {
@@ -156,7 +136,7 @@ func (l *lowering) lower(n *node) ast.Expr {
 		for i, arg := range n.args {
 			args[i] = l.lower(arg)
 		}
-		return l.call(n.fn.name, n, args...)
+		return l.call(n.fn, n, args...)
 	}
 }
 
@@ -164,18 +144,18 @@ func (l *lowering) lower(n *node) ast.Expr {
 func (l *lowering) chain(n *node, left ast.Expr, i int) ast.Expr {
 	right := l.lower(n.args[i+1])
 	if i == len(n.links)-1 {
-		return l.call(n.links[i].name, n, left, right)
+		return l.call(n.links[i], n, left, right)
 	}
 	return l.let(right, func(middle func() ast.Expr) ast.Expr {
-		return l.branch(l.call(n.links[i].name, n, left, middle()), l.chain(n, middle(), i+1), l.constant(false))
+		return l.branch(l.call(n.links[i], n, left, middle()), l.chain(n, middle(), i+1), l.constant(false))
 	})
 }
 
 func (l *lowering) constant(v any) ast.Expr { return l.NewLiteral(l.id(), &box{v}) }
 
-func (l *lowering) call(function string, site *node, args ...ast.Expr) ast.Expr {
-	head := []ast.Expr{l.NewIdent(l.id(), machineVar), l.constant(site)}
-	return l.NewCall(l.id(), function, append(head, args...)...)
+func (l *lowering) call(fn *builtin, site *node, args ...ast.Expr) ast.Expr {
+	head := []ast.Expr{l.NewIdent(l.id(), machineVar), l.constant(site), l.constant(fn)}
+	return l.NewCall(l.id(), applyFunction, append(head, args...)...)
 }
 
 func (l *lowering) branch(test, then, otherwise ast.Expr) ast.Expr {

@@ -1,6 +1,7 @@
 package lang
 
 import (
+	"cmp"
 	"hash/crc32"
 	"math"
 	"slices"
@@ -51,10 +52,11 @@ func (m *machine) equalMappings(a, b mapping) bool {
 // identical is an expression's "is": equal and of one type, so 1 is not True.
 func (m *machine) identical(a, b Value) bool { return kind(a) == kind(b) && m.equal(a, b) }
 
-type ordering uint8
+// An ordering is the result of cmp.Compare, or else unordered.
+type ordering int
 
 const (
-	less ordering = 1 << iota
+	less ordering = iota - 1
 	same
 	greater
 	unordered // NaN
@@ -69,12 +71,12 @@ func (m *machine) order(a, b Value) ordering {
 		if !ok {
 			return unordered
 		}
-		return orderingOf(sign)
+		return ordering(sign)
 	}
 	if x, ok := a.(string); ok {
 		if y, ok := b.(string); ok {
 			m.charge(min(len(x), len(y)) / bytesPerStep)
-			return orderingOf(strings.Compare(x, y))
+			return ordering(strings.Compare(x, y))
 		}
 	}
 	xs, xOK := asSequence(a)
@@ -91,17 +93,7 @@ func (m *machine) orderItems(xs, ys []Value) ordering {
 			return m.order(xs[i], ys[i])
 		}
 	}
-	return orderingOf(len(xs) - len(ys))
-}
-
-func orderingOf(sign int) ordering {
-	switch {
-	case sign < 0:
-		return less
-	case sign > 0:
-		return greater
-	}
-	return same
+	return ordering(cmp.Compare(len(xs), len(ys)))
 }
 
 func bigCost(v Value) int {

@@ -2,8 +2,6 @@ package lang
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -62,8 +60,6 @@ func suggest(name string, known []string) string {
 	}
 	return "known: " + strings.Join(known, ", ")
 }
-
-func sortedNames[T any](table map[string]T) []string { return slices.Sorted(maps.Keys(table)) }
 
 // excerpt shortens source text to one line of a message.
 func excerpt(source string) string {

@@ -87,7 +87,7 @@ func (e *Expr) Reads() [][]string {
 	if e == nil || e.compile() != nil {
 		return nil
 	}
-	return clonePaths(e.reads)
+	return e.reads
 }
 
 // MarshalText returns the source.

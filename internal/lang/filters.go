@@ -1,7 +1,5 @@
 package lang
 
-import "maps"
-
 var (
 	caseSensitive = optional("case_sensitive", false)
 	attribute     = optional("attribute", nil)
@@ -49,11 +47,9 @@ var filters = map[string]*builtin{
 
 // These refer to the table they are in, which its initializer may not do.
 func init() {
-	maps.Copy(filters, map[string]*builtin{
-		"count": filters["length"],
-		"d":     filters["default"],
-		"map":   variadic(mapFilter),
-	})
+	filters["count"] = filters["length"]
+	filters["d"] = filters["default"]
+	filters["map"] = variadic(mapFilter)
 }
 
 func withDefault(_ *machine, c call) Value {

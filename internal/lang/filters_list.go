@@ -95,14 +95,10 @@ func sortFilter(m *machine, c call) Value {
 		direction = -1
 	}
 	slices.SortFunc(rows, func(a, b row) int {
-		switch m.orderItems(a.keys, b.keys) {
-		case less:
-			return -direction
-		case greater:
-			return direction
-		default:
-			return a.place - b.place
+		if o := m.orderItems(a.keys, b.keys); o == less || o == greater {
+			return direction * int(o)
 		}
+		return a.place - b.place
 	})
 	sorted := make([]Value, len(rows))
 	for i, r := range rows {

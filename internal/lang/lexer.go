@@ -183,16 +183,14 @@ func unescape(body string, offset int) string {
 		body = rest[1:]
 		switch c := rest[0]; c {
 		case '\n':
-		case '\\', '\'', '"', 'a', 'b', 'f', 'n', 'r', 't', 'v':
-			out.WriteByte("\\'\"\a\b\f\n\r\t\v"[strings.IndexByte(`\'"abfnrtv`, c)])
 		case '0', '1', '2', '3', '4', '5', '6', '7':
 			head := rest[:min(3, len(rest))]
 			digits := len(head) - len(strings.TrimLeft(head, "01234567"))
 			code, _ := strconv.ParseInt(rest[:digits], 8, 32)
 			out.WriteRune(rune(code))
 			body = rest[digits:]
-		case 'x', 'u', 'U':
-			code, _, tail, err := strconv.UnquoteChar(`\`+rest[:min(len("U0010ffff"), len(rest))], 0)
+		case '\\', '\'', '"', 'a', 'b', 'f', 'n', 'r', 't', 'v', 'x', 'u', 'U':
+			code, _, tail, err := strconv.UnquoteChar(`\`+rest[:min(len("U0010ffff"), len(rest))], c)
 			if err != nil {
 				reject(offset, `this string has a bad \%c escape; write \\ for a backslash`, c)
 			}

@@ -37,8 +37,6 @@ type meter struct {
 	maxText int
 }
 
-func newMeter() meter { return meter{steps: maxSteps, maxText: maxTextBytes} }
-
 func unmetered() *meter { return &meter{steps: math.MaxInt, maxText: math.MaxInt} }
 
 func (m *meter) charge(steps int) {

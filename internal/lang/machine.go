@@ -44,7 +44,7 @@ const (
 )
 
 func newMachine(mode mode, scope *Dict) *machine {
-	m := &machine{meter: newMeter(), mode: mode, scope: scope}
+	m := &machine{meter: meter{steps: maxSteps, maxText: maxTextBytes}, mode: mode, scope: scope}
 	m.boxed.value = m
 	return m
 }

@@ -1,6 +1,9 @@
 package lang
 
+import "slices"
+
 var (
+	opLoad     = bare(define(func(m *machine, _ call) Value { return m.load(m.site.name) }))
 	opMember   = binary((*machine).member)
 	opIndex    = binary((*machine).index)
 	opSlice    = define(slice, required("start"), required("stop"), required("step"))
@@ -14,35 +17,27 @@ var (
 	opDict     = bare(variadic(newMapping))
 )
 
-var operators = map[string]*builtin{
-	"member":   opMember,
-	"index":    opIndex,
-	"slice":    opSlice,
-	"not":      opNot,
-	"negate":   opNegate,
-	"positive": opPositive,
-	"list":     opList,
-	"tuple":    opTuple,
-	"dict":     opDict,
-	"+":        opAdd,
-	"~":        opConcat,
-	"-":        binary(subtract),
-	"*":        binary((*machine).multiply),
-	"/":        binary(divide),
-	"//":       binary(floorDivide),
-	"%":        binary((*machine).modulo),
-	"**":       binary(power),
+// precedence lists the arithmetic operators, loosest first. All group to the left, as in Jinja.
+var precedence = []map[string]*builtin{
+	{"+": opAdd, "-": binary(subtract)},
+	{"~": opConcat},
+	{"*": binary((*machine).multiply), "/": binary(divide), "//": binary(floorDivide), "%": binary((*machine).modulo)},
+	{"**": binary(power)},
 }
 
 var comparators = map[string]*builtin{
 	"==":     binary((*machine).equal),
 	"!=":     binary(func(m *machine, a, b Value) bool { return !m.equal(a, b) }),
-	"<":      binary(func(m *machine, a, b Value) bool { return m.order(a, b) == less }),
-	">":      binary(func(m *machine, a, b Value) bool { return m.order(a, b) == greater }),
-	"<=":     binary(func(m *machine, a, b Value) bool { return m.order(a, b)&(less|same) != 0 }),
-	">=":     binary(func(m *machine, a, b Value) bool { return m.order(a, b)&(greater|same) != 0 }),
+	"<":      ordered(less),
+	">":      ordered(greater),
+	"<=":     ordered(less, same),
+	">=":     ordered(greater, same),
 	"in":     binary((*machine).in),
 	"not in": binary(func(m *machine, a, b Value) bool { return !m.in(a, b) }),
 	"is":     binary((*machine).identical),
 	"is not": binary(func(m *machine, a, b Value) bool { return !m.identical(a, b) }),
+}
+
+func ordered(want ...ordering) *builtin {
+	return binary(func(m *machine, a, b Value) bool { return slices.Contains(want, m.order(a, b)) })
 }

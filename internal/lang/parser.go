@@ -1,6 +1,9 @@
 package lang
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // A parser reads both dialects. Operators are here, operands in operand.go
 // and a template's tags in blocks.go.
@@ -203,9 +206,6 @@ func (p *parser) comparator() *builtin {
 	return nil
 }
 
-// precedence lists the arithmetic operators, loosest first. All group to the left, as in Jinja.
-var precedence = [][]string{{"+", "-"}, {"~"}, {"*", "/", "//", "%"}, {"**"}}
-
 func (p *parser) arithmetic(level int) *node {
 	if !p.template {
 		return p.unary()
@@ -215,8 +215,8 @@ func (p *parser) arithmetic(level int) *node {
 		return p.filtered(start, p.unary())
 	}
 	n := p.arithmetic(level + 1)
-	for p.at(precedence[level]...) {
-		fn := operators[p.take().text]
+	for precedence[level][p.peek().text] != nil {
+		fn := precedence[level][p.take().text]
 		n = p.call(start, fn, n, p.arithmetic(level+1))
 	}
 	return n
@@ -300,7 +300,7 @@ func (p *parser) commaList(closer string, item func()) {
 func find(what string, table map[string]*builtin, name string, offset int) *builtin {
 	fn, ok := table[name]
 	if !ok {
-		reject(offset, "unknown %s %q; %s", what, excerpt(name), suggest(name, sortedNames(table)))
+		reject(offset, "unknown %s %q; %s", what, excerpt(name), suggest(name, slices.Sorted(maps.Keys(table))))
 	}
 	return fn
 }

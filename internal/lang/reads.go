@@ -14,14 +14,6 @@ func readPaths(references []*reference) [][]string {
 	return slices.CompactFunc(paths, slices.Equal)
 }
 
-func clonePaths(paths [][]string) [][]string {
-	paths = slices.Clone(paths)
-	for i, path := range paths {
-		paths[i] = slices.Clone(path)
-	}
-	return paths
-}
-
 // Prune returns the part of scope that paths reach: the whole value at the end
 // of each, and any value on the way that is not a dict. A template or an
 // expression gives the same result for a scope as for that scope pruned to its
@@ -29,9 +21,6 @@ func clonePaths(paths [][]string) [][]string {
 func Prune(scope *Dict, paths [][]string) *Dict {
 	paths = slices.Clone(paths)
 	slices.SortFunc(paths, slices.Compare)
-	if len(paths) > 0 && len(paths[0]) == 0 {
-		return scope.Clone()
-	}
 	return prune(scope, paths, 0)
 }
 

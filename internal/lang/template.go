@@ -101,12 +101,12 @@ func (t *Template) Source() string {
 // without repeats. Each starts at a root, known or not, and goes as deep as
 // constant keys take it: results.hold.data['id'] and results.get('hold') are
 // followed, while a list index, a computed key or a method ends the path.
-// Names bound by set and for are not roots. See Prune.
+// Names bound by set and for are not roots. Callers must not change it. See Prune.
 func (t *Template) Reads() [][]string {
 	if t == nil || t.compile() != nil {
 		return nil
 	}
-	return clonePaths(t.reads)
+	return t.reads
 }
 
 // ComputesWith reports whether rendering may do more with the value at path than

@@ -50,7 +50,7 @@ func (p *jsonPrinter) object(d mapping, depth int) {
 	for i := range pairs {
 		pairs[i][0], pairs[i][1] = d.pair(i)
 	}
-	slices.SortFunc(pairs, func(a, b [2]Value) int { return int(p.m.order(a[0], b[0])) - int(same) })
+	slices.SortFunc(pairs, func(a, b [2]Value) int { return int(p.m.order(a[0], b[0])) })
 	p.container("{", len(pairs), "}", depth, func(i int) {
 		key, ok := pairs[i][0].(string)
 		if !ok {
