@@ -83,19 +83,19 @@ of these measurements, in about five minutes:
 		}
 
 		rows := []bench.Row{}
-		for row, err := range bench.Run(ctx, o) {
-			if err != nil {
-				return err
-			}
+		err := bench.Run(ctx, o, func(row bench.Row) {
 			if rows = append(rows, row); *asJSON {
-				continue
+				return
 			}
 			if len(rows) == 1 {
 				fmt.Fprintf(a.stdout, "%d cores, %s, %s. Lower is better, except for turns/s.\n\n", runtime.NumCPU(), runtime.Version(), server)
 			}
 			fmt.Fprintln(a.stdout, row)
+		})
+		if err != nil || !*asJSON {
+			return err
 		}
-		return a.conclude(true, *asJSON, rows)
+		return a.printJSON(rows)
 	}
 	return cmd
 }

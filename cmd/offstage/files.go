@@ -15,8 +15,6 @@ import (
 // file is a playbook or an agent file that the command line names.
 type file struct {
 	name, path string
-	// draft lets an agent file's prompts be missing.
-	draft bool
 	// playbook is set once the file has been loaded.
 	playbook *playbook.Playbook
 	// sources are the files that loading last read, and stamp their versions then.
@@ -56,14 +54,13 @@ func exists(path string) bool {
 	return err == nil
 }
 
+// reader is playbook.Load or playbook.LoadDraft.
+type reader func(path string) (*playbook.Playbook, playbook.Diagnostics)
+
 // load reads f's playbook, and prints its warnings.
-func (a *app) load(f *file) error {
+func (a *app) load(f *file, read reader) error {
 	f.sources, f.stamp = []string{f.path}, stampOf([]string{f.path})
-	load := playbook.Load
-	if f.draft {
-		load = playbook.LoadDraft
-	}
-	p, diagnostics := load(f.path)
+	p, diagnostics := read(f.path)
 	f.sources = append(f.sources, promptFiles(f.path, p)...)
 	f.stamp = append(f.stamp, stampOf(f.sources[1:])...)
 	if err := diagnostics.Err(); err != nil {
@@ -77,17 +74,17 @@ func (a *app) load(f *file) error {
 }
 
 // loadFile parses and loads one argument.
-func (a *app) loadFile(arg string) (file, error) {
+func (a *app) loadFile(arg string, read reader) (file, error) {
 	f, err := parseFile(arg)
 	if err == nil {
-		err = a.load(&f)
+		err = a.load(&f, read)
 	}
 	return f, err
 }
 
 // loadToRun is load for a file that this process will run, and so must have the variables for.
 func (a *app) loadToRun(f *file) error {
-	if err := a.load(f); err != nil {
+	if err := a.load(f, playbook.Load); err != nil {
 		return err
 	}
 	if _, err := activities.ExpandEnv(f.playbook.Env, a.env.LookupEnv); err != nil {

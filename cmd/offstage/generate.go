@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/offstage/offstage/internal/cli/generate"
+	"github.com/offstage/offstage/playbook"
 )
 
 func (a *app) generateCommand() *cobra.Command {
@@ -28,11 +29,7 @@ Go code).`,
 	out := cmd.Flags().StringP("out", "o", "", "write to `DIR` (default the folder of FILE)")
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		f, err := parseFile(args[0])
-		if err == nil {
-			f.draft = true
-			err = a.load(&f)
-		}
+		f, err := a.loadFile(args[0], playbook.LoadDraft)
 		if err != nil {
 			return err
 		}

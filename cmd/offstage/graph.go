@@ -28,7 +28,7 @@ func (a *app) graphCommand() *cobra.Command {
 			}
 			*id = args[1]
 		}
-		f, err := a.loadFile(args[0])
+		f, err := a.loadFile(args[0], playbook.Load)
 		if err != nil {
 			return err
 		}

@@ -17,7 +17,7 @@ func (a *app) inspectCommand() *cobra.Command {
 	}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		f, err := a.loadFile(args[0])
+		f, err := a.loadFile(args[0], playbook.Load)
 		if err != nil {
 			return err
 		}

@@ -38,10 +38,7 @@ func recordHolder(ctx context.Context, c *cluster, dir string) error {
 	if err != nil {
 		return err
 	}
-	data, err := json.Marshal(keyHolder{id, c.namespace, c.taskQueue})
-	if err != nil {
-		return err
-	}
+	data, _ := json.Marshal(keyHolder{id, c.namespace, c.taskQueue}) // text
 	return os.WriteFile(holderPath(dir), data, 0o600)
 }
 

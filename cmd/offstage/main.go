@@ -44,7 +44,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})
 		for _, cmd := range commands {
-			cmd.GroupID = title
+			cmd.GroupID, cmd.PersistentPreRunE = title, a.begin
 			root.AddCommand(cmd)
 		}
 	}
@@ -82,20 +82,13 @@ func (a *app) run(ctx context.Context, args []string) int {
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	began := false
-	beforeEach(root, func() (err error) {
-		err = a.setUpLogs()
-		began = err == nil
-		return err
-	})
-
 	cmd, err := root.ExecuteContextC(ctx)
 	switch {
 	case err == nil:
 		return exitOK
 	case errors.Is(err, errReported):
 		return exitFailed
-	case is[usageError](err) || !began:
+	case is[usageError](err) || a.log == nil:
 		fmt.Fprintf(a.stderr, "offstage: %s\nRun `%s --help` for usage.\n", printer.EscapeLines(err.Error()), cmd.CommandPath())
 		return exitUsage
 	case ctx.Err() != nil:
@@ -105,20 +98,13 @@ func (a *app) run(ctx context.Context, args []string) int {
 	return exitFailed
 }
 
-// beforeEach runs first ahead of every command's own work. Unlike cobra's hooks,
-// it comes after all of cobra's checks, so any earlier error is one of usage.
-func beforeEach(cmd *cobra.Command, first func() error) {
-	if work := cmd.RunE; work != nil {
-		cmd.RunE = func(cmd *cobra.Command, args []string) error {
-			if err := first(); err != nil {
-				return err
-			}
-			return work(cmd, args)
-		}
+// begin runs ahead of every command's own work. It makes the check that cobra would
+// leave until after it, so any error before there is a log is one of usage.
+func (a *app) begin(cmd *cobra.Command, _ []string) error {
+	if err := cmd.ValidateFlagGroups(); err != nil {
+		return err
 	}
-	for _, sub := range cmd.Commands() {
-		beforeEach(sub, first)
-	}
+	return a.setUpLogs()
 }
 
 func init() { cobra.EnableCommandSorting = false }

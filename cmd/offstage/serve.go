@@ -82,11 +82,7 @@ Give it the workers' OFFSTAGE_KEY too, so that secrets in inputs are sealed.`,
 			return err
 		}
 		defer a.disconnect(c)
-		key, err := a.keyFor(ctx, c, c.taskQueue, dataDir)
-		if err != nil {
-			return err
-		}
-		if front.Client, err = c.sessions(key); err != nil {
+		if front.Client, err = a.sender(ctx, c, c.taskQueue, dataDir, nil); err != nil {
 			return err
 		}
 		front.Playbooks = func() []string { return *listed }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"net/http/httptest"
 	"slices"
 	"time"
@@ -96,35 +95,31 @@ var Measures = []Measure{
 	{"memory", "a worker's memory for each of --open sessions", (*run).memory},
 }
 
-// Run yields each Row as it is measured, and stops at the first error.
-func Run(ctx context.Context, o Options) iter.Seq2[Row, error] {
-	return func(yield func(Row, error) bool) {
-		r := &run{Options: o, prefix: "bench-" + uuid.NewString()[:8], key: worker.NewKey()}
-		backend := httptest.NewServer(&r.mock)
-		defer backend.Close()
-		r.backend = backend.URL
-		defer r.close()
-		if err := r.open(); err != nil {
-			yield(Row{}, err)
-			return
+// Run reports each Row as it is measured, and stops at the first error.
+func Run(ctx context.Context, o Options, report func(Row)) error {
+	r := &run{Options: o, prefix: "bench-" + uuid.NewString()[:8], key: worker.NewKey()}
+	backend := httptest.NewServer(&r.mock)
+	defer backend.Close()
+	r.backend = backend.URL
+	defer r.close()
+	if err := r.open(); err != nil {
+		return err
+	}
+	for _, m := range Measures {
+		if len(o.Only) > 0 && !slices.Contains(o.Only, m.Name) {
+			continue
 		}
-		for _, m := range Measures {
-			if len(o.Only) > 0 && !slices.Contains(o.Only, m.Name) {
-				continue
-			}
-			r.ids = nil
-			rows, err := m.take(r, ctx)
-			if err != nil {
-				yield(Row{}, errors.Join(fmt.Errorf("measure %s: %w", m.Name, err), r.abandon(ctx)))
-				return
-			}
-			for _, row := range rows {
-				if row.Name = m.Name; !yield(row, nil) {
-					return
-				}
-			}
+		r.ids = nil
+		rows, err := m.take(r, ctx)
+		if err != nil {
+			return errors.Join(fmt.Errorf("measure %s: %w", m.Name, err), r.abandon(ctx))
+		}
+		for _, row := range rows {
+			row.Name = m.Name
+			report(row)
 		}
 	}
+	return nil
 }
 
 func (r *run) open() (err error) {

@@ -35,11 +35,10 @@ func awaitRunning(t *testing.T, want int64) {
 func TestTheQuickMeasurementsRun(t *testing.T) {
 	only := []string{"turn", "throughput", "kinds", "engine", "long"} // the others spend seconds waiting
 	var measured []string
-	for row, err := range Run(t.Context(), small(t, only...)) {
-		require.NoError(t, err)
+	require.NoError(t, Run(t.Context(), small(t, only...), func(row Row) {
 		require.NotZero(t, row.Offstage*row.Reference, "%+v", row)
 		measured = append(measured, row.Name)
-	}
+	}))
 	require.Subset(t, measured, only)
 	awaitRunning(t, 0)
 }
@@ -52,8 +51,6 @@ func TestAnInterruptedRunLeavesNothingOpen(t *testing.T) {
 		defer interrupt()
 		awaitRunning(t, 3)
 	}()
-	for _, err := range Run(ctx, o) {
-		require.Error(t, err)
-	}
+	require.Error(t, Run(ctx, o, func(row Row) { t.Errorf("it measured %v", row) }))
 	awaitRunning(t, 0)
 }

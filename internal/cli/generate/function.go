@@ -86,7 +86,6 @@ func arguments(t *playbook.Tool) (fields []field) {
 			description += " As YYYY-MM-DD."
 		case playbook.Time:
 			description += " As 24-hour HH:MM."
-		default:
 		}
 		fields = append(fields, field{JSON: arg.Name, Type: goTypes[string(arg.Type)], Description: description, Optional: !arg.Required})
 	}
