@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/offstage/offstage/client/model"
@@ -29,9 +30,6 @@ func normalize(messages []model.Message) []model.Message {
 		case m.Role == model.RoleSystem:
 			continue
 		}
-		if len(out) == 0 && m.Role != model.RoleUser {
-			out = append(out, model.Message{Role: model.RoleUser, Content: openingTurn})
-		}
 		// Many chat templates demand that speakers alternate.
 		if last := len(out) - 1; last >= 0 && out[last].Role == m.Role && m.Role != model.RoleTool && len(out[last].Calls) == 0 {
 			out[last].Content = strings.TrimSpace(out[last].Content + "\n" + m.Content)
@@ -40,10 +38,10 @@ func normalize(messages []model.Message) []model.Message {
 		}
 		out = append(out, m)
 	}
-	switch {
-	case len(out) == 0:
-		out = append(out, model.Message{Role: model.RoleUser, Content: openingTurn})
-	case out[len(out)-1].Role == model.RoleAssistant:
+	if len(out) == 0 || out[0].Role != model.RoleUser {
+		out = slices.Insert(out, 0, model.Message{Role: model.RoleUser, Content: openingTurn})
+	}
+	if out[len(out)-1].Role == model.RoleAssistant {
 		out = append(out, model.Message{Role: model.RoleUser, Content: goOnTurn})
 	}
 	return out

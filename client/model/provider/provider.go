@@ -25,7 +25,8 @@ type Endpoint struct {
 // usual variables give. It calls no one, and is cheap enough to use for every
 // request: the same spec gets the same Model.
 func Open(spec model.Spec) (model.Model, error) {
-	key := openKey{spec, endpointFromEnv(spec.Provider)}
+	p := providers[spec.Provider]
+	key := openKey{spec, Endpoint{os.Getenv(p.baseURL), cmp.Or(os.Getenv(p.key), os.Getenv(p.otherKey))}}
 	if m, ok := opened.Load(key); ok {
 		return m.(model.Model), nil
 	}
@@ -44,17 +45,15 @@ type openKey struct {
 
 var opened sync.Map
 
-func endpointFromEnv(provider string) Endpoint {
-	switch provider {
-	case model.OpenAI:
-		return Endpoint{os.Getenv("OPENAI_BASE_URL"), os.Getenv("OPENAI_API_KEY")}
-	case model.Gemini:
-		return Endpoint{os.Getenv("GEMINI_BASE_URL"), cmp.Or(os.Getenv("GEMINI_API_KEY"), os.Getenv("GOOGLE_API_KEY"))}
-	case model.Anthropic:
-		return Endpoint{os.Getenv("ANTHROPIC_BASE_URL"), os.Getenv("ANTHROPIC_API_KEY")}
-	default:
-		return Endpoint{os.Getenv("ANTHROPIC_BEDROCK_BASE_URL"), os.Getenv("AWS_BEARER_TOKEN_BEDROCK")}
-	}
+// providers has each one's API, and the variables that give its Endpoint.
+var providers = map[string]struct {
+	newAPI                 func(model.Spec, Endpoint) (api, error)
+	baseURL, key, otherKey string
+}{
+	model.OpenAI:    {newOpenAI, "OPENAI_BASE_URL", "OPENAI_API_KEY", ""},
+	model.Gemini:    {newGemini, "GEMINI_BASE_URL", "GEMINI_API_KEY", "GOOGLE_API_KEY"},
+	model.Anthropic: {newAnthropic, "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", ""},
+	model.Bedrock:   {newBedrock, "ANTHROPIC_BEDROCK_BASE_URL", "AWS_BEARER_TOKEN_BEDROCK", ""},
 }
 
 // New returns the model that spec names, at the given endpoint. Keep it, since
@@ -63,22 +62,11 @@ func New(spec model.Spec, at Endpoint) (model.Model, error) {
 	if err := spec.Validate(); err != nil {
 		return nil, err
 	}
-	m := &hosted{spec: spec}
-	var err error
-	switch spec.Provider {
-	case model.OpenAI:
-		m.api, err = newOpenAI(spec, at)
-	case model.Gemini:
-		m.api, err = newGemini(spec, at)
-	case model.Anthropic:
-		m.api, err = newAnthropic(spec, at)
-	case model.Bedrock:
-		m.api, err = newBedrock(spec, at)
-	}
+	speaks, err := providers[spec.Provider].newAPI(spec, at)
 	if err != nil {
 		return nil, fmt.Errorf("model %s: %w", spec, err)
 	}
-	return m, nil
+	return &hosted{spec: spec, api: speaks}, nil
 }
 
 // api is one wire protocol. It makes a single attempt, leaves out the refused
