@@ -15,7 +15,8 @@ import (
 )
 
 // discover lists the tools of the servers that p uses, all at once, and checks
-// that no name is offered twice. The listings are kept until release is called.
+// that no name is offered twice. The listings are kept until release is called,
+// which it must be after an error too.
 func (w *Worker) discover(p *playbook.Playbook) (release func(), err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), tool.Lister("").Timeout.Duration())
 	defer cancel()
@@ -37,16 +38,11 @@ func (w *Worker) discover(p *playbook.Playbook) (release func(), err error) {
 		})
 	}
 	all.Wait()
-	release = func() {
+	return func() {
 		for _, release := range releases {
 			release()
 		}
-	}
-	if err := errors.Join(append(errs, w.checkNames(p, listings))...); err != nil {
-		release()
-		return nil, err
-	}
-	return release, nil
+	}, errors.Join(append(errs, w.checkNames(p, listings))...)
 }
 
 func (w *Worker) discoverServer(ctx context.Context, p *playbook.Playbook, server *playbook.MCPServer) ([]*playbook.Tool, func(), error) {

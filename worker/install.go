@@ -12,10 +12,8 @@ import (
 // loaded is a playbook as it was given, to be completed again when a function is registered.
 type loaded struct {
 	*playbook.Playbook
-	// release stops the watch on its MCP servers.
-	release func()
-	// stop runs an agent file's on_engine_stop hooks, once.
-	stop func()
+	// drop stops the watch on its MCP servers, and runs an agent file's on_engine_stop hooks, once.
+	drop func()
 }
 
 // install hands new sessions the worker's own copy of p, completed from the
@@ -35,23 +33,24 @@ func (w *Worker) install(name string, p *playbook.Playbook) error {
 	}
 	completed, err := w.complete(name, p)
 	release := func() {}
+	drop := func() {
+		release()
+		stop()
+	}
 	if err == nil && w.started {
 		release, err = w.discover(completed)
 	}
 	if err == nil {
-		if err = w.library.Add(name, completed); err != nil {
-			release()
-		}
+		err = w.library.Add(name, completed)
 	}
 	if err != nil {
-		stop()
+		drop()
 		return fmt.Errorf("playbook %s: %w", name, err)
 	}
 	if earlier, ok := w.loaded[name]; ok {
-		earlier.release()
-		earlier.stop()
+		earlier.drop()
 	}
-	w.loaded[name] = loaded{p, release, stop}
+	w.loaded[name] = loaded{p, drop}
 	return nil
 }
 
@@ -67,12 +66,15 @@ func (w *Worker) installAll() error {
 	return errors.Join(errs...)
 }
 
-// stopAll lets go of the agent files.
-func (w *Worker) stopAll() {
+// close lets go of the connections, the agent files and the collectors.
+func (w *Worker) close() {
+	w.mcp.Close()
+	w.http.Close()
+	defer w.tracer.Close()
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, name := range slices.Sorted(maps.Keys(w.loaded)) {
-		w.loaded[name].stop()
+		w.loaded[name].drop()
 	}
 }
 

@@ -152,9 +152,7 @@ func (w *Worker) Playbooks() []string { return w.library.Names() }
 func (w *Worker) Start() (err error) {
 	defer func() {
 		if err != nil {
-			w.mcp.Close()
-			w.stopAll()
-			w.tracer.Close()
+			w.close()
 		}
 	}()
 	if err := w.installAll(); err != nil {
@@ -172,10 +170,7 @@ func (w *Worker) Start() (err error) {
 // Stop stops polling, and waits up to StopTimeout for running tools to finish.
 func (w *Worker) Stop() {
 	w.stop()
-	w.mcp.Close()
-	w.http.Close()
-	w.stopAll()
-	w.tracer.Close()
+	w.close()
 }
 
 // Wait returns nil when ctx ends, or sooner the error that has made the worker

@@ -27,13 +27,9 @@ const (
 type catalog struct {
 	mu sync.Mutex
 	// result is the last good listing, or why there is none.
-	result tool.Result
-	// failed is the last try's failure, if it failed.
-	failed tool.Result
+	result listing
 	// A listing is current until it expires, or its session's changes pass seen.
 	expires time.Time
-	session *session
-	seen    int64
 	// fetching is closed when the try that began at tried ends.
 	fetching chan struct{}
 	tried    time.Time
@@ -91,7 +87,7 @@ func (m *Servers) current(ctx context.Context, c *catalog, address string, fetch
 func (m *Servers) refresh(c *catalog, address string, fetch func(context.Context) listing) (done <-chan struct{}, tried time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.fetching != nil || c.result.OK && time.Now().Before(c.expires) && c.session.changes.Load() == c.seen {
+	if c.fetching != nil || c.result.OK && time.Now().Before(c.expires) && c.result.session.changes.Load() == c.result.seen {
 		return c.fetching, c.tried
 	}
 	c.fetching, c.tried = make(chan struct{}), time.Now()
@@ -112,13 +108,9 @@ func (m *Servers) refresh(c *catalog, address string, fetch func(context.Context
 func (c *catalog) take(l listing) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.failed = l.Result
-	if l.OK {
-		c.failed, c.expires, c.session, c.seen = tool.Result{}, time.Now().Add(listLife), l.session, l.seen
-	}
 	// An outage does not take away the tools that are known, but a refusal does.
 	if l.OK || !c.result.OK || refused(l.Result) {
-		c.result = l.Result
+		c.result, c.expires = l, time.Now().Add(listLife)
 	}
 	close(c.fetching)
 	c.fetching = nil
@@ -130,7 +122,7 @@ func (c *catalog) last() tool.Result {
 	if !c.result.OK && c.result.Error == "" {
 		return tool.Result{Unsent: true, Error: "it has not answered yet"}
 	}
-	return c.result
+	return c.result.Result
 }
 
 // fetch walks the pages of tools/list.

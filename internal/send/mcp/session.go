@@ -86,7 +86,9 @@ func (m *Servers) find(t *target) *session {
 	}
 	s := m.sessions[t.key]
 	if s == nil {
-		m.makeRoom()
+		if len(m.sessions) >= maxSessions { // the one that is nearest to idle makes room
+			m.retireLocked(slices.MinFunc(slices.Collect(maps.Values(m.sessions)), func(a, b *session) int { return a.keepUntil.Compare(b.keepUntil) }))
+		}
 		s = &session{target: t, ready: make(chan struct{}), retired: make(chan struct{})}
 		s.ctx, s.cancel = context.WithCancelCause(context.Background())
 		m.sessions[t.key] = s
@@ -100,14 +102,6 @@ func (m *Servers) find(t *target) *session {
 		s.keepUntil = until
 	}
 	return s
-}
-
-// makeRoom retires the session that is nearest to idle, if there are too many. m.mu is held.
-func (m *Servers) makeRoom() {
-	if len(m.sessions) < maxSessions {
-		return
-	}
-	m.retireLocked(slices.MinFunc(slices.Collect(maps.Values(m.sessions)), func(a, b *session) int { return a.keepUntil.Compare(b.keepUntil) }))
 }
 
 // retire gives s no more calls. Those in flight finish before it closes.

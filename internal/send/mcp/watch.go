@@ -27,6 +27,8 @@ type watch struct {
 	call tool.Call
 	// shutOut means that the server or a hook wants credentials that the worker lacks.
 	shutOut atomic.Bool
+	// failing means that the last try failed.
+	failing atomic.Bool
 	// users is guarded by Servers.mu.
 	users int
 	stop  context.CancelFunc
@@ -98,7 +100,7 @@ func (w *watch) fetch(ctx context.Context) (l listing) {
 	w.shutOut.Store(shutOut)
 
 	log := w.m.Logger.With("server", w.call.Server.ID)
-	switch wasFailing := w.failing(); {
+	switch wasFailing := w.failing.Swap(!l.OK); {
 	case w.m.ctx.Err() != nil:
 	case l.OK && wasFailing:
 		log.Info("An MCP server is back")
@@ -111,12 +113,6 @@ func (w *watch) fetch(ctx context.Context) (l listing) {
 	return l
 }
 
-func (w *watch) failing() bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.failed.Error != ""
-}
-
 func (w *watch) run(ctx context.Context, address string) {
 	for wait := watchInterval; pause.For(ctx, wait); {
 		if fetching, _ := w.m.refresh(&w.catalog, address, w.fetch); fetching != nil {
@@ -125,7 +121,7 @@ func (w *watch) run(ctx context.Context, address string) {
 		switch {
 		case w.shutOut.Load():
 			wait = min(2*wait, listLife)
-		case w.failing():
+		case w.failing.Load():
 			wait = min(2*wait, maxWatchInterval)
 		default:
 			wait = watchInterval
