@@ -68,9 +68,6 @@ var agentsShape = object("the agent file", func(f *fields, p *Playbook) {
 	for _, t := range p.Tools {
 		t.Timeout = cmp.Or(t.Timeout, run.ToolTimeout)
 	}
-	for _, r := range resolvers {
-		f.declare(resolverNames, r.id, r.at, SeverityWarning)
-	}
 	scopes := byKey(resolvers, func(r declaredResolver) string { return r.id })
 	for _, n := range a.Nodes {
 		n.Model = cmp.Or(n.Model, fallback)
@@ -150,20 +147,18 @@ var agentToolShape = object("a tool", func(f *fields, t *Tool) {
 type declaredResolver struct {
 	id     string
 	shared bool
-	at     position
 }
 
 var resolversShape = byKind(listNode,
-	listOf(refine(identifier, func(_ *loader, n *node, id string) (declaredResolver, bool) {
-		return declaredResolver{id: id, at: n.position}, true
-	})),
+	listOf(convert(declaration(resolverNames, SeverityWarning), func(id string) declaredResolver { return declaredResolver{id: id} })),
 	mapOf(orEmpty(resolverShape), func(id string, r *declaredResolver) declaredResolver { r.id = id; return *r }))
 
 var resolverShape = object("a resolver", func(f *fields, r *declaredResolver) {
 	scope := "agent"
 	optional(f, "scope", &scope, choice("shared", "agent"), "Whether all nodes share one implementation, or each has its own.")
+	r.shared = scope == "shared"
 	if !f.describing() {
-		r.shared, r.at = scope == "shared", f.node.keyAt
+		f.declare(resolverNames, f.node.key, f.node.keyAt, SeverityWarning)
 	}
 })
 

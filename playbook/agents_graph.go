@@ -30,17 +30,14 @@ func (l *loader) lowerGraph(p *Playbook, graph *node) {
 	}
 	a.Graph = roots[0]
 
-	tools, servers := map[string]bool{}, map[string]bool{}
+	servers := map[string]bool{}
 	a.Nodes = warnUnused(l, a.Nodes, g.used, func(n *Node) string { return n.ID }, "node %s is not in the graph, so it never runs")
 	for _, n := range a.Nodes {
-		for _, id := range n.Tools {
-			tools[id] = true
-		}
 		for _, id := range n.MCPs {
 			servers[id] = true
 		}
 	}
-	warnUnused(l, p.Tools, tools, func(t *Tool) string { return t.ID }, "no agent in the graph lists the tool %s")
+	warnUnused(l, p.Tools, p.UsedTools(), func(t *Tool) string { return t.ID }, "no agent in the graph lists the tool %s")
 	warnUnused(l, p.MCPs, servers, func(s *MCPServer) string { return s.ID }, "no agent in the graph lists the MCP server %s")
 }
 

@@ -82,22 +82,15 @@ func (r *report) add(severity Severity, at position, code, message string) {
 // sorted drops repeats, which arise when aliases share a faulty node.
 func (r *report) sorted() Diagnostics {
 	slices.SortFunc(r.found, func(a, b Diagnostic) int {
-		if c := cmp.Or(a.Line-b.Line, a.Column-b.Column); c != 0 {
-			return c
-		}
-		return cmp.Or(cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Message, b.Message))
+		return cmp.Or(a.Line-b.Line, a.Column-b.Column, cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Message, b.Message))
 	})
 	return slices.Compact(r.found)
 }
 
 // quote shows the author's text in a message: on one line, and cut if long.
 func quote[S ~string](s S) string {
-	const most = 80
-	count := 0
-	for i := range string(s) {
-		if count++; count > most {
-			return strconv.Quote(string(s[:i]) + "…")
-		}
+	if start := fmt.Sprintf("%.80s", string(s)); len(start) < len(s) {
+		return strconv.Quote(start + "…")
 	}
 	return strconv.Quote(string(s))
 }

@@ -20,8 +20,7 @@ type jsonReader struct {
 }
 
 func (d *document) readJSON(text []byte) *node {
-	var syntax *json.SyntaxError
-	if errors.As(json.Unmarshal(text, new(json.RawMessage)), &syntax) {
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); ok {
 		at := fileStart.after(text[:max(syntax.Offset-1, 0)])
 		switch problem := syntax.Error(); {
 		case strings.Contains(problem, "exceeded max depth"):

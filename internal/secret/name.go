@@ -17,14 +17,10 @@ func Shaped(name string) bool {
 		case "secret", "token", "password", "passwd", "auth", "authorization", "credential", "credentials",
 			"bearer", "jwt", "signature", "cookie", "otp", "pin", "cvv", "apikey":
 			return true
-		case "key":
-			if previous == "api" || previous == "private" || previous == "access" {
-				return true
-			}
-		case "number":
-			if previous == "card" {
-				return true
-			}
+		}
+		switch previous + " " + word {
+		case "api key", "private key", "access key", "card number":
+			return true
 		}
 		previous = word
 	}

@@ -95,10 +95,3 @@ func (e *Engine) held() string {
 	}
 	return strings.Join(lines, "\n")
 }
-
-// release returns the held words as one message, and forgets them.
-func (e *Engine) release() string {
-	message := e.held()
-	e.s.Held = nil
-	return message
-}

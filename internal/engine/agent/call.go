@@ -63,8 +63,7 @@ func overLimit(name string, limit int) string {
 }
 
 func (e *Engine) delegate(f *frame, child string, args *lang.Dict) {
-	value, _ := args.Get("message")
-	message, _ := value.(string)
+	message := lang.Field[string](args, "message")
 	switch r, limit := e.s.Run, e.agents.Limits.Delegations; {
 	case strings.TrimSpace(message) == "":
 		e.refuse(f, `Tool error: "message" must be the text of a request`)

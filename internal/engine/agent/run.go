@@ -55,7 +55,9 @@ func (e *Engine) advance() {
 		case r == nil && len(e.s.Held) == 0:
 			return
 		case r == nil:
-			e.begin(e.release())
+			message := e.held()
+			e.s.Held = nil
+			e.begin(message)
 		case len(r.top().Pending) > 0:
 			e.serve(r.top())
 		default:
