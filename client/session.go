@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
@@ -24,12 +25,22 @@ type Session struct {
 // ID returns the session's id, which is its workflow's.
 func (s *Session) ID() string { return s.id }
 
-// Send gives the session an input, by update, and returns its Turn. If ctx ends
+// maxUpdateBytes is the largest input to send by update. A worker returns each update of a
+// workflow task in one message, and Temporal terminates a session if that is over 4 MB.
+const maxUpdateBytes = 2 << 20 / wire.MaxWaiting
+
+// Send gives the session an input and returns its Turn. If ctx ends
 // first the input may still be applied; send it again with the same ID to find out.
 func (s *Session) Send(ctx context.Context, in wire.Input) (wire.Turn, error) {
 	in, err := s.c.prepare(in)
 	if err != nil {
 		return wire.Turn{}, err
+	}
+	if data, _ := json.Marshal(in); len(data) > maxUpdateBytes && in.Kind != wire.KindStart { // prepare has encoded it
+		if err := s.signal(ctx, in); err != nil {
+			return wire.Turn{}, err
+		}
+		return s.Await(ctx, in.ID)
 	}
 	var turn wire.Turn
 	err = retry(ctx, func() error {
@@ -72,12 +83,16 @@ func (s *Session) Signal(ctx context.Context, in wire.Input) (id string, err err
 	if in, err = s.c.prepare(in); err != nil {
 		return "", err
 	}
-	err = retry(ctx, func() error { return s.c.temporal.SignalWorkflow(ctx, s.id, "", wire.InputName, in) })
+	return in.ID, s.signal(ctx, in)
+}
+
+func (s *Session) signal(ctx context.Context, in wire.Input) error {
+	err := retry(ctx, func() error { return s.c.temporal.SignalWorkflow(ctx, s.id, "", wire.InputName, in) })
 	if is[*serviceerror.NotFound](err) {
 		_, err = s.closedTurn(ctx, in.ID)
-		return in.ID, err
+		return err
 	}
-	return in.ID, s.explain(err)
+	return s.explain(err)
 }
 
 // Turn returns an input's Turn, or nil if it has not finished.

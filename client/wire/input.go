@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -91,8 +92,8 @@ func ParseInput(data []byte) (Input, error) {
 	if len(in.ID) > MaxIDBytes {
 		return Input{}, fmt.Errorf("the input's id is over the limit of %d bytes", MaxIDBytes)
 	}
-	if len(data)-base64.StdEncoding.EncodedLen(len(in.Sealed)) > MaxInputBytes {
-		err = fmt.Errorf("the input is %d bytes, over the limit of %d KiB", len(data), MaxInputBytes>>10)
+	if size := sizeOf(data, in.Sealed); size > MaxInputBytes {
+		err = fmt.Errorf("the input is %d bytes, over the limit of %d KiB", size, MaxInputBytes>>10)
 	}
 	if err == nil {
 		err = in.Validate()
@@ -127,13 +128,30 @@ func ParseStart(data []byte) (Start, error) {
 	if err := decodeObject(data, &s); err != nil {
 		return Start{}, err
 	}
-	if len(data)-base64.StdEncoding.EncodedLen(len(s.Sealed)) > MaxInputBytes {
-		return Start{}, fmt.Errorf("the argument is %d bytes, over the limit of %d KiB", len(data), MaxInputBytes>>10)
+	if size := sizeOf(data, slices.Concat(s.Sealed, s.Session.Sealed)); size > MaxInputBytes {
+		return Start{}, fmt.Errorf("the argument is %d bytes, over the limit of %d KiB", size, MaxInputBytes>>10)
 	}
 	if s.Playbook == "" {
 		return Start{}, errors.New(`"playbook" is missing`)
 	}
 	return s, nil
+}
+
+// sizeOf measures JSON as its sender wrote it: without what a client sealed, and
+// with the \u escapes that encoders add on the way counted as their characters.
+func sizeOf(data, sealed []byte) int {
+	size := len(data) - base64.StdEncoding.EncodedLen(len(sealed))
+	for i := 0; i+5 < len(data); i++ {
+		if data[i] != '\\' {
+			continue
+		}
+		if i++; data[i] == 'u' {
+			if r, err := strconv.ParseUint(string(data[i+1:i+5]), 16, 16); err == nil && r >= ' ' {
+				size -= len(`\u0000`) - len(string(rune(r))) // each half of a surrogate pair counts as 3
+			}
+		}
+	}
+	return size
 }
 
 // CheckSessionID reports why id cannot name a session. Temporal's Go SDK sends

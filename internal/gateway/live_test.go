@@ -271,3 +271,22 @@ func TestListenersDoNotPoll(t *testing.T) {
 	require.Positive(t, polls.Load())
 	events.until(func(e wire.Event) bool { return e.Text == "1" })
 }
+
+func TestLiveFirstWordsOverTheGreetingAct(t *testing.T) {
+	for words, want := range map[string]string{"yes, on Monday": booked + " More?", "yes": "Which day?"} {
+		t.Run(words, func(t *testing.T) {
+			r := newRig(t, setup{
+				edits: append([]string{greeting, "Which day?\n        slots: {day: {}}", "data.ref }}.", "data.ref }}. More?"}, softToBook...),
+				director: func(req fakemodel.Request) fakemodel.Reply {
+					if strings.Contains(req.LastUser(), "Monday") {
+						return fakemodel.Reply{Text: `{"slots": {"day": "Monday"}, "advance": "shop.book"}`}
+					}
+					return fakemodel.Reply{Text: verdict(req)}
+				},
+			})
+			l := r.live()
+			l.listens()
+			require.Equal(t, want, l.cutsIn("Which").says(words).hears(), "and no model adds to a fixed question")
+		})
+	}
+}

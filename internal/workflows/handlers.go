@@ -86,6 +86,9 @@ func (s *session) ticket(raw converter.RawValue) *ticket {
 func (s *session) parseInput(raw converter.RawValue) (wire.Input, error) {
 	in, err := wire.ParseInput(raw.Payload().GetData())
 	id := in.ID
+	if err == nil {
+		err = s.checkSize(raw.Payload().GetData(), in.Sealed)
+	}
 	if err == nil && len(in.Sealed) > 0 {
 		if in, err = seal.Box[wire.Input](in.Sealed).Open(s.Keys); err == nil {
 			err = in.Validate()

@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,6 +21,9 @@ func (s *session) parseStart(raw converter.RawValue) (wire.Start, error) {
 		data, _ = json.Marshal(fields) // it came from JSON
 	}
 	arg, err := wire.ParseStart(data)
+	if err == nil {
+		err = s.checkSize(raw.Payload().GetData(), arg.Sealed)
+	}
 	if err != nil {
 		return arg, fmt.Errorf(`start a session with {"playbook": NAME, "slots": {...}, "session": {...}}: %w`, err)
 	}
@@ -33,6 +37,14 @@ func (s *session) parseStart(raw converter.RawValue) (wire.Start, error) {
 		waitForAnotherWorker(err)
 	}
 	return arg, err
+}
+
+// checkSize holds a run to the limit as its own version measured it.
+func (s *session) checkSize(data, sealed []byte) error {
+	if s.version.CountsEscapes() && len(data)-base64.StdEncoding.EncodedLen(len(sealed)) > wire.MaxInputBytes {
+		return fmt.Errorf("the input is %d bytes, over the limit of %d KiB", len(data), wire.MaxInputBytes>>10)
+	}
+	return nil
 }
 
 func startDigest(arg wire.Start) string {

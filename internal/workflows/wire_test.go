@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	temporal "go.temporal.io/sdk/client"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/model"
@@ -193,4 +194,23 @@ func TestRevisionOvertakesAHeldTurn(t *testing.T) {
 	require.False(t, r.send(wait).Revised, "a turn that leads to no write is not held")
 	require.True(t, r.await("yes").Revised)
 	require.Empty(t, r.seen("/charge"))
+}
+
+func TestManyLargeInputsAtOnce(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, shop)
+	r.start()
+	// Escaped as Go's encoder would, each is six times this size.
+	text := strings.Repeat("<", 20<<10) + strings.Repeat("a", 230<<10)
+	var all errgroup.Group
+	for i := range 20 {
+		all.Go(func() error {
+			_, err := r.session.Send(r.ctx, wire.Input{ID: fmt.Sprint(i), Kind: wire.KindSummary, Text: text})
+			return err
+		})
+	}
+	require.NoError(t, all.Wait())
+	require.Len(t, r.events(wire.EventSummary), 20)
+	_, err := r.session.Send(r.ctx, wire.Input{Kind: wire.KindSummary, Text: text + strings.Repeat("é", 4<<10)})
+	require.ErrorContains(t, err, "over the limit of 256 KiB")
 }

@@ -18,8 +18,8 @@ func (s *Scenario) causes(w *world, turns []replay.Turn) (causes []string) {
 		}
 	}
 	for _, step := range s.file.Steps {
-		if step.elsewhere != nil {
-			for unknown := range strings.SplitSeq(step.elsewhere.Error(), "\n") {
+		if step.unknown != nil {
+			for unknown := range strings.SplitSeq(step.unknown.Error(), "\n") {
 				add("%s: %s", step.input.ID, unknown)
 			}
 		}

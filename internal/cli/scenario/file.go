@@ -24,6 +24,7 @@ type file struct {
 	// Env gives ${VAR} its values, which may use ${BACKEND_URL}.
 	Env     map[string]string
 	Slots   map[string]any
+	Session wire.Session
 	Backend map[string][]answer
 	// Tools answers function and MCP tools, by id or as "SERVER/TOOL".
 	Tools map[string][]answer
@@ -36,8 +37,19 @@ type file struct {
 type step struct {
 	input wire.Input
 	wait  time.Duration
-	// elsewhere names the input's unknown keys, which are allowed but may explain a failure.
-	elsewhere error
+	// unknown names the input's unknown keys, which are allowed but may explain a failure.
+	unknown error
+}
+
+func (f file) start(playbook string) wire.Start {
+	return wire.Start{Playbook: playbook, Slots: f.Slots, Session: f.Session}
+}
+
+func (r *reader) session(d playbook.Data) (s wire.Session) {
+	r.object(d, `"session"`, into("caller", &s.Caller, r.text), into("callee", &s.Callee, r.text),
+		into("language", &s.Language, r.text), into("timezone", &s.Timezone, r.text),
+		into("metadata", (*map[string]any)(&s.Metadata), mapOf(r, func(d playbook.Data) any { return rawJSON(d) })))
+	return s
 }
 
 func (r *reader) file(d playbook.Data) (f file) {
@@ -46,6 +58,7 @@ func (r *reader) file(d playbook.Data) (f file) {
 		into("playbook", &f.Playbook, r.text),
 		into("env", &f.Env, mapOf(r, r.text)),
 		into("slots", &f.Slots, mapOf(r, func(d playbook.Data) any { return rawJSON(d) })),
+		into("session", &f.Session, r.session),
 		into("backend", &f.Backend, r.backend),
 		into("tools", &f.Tools, mapOf(r, oneOrMore(r.answer))),
 		into("model", &f.Model, mapOf(r, oneOrMore(r.choice))),
@@ -167,5 +180,5 @@ func parseStep(raw json.RawMessage) (step, error) {
 		}
 	}
 	in, err := wire.ParseInput(raw)
-	return step{input: in, elsewhere: typed.CheckInput(raw)}, err
+	return step{input: in, unknown: typed.CheckInput(raw)}, err
 }

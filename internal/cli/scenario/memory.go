@@ -31,7 +31,7 @@ func (s *Scenario) Run(ctx context.Context) (*Report, error) {
 	}
 	m := &memory{ctx: ctx, scenario: s, runner: w.runner(), models: w.models, plugins: w.plugins(s.Playbook.Agents), now: time.Now()}
 	m.engine = engine.Resume(s.Playbook, m, version.Current, engine.State{})
-	m.took(wire.Input{ID: wire.OpeningID, Kind: wire.KindStart}, m.engine.Start(env, wire.Start{Slots: s.file.Slots}))
+	m.took(wire.Input{ID: wire.OpeningID, Kind: wire.KindStart}, m.engine.Start(env, s.file.start("")))
 
 	applied := map[string]bool{}
 	for _, step := range s.file.Steps {

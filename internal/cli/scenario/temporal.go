@@ -98,7 +98,7 @@ func (r *remote) run(ctx context.Context) (_ *Report, err error) {
 		defer cancel()
 		err = errors.Join(err, r.Discard(ctx, r.id, "the scenario was cut short", r.world.claimNames()...))
 	}()
-	if _, err := c.Start(ctx, r.id, playbookName, r.scenario.file.Slots); err != nil {
+	if _, err := c.StartWith(ctx, r.id, r.scenario.file.start(playbookName)); err != nil {
 		return nil, err
 	}
 	for _, step := range r.scenario.file.Steps {

@@ -1,6 +1,9 @@
 package dialog
 
 import (
+	"strings"
+	"unicode/utf8"
+
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/engine/tool"
 	"github.com/offstage/offstage/internal/engine/transcript"
@@ -21,6 +24,8 @@ type debt struct {
 	// was said before the last news, which is then no answer to it.
 	Words string `json:"words,omitempty"`
 	Early bool   `json:"early,omitempty"`
+	// WordsAt is the version at which the latest utterance came.
+	WordsAt int `json:"words_at,omitempty"`
 	// LateWords holds an Early utterance that was handled after the call had ended.
 	LateWords string `json:"late_words,omitempty"`
 	// Apology means that the utterance could not be judged.
@@ -42,7 +47,7 @@ func (d debt) untold() bool { return d.News > d.Told }
 func (e *Engine) noteWords(in wire.Input) {
 	d := &e.s.Debt
 	d.Early = d.Early || e.early(in)
-	d.Words, d.Apology, d.CutAt, d.Begun = in.ID, false, 0, ""
+	d.Words, d.WordsAt, d.Apology, d.CutAt, d.Begun = in.ID, e.s.Journal.Version, false, 0, ""
 }
 
 // noteLateWords notes one that the call's last tool kept waiting. Any other after the end is owed nothing.
@@ -100,7 +105,7 @@ func (e *Engine) owed(d debt, view wire.Speech) wire.Owed {
 		return wire.OwedApology
 	case (d.Words != "" && d.Early || d.Result > d.Told && len(e.s.Entry.Picked) > 0) && !e.checkpoint().Strict:
 		return wire.OwedAnswer
-	case (d.Words != "" || d.untold()) && !(e.s.Ended && e.endsOnLines(view)):
+	case (d.Words != "" || d.untold()) && !e.linesSuffice(d, view):
 		return wire.OwedReply
 	case len(view.Unsaid) > 0:
 		return wire.OwedLines
@@ -108,8 +113,17 @@ func (e *Engine) owed(d debt, view wire.Speech) wire.Owed {
 	return ""
 }
 
-// endsOnLines reports whether fixed lines are all the last words, so that a model has nothing to add.
-func (e *Engine) endsOnLines(view wire.Speech) bool {
+// linesSuffice reports whether fixed lines are the whole reply: they are the call's
+// last words, or they follow the caller's and end by asking something.
+func (e *Engine) linesSuffice(d debt, view wire.Speech) bool {
 	here := e.checkpoint()
-	return here.SayVerbatim != nil && len(e.s.Entry.Said) > 0 || len(view.Unsaid) > 0 && here.Guidance == nil && here.Goal == "" && !here.Handover
+	if e.s.Ended {
+		return here.SayVerbatim != nil && len(e.s.Entry.Said) > 0 || len(view.Unsaid) > 0 && here.Guidance == nil && here.Goal == "" && !here.Handover
+	}
+	if len(view.Unsaid) == 0 || view.Verbatim != "" || e.s.Entry.Pipeline == pipelineFailed {
+		return false
+	}
+	last := e.s.Unsaid[len(e.s.Unsaid)-1]
+	end, _ := utf8.DecodeLastRuneInString(strings.TrimSpace(last.Text))
+	return last.Version > d.WordsAt && strings.ContainsRune(questionMarks, end)
 }

@@ -2,6 +2,7 @@ package dialog
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,6 +27,25 @@ func (p *prompt) section(title, text string) {
 	p.WriteString(text)
 }
 
+var heading = regexp.MustCompile(`(?m)(^|[\r\v\f\x{85}\x{2028}\x{2029}])[^\S\n]*#[^\n\r\v\f\x{85}\x{2028}\x{2029}]*`)
+
+// data is section for text that callers or backends had a hand in. Only the
+// headings that the author wrote, in source, stay headings.
+func (p *prompt) data(title, text, source string) {
+	if !strings.Contains(text, "#") {
+		p.section(title, text)
+		return
+	}
+	written := slices.Sorted(slices.Values(heading.FindAllString(source, -1)))
+	p.section(title, heading.ReplaceAllStringFunc(text, func(line string) string {
+		if _, found := slices.BinarySearch(written, line); found {
+			return line
+		}
+		at := strings.IndexByte(line, '#')
+		return line[:at] + `\` + line[at:]
+	}))
+}
+
 func (p *prompt) list(title string, items []string) {
 	if len(items) > 0 {
 		p.section(title, "- "+strings.Join(items, "\n- "))
@@ -33,7 +53,10 @@ func (p *prompt) list(title string, items []string) {
 }
 
 // jsonText prints a value on one line, so that it cannot pose as a section.
-func jsonText(v lang.Value) string { return string(lang.AppendJSON(nil, v)) }
+func jsonText(v lang.Value) string { return otherBreaks.Replace(string(lang.AppendJSON(nil, v))) }
+
+// otherBreaks are the line breaks that JSON allows inside a string.
+var otherBreaks = strings.NewReplacer("\u0085", `\u0085`, "\u2028", `\u2028`, "\u2029", `\u2029`)
 
 func (e *Engine) nowText() string {
 	return e.now().Format("Monday, 2 January 2006 (2006-01-02), 15:04") + " " + e.zone.String()

@@ -81,7 +81,7 @@ func (e *Engine) callerTurn(in wire.Input) {
 			}
 		}
 		refused := false
-		if (missedNews || e.missedQuestion(in, cutAt)) && e.risky(verdict) {
+		if (missedNews || e.missedQuestion(in, verdict, cutAt)) && e.risky(verdict) {
 			verdict, refused = e.withoutAnswer(verdict, missedNews)
 		}
 		if in.Cut && !missedNews && !refused {

@@ -57,14 +57,17 @@ func (e *Engine) missedNews(in wire.Input) bool {
 }
 
 // missedQuestion reports whether a line that asks something is still unsaid. cutAt is debt.CutAt.
-func (e *Engine) missedQuestion(in wire.Input, cutAt int) bool {
-	asks := func(text string) bool { return strings.ContainsAny(text, "?？؟") }
+// A caller's first words need no question if they say what is wanted.
+func (e *Engine) missedQuestion(in wire.Input, v wire.Verdict, cutAt int) bool {
+	asks := func(text string) bool { return strings.ContainsAny(text, questionMarks) }
 	unsaid := slices.ContainsFunc(e.s.Unsaid, func(l transcript.Line) bool { return asks(l.Text) })
-	if e.version.GoesByWhatWasPlayed() && in.Reports && cutAt > 0 {
+	if e.version.GoesByWhatWasPlayed() && in.Reports && cutAt > 0 && (e.s.Turns > 1 || len(v.Slots) == 0) {
 		return unsaid || !e.checkpoint().Strict && asks(e.verbatim(""))
 	}
 	return in.Reports && e.s.Turns > 1 && unsaid
 }
+
+const questionMarks = "?？؟"
 
 // dropTalkedOver gives up the lines of a reply that the caller cut in on. They have moved on.
 func (e *Engine) dropTalkedOver(cutAt int) {

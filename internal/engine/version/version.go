@@ -44,3 +44,6 @@ func (v Version) RendersEveryLine() bool { return v >= 2 }
 // GoesByWhatWasPlayed reports whether a line counts as said only if a cut reply holds all of
 // it, a line that the caller talked over is dropped, and an ended session waits for any owed reply.
 func (v Version) GoesByWhatWasPlayed() bool { return v >= 2 }
+
+// CountsEscapes reports whether an input's \u escapes count in full toward its size.
+func (v Version) CountsEscapes() bool { return v < 2 }
