@@ -141,6 +141,7 @@ var agentToolShape = object("a tool", func(f *fields, t *Tool) {
 	t.Type = Function
 	optional(f, "description", &t.Description, text, "Tells the model what it does.")
 	optional(f, "idempotent", &t.Idempotent, boolean, "Calling it twice does no harm, so it is called again after a crash.")
+	optional(f, "refused", &t.Refused, refusedShape, refusedHelp)
 	optional(f, "timeout", &t.Timeout, duration, "Seconds to wait for its answer. The default is execution.tool_timeout.")
 })
 

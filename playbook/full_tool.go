@@ -14,6 +14,8 @@ const (
 	reservedPrefix = "offstage."
 	// reservedResult is where a session keeps its latest pipeline's result.
 	reservedResult = "pipeline"
+
+	refusedHelp = "Statuses which mean that the backend did not act, so that the call may be sent again."
 )
 
 var (
@@ -55,6 +57,7 @@ var (
 
 	updatesShape = mapOf(updatePath, func(name, path string) Update { return Update{Name: name, Path: path} })
 	whenShape    = orBlank(expression(whenScope))
+	refusedShape = listOf(integer(300, 599))
 )
 
 var toolShape = object("a tool", func(f *fields, t *Tool) {
@@ -77,6 +80,7 @@ var toolShape = object("a tool", func(f *fields, t *Tool) {
 	optional(f, "when", &t.When, whenShape, "An expression. The call is skipped while it is false.")
 	optional(f, "run_once", &t.RunOnce, boolean, "Send it at most once in a session.")
 	optional(f, "idempotent", &t.Idempotent, boolean, "Sending it twice does no harm.")
+	optional(f, "refused", &t.Refused, refusedShape, refusedHelp)
 	optional(f, "timeout", &t.Timeout, duration, "Seconds to wait for an answer.")
 	optional(f, "ttl_seconds", &t.TTL, durationOrZero, "Seconds after which an ok result expires.")
 	optional(f, "on_expire", &t.OnExpire, orBlank(reference[string](handlerNames)), "The handler to run when the result expires.")

@@ -57,10 +57,12 @@ type Tool struct {
 	When        *Expr    `json:"when,omitempty"`
 	RunOnce     bool     `json:"run_once,omitempty"`
 	Idempotent  bool     `json:"idempotent,omitempty"`
-	Timeout     Seconds  `json:"timeout"`
-	TTL         Seconds  `json:"ttl_seconds,omitempty"`
-	OnExpire    string   `json:"on_expire,omitempty"`
-	Compensate  string   `json:"compensate,omitempty"`
+	// Refused lists the statuses which mean that the backend did not act.
+	Refused    []int   `json:"refused,omitempty"`
+	Timeout    Seconds `json:"timeout"`
+	TTL        Seconds `json:"ttl_seconds,omitempty"`
+	OnExpire   string  `json:"on_expire,omitempty"`
+	Compensate string  `json:"compensate,omitempty"`
 }
 
 // ReadOnly reports whether t is an HTTP request that changes nothing.

@@ -51,6 +51,8 @@ func TestTaskQueueTool(t *testing.T) {
 			return nil, errors.New("no such lead")
 		case "status":
 			return nil, temporal.NewApplicationError("expired", "http_401")
+		case "proxy":
+			return nil, temporal.NewApplicationError("upstream", "http_504")
 		case "bytes":
 			return []byte{0xff}, nil
 		case "slow":
@@ -67,6 +69,7 @@ func TestTaskQueueTool(t *testing.T) {
 	for how, want := range map[string]wire.ToolUse{
 		"error":  {Error: "no such lead"},
 		"status": {Error: "expired", Status: 401},
+		"proxy":  {Error: "outcome unknown: upstream", Status: 504, Unknown: true},
 		"bytes":  {OK: true},
 		"slow":   {Error: "outcome unknown: no answer within 3s", Unknown: true},
 	} {
@@ -74,7 +77,7 @@ func TestTaskQueueTool(t *testing.T) {
 		want.Name, want.Provider, want.MS = "score", wire.ProviderLocal, got.MS
 		require.Equal(t, want, got, how)
 	}
-	require.Len(t, arguments, 4, "nothing was retried")
+	require.Len(t, arguments, 5, "nothing was retried")
 }
 
 func TestTaskThatNoWorkerTakesIsUnsent(t *testing.T) {

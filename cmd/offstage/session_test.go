@@ -38,7 +38,7 @@ func openRestaurant(s shell) *restaurant {
 	r := &restaurant{Backend: booking.NewBackend(0)}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		if r.failing.Load() == req.URL.Path {
-			w.WriteHeader(http.StatusInternalServerError)
+			w.WriteHeader(http.StatusServiceUnavailable)
 			return
 		}
 		r.ServeHTTP(w, req)
@@ -142,7 +142,7 @@ func TestAFailedCallIsFoundAndReset(t *testing.T) {
 	s.awaitClosed(s.queue)
 	s.awaitListing([]client.Status{client.Failed}, "--failed")
 	shown := s.ok("session", "show", id)
-	assert.Regexp(t, `failure +pipeline book stopped at charge_deposit: HTTP 500`, shown)
+	assert.Regexp(t, `failure +pipeline book stopped at charge_deposit: HTTP 503`, shown)
 	assert.Contains(t, shown, "offstage session reset "+id+" --resend charge_deposit\n")
 
 	backend.failing.Store("")

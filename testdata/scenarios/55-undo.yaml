@@ -17,7 +17,7 @@ playbook: |
 backend:
   POST /rooms: [{json: {id: 1}}]
   POST /charges: [{json: {id: 2}}]
-  POST /tickets: [{status: 500}, {status: 201}]
+  POST /tickets: [{status: 503}, {status: 201}]
   POST /refunds/2: [{status: 201}]
   DELETE /rooms/1: [{status: 204}]
 inputs:
@@ -25,7 +25,7 @@ inputs:
   - {kind: utterance, text: Go ahead., verdict: {advance: j.book}}
 expect:
   path: [j.ask, j.book, j.ask, j.book, j.ask]
-  results: {ticket: {ok: false, status: 500}, charge: {ok: false, status: null}}
+  results: {ticket: {ok: false, status: 503}, charge: {ok: false, status: null}}
   slots: {error_context: "trip:pay"}
   requests:
     - {method: POST, path: /rooms}

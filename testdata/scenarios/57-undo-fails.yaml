@@ -17,8 +17,8 @@ playbook: |
 backend:
   POST /rooms: [{json: {id: 1}}]
   POST /charges: [{json: {id: 2}}]
-  POST /tickets: [{status: 500}, {status: 201}]
-  POST /refunds/2: [{status: 500}]
+  POST /tickets: [{status: 503}, {status: 201}]
+  POST /refunds/2: [{status: 503}]
   DELETE /rooms/1: [{status: 503}]
 inputs:
   - {kind: utterance, text: Go ahead., verdict: {advance: j.book}}

@@ -4,7 +4,7 @@ env: {BOOKING_URL: "${BACKEND_URL}"}
 
 backend:
   POST /holds: [{status: 201, json: {id: H1, deposit: 40}}]
-  POST /charges: [{status: 500}]
+  POST /charges: [{status: 503}]
 
 inputs:
   - kind: utterance

@@ -145,7 +145,7 @@ func (e *Engine) refusal(t *playbook.Tool) int {
 }
 
 func (e *Engine) refused(t *playbook.Tool, r tool.Result) bool {
-	return r.Status != 0 && r.Status == e.refusal(t)
+	return r.Status != 0 && r.Status == e.refusal(t) && (!r.Unknown || !e.version.UnknownHasStatus())
 }
 
 // refresh calls the middleware's tool, and reports whether a replay is due.

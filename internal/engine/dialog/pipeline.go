@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/offstage/offstage/client/wire"
-	"github.com/offstage/offstage/internal/engine/tool"
 	"github.com/offstage/offstage/playbook"
 )
 
@@ -78,7 +77,7 @@ func (e *Engine) runStep(run *toolRun, s step, on map[string]playbook.Branch, la
 			return stepEnd{}
 		}
 		end.inDoubt = end.inDoubt || end.Unknown
-		end.on = branchFor(on, end.Result)
+		end.on = e.branchFor(on, end.answer)
 		branch, routed := on[end.on]
 		if routed {
 			e.labelResult(s.tool.ID, label+end.on)
@@ -113,15 +112,18 @@ func (e *Engine) labelResult(id, branch string) {
 	}
 }
 
-// branchFor names the most specific branch that a step has for r.
-func branchFor(on map[string]playbook.Branch, r tool.Result) string {
-	candidates := []string{"ok"}
-	switch {
-	case r.OK:
-	case r.Unknown:
-		candidates = []string{"unknown", "failed"}
+// branchFor names the most specific branch that a step has for a.
+func (e *Engine) branchFor(on map[string]playbook.Branch, a answer) string {
+	var candidates []string
+	switch status := fmt.Sprintf("http_%d", a.Status); {
+	case a.OK:
+		candidates = []string{"ok"}
+	case !a.Unknown:
+		candidates = []string{status, "failed"}
+	case e.version.UnknownHasStatus():
+		candidates = []string{status, "unknown", "failed"}
 	default:
-		candidates = []string{fmt.Sprintf("http_%d", r.Status), "failed"}
+		candidates = []string{"unknown", "failed"}
 	}
 	for _, name := range candidates {
 		if _, ok := on[name]; ok {

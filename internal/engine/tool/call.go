@@ -125,10 +125,12 @@ type Result struct {
 	Status int       `json:"status,omitempty"`
 	Data   lang.JSON `json:"data,omitzero"`
 	Error  string    `json:"error,omitempty"`
-	// Unsent means that the request provably never left. Unknown means that it
-	// got no answer and may have been acted on.
+	// Unsent means that the request provably never left. Unknown means that it may
+	// have been acted on: it got no answer, or a Status that does not say. Refused
+	// means that the tool lists the Status as one on which the backend does not act.
 	Unsent  bool `json:"unsent,omitempty"`
 	Unknown bool `json:"unknown,omitempty"`
+	Refused bool `json:"refused,omitempty"`
 	// Truncated says what was too large to keep, if anything was.
 	Truncated  string        `json:"truncated,omitempty"`
 	RetryAfter time.Duration `json:"retry_after,omitempty"`
@@ -198,8 +200,10 @@ func Unsent(cause error) Result {
 
 // Unknown is the result of a call that got no answer.
 func Unknown(cause error) Result {
-	return Result{Unknown: true, Error: "outcome unknown: " + cause.Error()}
+	return Result{Unknown: true, Error: unknownPrefix + cause.Error()}
 }
+
+const unknownPrefix = "outcome unknown: "
 
 // Undone is the answer of a run_once tool whose call has been undone.
 func Undone(id string) Result {

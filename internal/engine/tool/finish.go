@@ -11,10 +11,11 @@ import (
 
 const maxErrorBytes = 1 << 10
 
-// Finish makes a raw result fit to store, whatever kind of tool gave it: it
-// takes the updates from the whole of the data, drops data that is too large,
-// and masks the rest. secrets is the Set that was given to Build.
+// Finish makes a raw result fit to store, whatever kind of tool gave it: it reads
+// the status, takes the updates from the whole of the data, drops data that is too
+// large, and masks the rest. secrets is the Set that was given to Build.
 func (c Call) Finish(r Result, secrets *secret.Set) Result {
+	r = c.readStatus(r)
 	var carried secret.Words
 	if !r.OK {
 		carried = c.shortSecrets(secrets)
@@ -54,6 +55,22 @@ func (c Call) Finish(r Result, secrets *secret.Set) Result {
 	r.Error = Clip(carried.Text(secrets.Text(r.Error)), maxErrorBytes)
 	known := len(secret.NewSet(c.Secrets...).Values()) // secrets lists these first
 	r.Private.Secrets = secret.Recent(nil).With(secrets.Values()[known:])
+	return r
+}
+
+// inconclusive are the statuses of a backend that broke part of the way through, and
+// of a proxy that lost its answer.
+var inconclusive = []int{500, 502, 504}
+
+// readStatus says what a failure's status tells of whether the backend acted.
+func (c Call) readStatus(r Result) Result {
+	switch {
+	case r.OK || r.Unsent || r.Unknown:
+	case slices.Contains(c.Tool.Refused, r.Status):
+		r.Refused = true
+	case slices.Contains(inconclusive, r.Status) && !c.Tool.Safe():
+		r.Unknown, r.Error = true, unknownPrefix+r.Error
+	}
 	return r
 }
 

@@ -47,3 +47,7 @@ func (v Version) GoesByWhatWasPlayed() bool { return v >= 2 }
 
 // CountsEscapes reports whether an input's \u escapes count in full toward its size.
 func (v Version) CountsEscapes() bool { return v < 2 }
+
+// UnknownHasStatus reports whether an unknown outcome with a status takes that
+// status's branch, and is kept from the middleware's replay.
+func (v Version) UnknownHasStatus() bool { return v >= 2 }

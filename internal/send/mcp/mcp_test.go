@@ -224,6 +224,8 @@ func TestMCPBadAnswers(t *testing.T) {
 			{answer: status(401), status: 401},
 			{answer: status(307), status: 307},
 			{answer: status(429), status: 429},
+			{answer: status(503), status: 503},
+			{answer: status(504), status: 504, unknown: true},
 			{answer: func(http.ResponseWriter) { panic(http.ErrAbortHandler) }, unknown: true},
 		} {
 			r.works() // so that the next call reuses a connection
