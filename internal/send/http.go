@@ -6,13 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
 	"strings"
-	"sync/atomic"
-	"time"
 
 	"github.com/offstage/offstage/internal/engine/tool"
 	"github.com/offstage/offstage/internal/lang"
@@ -30,52 +26,14 @@ var (
 	ErrAnswerTooLarge = fmt.Errorf("its answer is over %d MiB and was not read", tool.MaxResponseBytes>>20)
 )
 
-// Dialer opens connections. A nil one means the network, through any proxy that
-// the environment names.
-type Dialer func(ctx context.Context, network, address string) (net.Conn, error)
-
-// HTTP sends HTTP tools, one request per attempt, on pooled connections.
-type HTTP struct {
-	pooled *http.Transport
-	// A pooled connection may be closing just as a request is written, which
-	// leaves the outcome unknown. A call that gets no second try avoids that.
-	fresh *http.Transport
-}
+// HTTP sends HTTP tools on pooled connections.
+type HTTP struct{ pool *pool }
 
 // NewHTTP returns an HTTP with an empty pool.
-func NewHTTP(dial Dialer) *HTTP {
-	proxy := func(*http.Request) (*url.URL, error) { return nil, nil }
-	if dial == nil {
-		dial, proxy = (&net.Dialer{KeepAlive: 30 * time.Second}).DialContext, http.ProxyFromEnvironment
-	}
-	h := &HTTP{pooled: &http.Transport{
-		DialContext:         dial,
-		ForceAttemptHTTP2:   true,
-		MaxIdleConns:        1024,
-		MaxIdleConnsPerHost: 256,
-		IdleConnTimeout:     50 * time.Second,
-		// When a reused connection drops, net/http resends a GET, or anything with
-		// an Idempotency-Key, and has no switch for that. It does ask for the proxy
-		// before each try, and gives up on an error.
-		Proxy: func(req *http.Request) (*url.URL, error) {
-			if p, ok := req.Context().Value(progressKey{}).(*progress); ok && p.wrote.Load() {
-				return nil, ErrConnectionLost
-			}
-			return proxy(req)
-		},
-	}}
-	h.fresh = h.pooled.Clone()
-	h.fresh.DisableKeepAlives = true
-	return h
-}
+func NewHTTP(dial Dialer) *HTTP { return &HTTP{pool: newPool(dial)} }
 
 // Close drops the idle connections.
-func (h *HTTP) Close() { h.pooled.CloseIdleConnections() }
-
-// progress is how far a request got.
-type progress struct{ connected, wrote atomic.Bool }
-
-type progressKey struct{}
+func (h *HTTP) Close() { h.pool.closeIdle() }
 
 // Send is a Sender. It follows no redirect.
 func (h *HTTP) Send(ctx context.Context, a Attempt) tool.Result {
@@ -83,7 +41,7 @@ func (h *HTTP) Send(ctx context.Context, a Attempt) tool.Result {
 	if err != nil {
 		return tool.Unsent(err)
 	}
-	resp, sent, err := h.RoundTrip(req, a.Once != nil)
+	resp, sent, err := h.RoundTrip(req, RiskOf(a.Call))
 	if err != nil && !sent {
 		return tool.Unsent(Cause(ctx, err))
 	}
@@ -96,21 +54,6 @@ func (h *HTTP) Send(ctx context.Context, a Attempt) tool.Result {
 		return tool.Unknown(fmt.Errorf("reading the answer (HTTP %d): %w", resp.StatusCode, Cause(ctx, err)))
 	}
 	return HTTPResult(resp, body, a.Tool.FromGraph)
-}
-
-// RoundTrip sends req at most once, and reports whether it may have left.
-func (h *HTTP) RoundTrip(req *http.Request, fresh bool) (resp *http.Response, sent bool, err error) {
-	var p progress
-	ctx := httptrace.WithClientTrace(context.WithValue(req.Context(), progressKey{}, &p), &httptrace.ClientTrace{
-		GotConn:      func(httptrace.GotConnInfo) { p.connected.Store(true) },
-		WroteHeaders: func() { p.wrote.Store(true) },
-	})
-	transport := h.pooled
-	if fresh {
-		transport = h.fresh
-	}
-	resp, err = transport.RoundTrip(req.WithContext(ctx))
-	return resp, err == nil || p.connected.Load(), err
 }
 
 func newRequest(ctx context.Context, a Attempt) (*http.Request, error) {

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -17,19 +18,26 @@ import (
 	"github.com/offstage/offstage/playbook"
 )
 
-// httpCaller returns a function that runs a tool, given as YAML fields, on one pool.
-func httpCaller(t *testing.T) func(fields string, args ...any) tool.Result {
-	h := send.NewHTTP(nil)
+// caller runs a tool that is given as YAML fields.
+type caller func(fields string, args ...any) tool.Result
+
+func httpCaller(t *testing.T) caller { return callerOn(t, send.NewHTTP(nil)) }
+
+func callerOn(t *testing.T, h *send.HTTP) caller {
 	t.Cleanup(h.Close)
 	runner := &send.Runner{Senders: map[playbook.ToolType]send.Sender{playbook.HTTP: h.Send}}
 	return func(fields string, args ...any) tool.Result {
 		p, diagnostics := playbook.Parse("t.yaml", fmt.Appendf(nil, "journeys: {j: {checkpoints: [{id: a}]}}\ntools: [{id: t, "+fields+"}]", args...))
 		require.NoError(t, diagnostics.Err())
-		return runner.Run(t.Context(), tool.Call{Tool: p.Tools[0], Scope: lang.NewDict()}, "session")
+		call := tool.Call{Tool: p.Tools[0], Scope: lang.NewDict()}
+		if call.Tool.RunOnce {
+			call.Once = &tool.Once{Tool: "t"}
+		}
+		return runner.Run(t.Context(), call, "session")
 	}
 }
 
-func TestDroppedReusedConnectionIsNotResent(t *testing.T) {
+func TestAWriteOnADroppedReusedConnectionIsNotResent(t *testing.T) {
 	var dropped, connections atomic.Int32
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(_ http.ResponseWriter, req *http.Request) {
 		if req.URL.Path == "/drop" {
@@ -44,9 +52,11 @@ func TestDroppedReusedConnectionIsNotResent(t *testing.T) {
 	}
 	server.Start()
 	defer server.Close()
-	call := httpCaller(t)
-	for i, fields := range []string{"method: GET", "method: POST", "method: POST, body: {a: 1}", "method: DELETE, headers: {X-Idempotency-Key: mine}"} {
+	h := send.NewHTTP(nil)
+	call := callerOn(t, h)
+	for i, fields := range []string{"method: POST", "method: POST, body: {a: 1}", "method: DELETE, headers: {X-Idempotency-Key: mine}"} {
 		require.True(t, call("url: '%s/warm'", server.URL).OK)
+		h.Rest(-time.Hour) // however slow this machine is, the connection has only just been used
 		r := call("url: '%s/drop', "+fields, server.URL)
 		require.True(t, r.Unknown, "%s: %+v", fields, r)
 		require.EqualValues(t, i+1, dropped.Load(), fields)

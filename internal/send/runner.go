@@ -20,8 +20,8 @@ type Runner struct {
 	Observe func(ctx context.Context, call tool.Call) (_ context.Context, end func(tool.Result))
 }
 
-// Sender sends one kind of tool's request, exactly once. Its Result is raw: the
-// Runner takes the updates, masks it and times it. ctx ends at the tool's timeout.
+// Sender sends one kind of tool's request, which the backend acts on at most once unless it is safe.
+// Its Result is raw: the Runner takes the updates, masks it and times it. ctx ends at the tool's timeout.
 type Sender func(ctx context.Context, a Attempt) tool.Result
 
 // Attempt is a Call with its request built.

@@ -55,7 +55,9 @@ type world struct {
 
 func newWorld(f file) *world {
 	w := &world{file: f, served: map[string]int{}, asked: map[string]int{}, claimed: map[string]bool{}}
-	w.server = httptest.NewServer(w)
+	w.server = httptest.NewUnstartedServer(w)
+	w.server.Config.SetKeepAlivesEnabled(false) // or a safe request that is dropped would be sent again
+	w.server.Start()
 	w.http = send.NewHTTP(w.dial)
 	return w
 }

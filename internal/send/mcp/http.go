@@ -60,7 +60,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	case x != nil && x.handshake && req.Method == http.MethodGet && !t.session.opened():
 		resp = t.optionalStream(req, cancel)
 	default:
-		resp, _, err = t.m.HTTP.RoundTrip(req, false)
+		resp, _, err = t.m.HTTP.RoundTrip(req, send.Safe)
 	}
 	if err != nil {
 		release()
@@ -86,7 +86,7 @@ func (t *transport) request(req *http.Request, x *rpc) (*http.Response, error) {
 		req.Header.Set(send.IdempotencyKey, x.key)
 	}
 	began := time.Now()
-	resp, sent, err := t.m.HTTP.RoundTrip(req, x.fresh)
+	resp, sent, err := t.m.HTTP.RoundTrip(req, x.risk)
 	p := progressSoFar{tried: true, sent: sent}
 	if err == nil {
 		err = t.read(req, resp, x, &p)
@@ -152,7 +152,7 @@ func (x *rpc) responded(ctx context.Context, status int, latency time.Duration) 
 // optionalStream opens the stream of notifications, or says that there is none.
 func (t *transport) optionalStream(req *http.Request, cancel func()) *http.Response {
 	defer time.AfterFunc(streamPatience, cancel).Stop()
-	resp, _, err := t.m.HTTP.RoundTrip(req, false)
+	resp, _, err := t.m.HTTP.RoundTrip(req, send.Safe)
 	if err != nil {
 		return &http.Response{StatusCode: http.StatusMethodNotAllowed, Body: http.NoBody}
 	}

@@ -84,7 +84,7 @@ func (m *Servers) Send(ctx context.Context, a send.Attempt) tool.Result {
 		return unsentBy(err)
 	}
 	return m.use(ctx, t, func(s *session, x *rpc) tool.Result {
-		x.key, x.fresh = a.Key, a.Once != nil
+		x.key, x.risk = a.Key, send.RiskOf(a.Call)
 		// The SDK's reading of the answer loses the order of keys and the digits of
 		// long ids, so the rpc keeps the bytes.
 		_, err := s.client.CallTool(x.in(ctx), &sdk.CallToolParams{Name: a.Tool.Name, Arguments: args, Meta: sdk.Meta{metaIdempotencyKey: a.Key}})

@@ -21,9 +21,8 @@ type rpc struct {
 	target    *target
 	handshake bool
 	// key is the idempotency key, and is set only for tools/call.
-	key string
-	// fresh asks for a connection of its own.
-	fresh bool
+	key  string
+	risk send.Risk
 
 	mu sync.Mutex
 	progressSoFar
