@@ -2,6 +2,7 @@ package playbook
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -88,10 +89,21 @@ func (w *lowering) rule(at *flowNode, first *flowEdge, r route) *Rule {
 			}
 			w.mention(slotNames, name.text, name.position)
 			rule.Requires = append(rule.Requires, name.text)
+			if e.input.invitesBlank(name.text) {
+				rule.MayBeBlank = append(rule.MayBeBlank, name.text)
+			}
 		}
 	}
 	rule.Requires = distinct(rule.Requires, itself)
 	return rule
+}
+
+var asksForBlank = regexp.MustCompile(`(?i)\b(empty|blank)\b`)
+
+// invitesBlank reports whether a property tells the model to give blank text, as in
+// "Use an empty string if none". A graph has no other way to make a value optional yet defined.
+func (in edgeInput) invitesBlank(name string) bool {
+	return slices.ContainsFunc(in.slots, func(s *Slot) bool { return s.Name == name && asksForBlank.MatchString(s.Description) })
 }
 
 func (w *lowering) judgeByExpr(rule *Rule, src string) *Rule {

@@ -134,7 +134,9 @@ type Rule struct {
 	Expr     *Expr    `json:"expr,omitempty"`
 	To       Ref      `json:"to"`
 	Requires []string `json:"requires,omitempty"`
-	Set      *Dict    `json:"set,omitempty"`
+	// MayBeBlank lists those of Requires that blank text meets.
+	MayBeBlank []string `json:"may_be_blank,omitempty"`
+	Set        *Dict    `json:"set,omitempty"`
 	// Edges are the ids of the flow graph edges that became this rule.
 	Edges []string `json:"edges,omitempty"`
 }

@@ -2,6 +2,7 @@ package lang
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"net/url"
 	"strings"
@@ -13,6 +14,9 @@ type URL struct {
 	// HostFromResult is set when a result, or an env value that is no longer as
 	// declared, opened the URL or wrote any of its scheme, host or port.
 	HostFromResult bool
+	// Blank is the source of a value that left a segment of the path empty. Such a
+	// URL can be shown but must not be sent: /orders/ is every order.
+	Blank string
 }
 
 // RenderURL renders a tool's URL. declared reports whether an env value is
@@ -90,7 +94,7 @@ func (d *urlDestination) check(text string) (URL, error) {
 			result.HostFromResult = true
 		}
 	}
-	if err := d.checkSegments(text, pathStart); err != nil {
+	if err := d.checkSegments(&result, pathStart); err != nil {
 		return URL{}, err
 	}
 	return result, nil
@@ -114,10 +118,11 @@ func indexAnyFrom(s string, start int, chars string) int {
 	return len(s)
 }
 
-// checkSegments refuses a dot segment that any data, even empty, is in or next to.
-func (d *urlDestination) checkSegments(text string, start int) error {
-	spans := d.spans
-	for segment := range strings.SplitSeq(text[start:indexAnyFrom(text, start, "?#")], "/") {
+// checkSegments refuses a dot segment that any data, even empty, is in or next to,
+// and notes a blank one that data was meant to fill.
+func (d *urlDestination) checkSegments(u *URL, pathStart int) error {
+	spans, start := d.spans, pathStart
+	for segment := range strings.SplitSeq(u.Text[start:indexAnyFrom(u.Text, start, "?#")], "/") {
 		end := start + len(segment)
 		for len(spans) > 0 && spans[0].end < start {
 			spans = spans[1:]
@@ -125,9 +130,29 @@ func (d *urlDestination) checkSegments(text string, start int) error {
 		if len(spans) > 0 && spans[0].start <= end && isDotSegment(segment) {
 			return fmt.Errorf("%s: the value makes a . or .. segment in the URL's path", excerpt(spans[0].site.source))
 		}
+		if start > pathStart && isBlankSegment(segment) {
+			for _, s := range spans {
+				if s.start > end {
+					break
+				}
+				if s.start >= start && s.end <= end && isBlankText(u.Text[s.start:s.end]) {
+					u.Blank = cmp.Or(u.Blank, excerpt(s.site.source))
+				}
+			}
+		}
 		start = end + 1
 	}
 	return nil
+}
+
+// isBlankSegment reports whether a segment names nothing. To many servers /orders/.json is /orders/.
+func isBlankSegment(segment string) bool {
+	return isBlankText(segment[:indexAnyFrom(segment, 0, ".;:")])
+}
+
+func isBlankText(encoded string) bool {
+	text, err := url.PathUnescape(encoded)
+	return err == nil && Blank(text)
 }
 
 // isDotSegment also knows the spellings that servers treat alike: %2e, and ..;anything.

@@ -55,17 +55,17 @@ func TestRenderURL(t *testing.T) {
 func TestBaseAddress(t *testing.T) {
 	scope := parseScope(t, urlScope)
 	for src, want := range map[string]URL{
-		"{{ results.page.data.next }}&id={{ slots.id }}":               {"https://next.test/p?n=2&id=7", true},
-		"{% for r in results.values() %}{{ r.data.next }}{% endfor %}": {"https://next.test/p?n=2", true},
-		"{{ env.changed_base }}/a":                                     {"https://eu.test/a", true},
-		"https://{{ results.page.data.shard }}.test/a":                 {"https://eu.test/a", true},
-		"{{ env.BASE }}{{ results.page.data.shard }}/a":                {"https://api.testeu/a", true},
-		"{{ env.changed_unset|default(env.BASE) }}/a":                  {"https://api.test/a", false},
-		"{% set base = env.BASE|trim %}\n  {{ base }}/a":               {"https://api.test/a", false},
-		"{{ env.BASE ~ '/a/' ~ results.page.data.id }}":                {"https://api.test/a/a%2Fb", false},
-		"{{ env.BASE if slots.id else 'https://b.test' }}/a":           {"https://api.test/a", false},
-		"${BASE}/a/{{ slots.id }}":                                     {"${BASE}/a/7", false},
-		"{{ '***' }}{{ slots.id }}":                                    {"***7", false},
+		"{{ results.page.data.next }}&id={{ slots.id }}":               {Text: "https://next.test/p?n=2&id=7", HostFromResult: true},
+		"{% for r in results.values() %}{{ r.data.next }}{% endfor %}": {Text: "https://next.test/p?n=2", HostFromResult: true},
+		"{{ env.changed_base }}/a":                                     {Text: "https://eu.test/a", HostFromResult: true},
+		"https://{{ results.page.data.shard }}.test/a":                 {Text: "https://eu.test/a", HostFromResult: true},
+		"{{ env.BASE }}{{ results.page.data.shard }}/a":                {Text: "https://api.testeu/a", HostFromResult: true},
+		"{{ env.changed_unset|default(env.BASE) }}/a":                  {Text: "https://api.test/a"},
+		"{% set base = env.BASE|trim %}\n  {{ base }}/a":               {Text: "https://api.test/a"},
+		"{{ env.BASE ~ '/a/' ~ results.page.data.id }}":                {Text: "https://api.test/a/a%2Fb"},
+		"{{ env.BASE if slots.id else 'https://b.test' }}/a":           {Text: "https://api.test/a"},
+		"${BASE}/a/{{ slots.id }}":                                     {Text: "${BASE}/a/7"},
+		"{{ '***' }}{{ slots.id }}":                                    {Text: "***7"},
 	} {
 		got, err := compile(t, src).RenderURL(scope, unchanged)
 		require.NoError(t, err, src)
@@ -97,6 +97,33 @@ func TestURLRefusals(t *testing.T) {
 			got, err := compile(t, src).RenderURL(scope, unchanged)
 			assert.ErrorContains(t, err, message, "%s gave %s", src, got.Text)
 		}
+	}
+}
+
+func TestABlankSegmentIsNoted(t *testing.T) {
+	scope := parseScope(t, `{"env": {"BASE": "https://api.test", "ID": ""}, "slots": {"id": "7", "empty": "", "space": " \t", "file": ".env"}}`)
+	for src, want := range map[string]string{
+		"/orders/{{ slots.empty }}":                    "slots.empty",
+		"/orders/{{ slots.missing }}?all=1":            "slots.missing",
+		"/orders/{{ slots.space }}/items":              "slots.space",
+		"/orders/{{ env.ID }}":                         "env.ID",
+		"/orders/{{ slots.empty }}.json":               "slots.empty",
+		"/orders/{{ slots.empty }}:cancel":             "slots.empty",
+		"{{ '/orders/' ~ slots.empty }}":               "slots.empty",
+		"/{{ slots.id }}/{{ slots.empty|urlencode }}/": "slots.empty|urlencode",
+
+		"/orders/{{ slots.id }}/":                           "",
+		"/orders/?id={{ slots.empty }}":                     "",
+		"/orders{{ slots.empty }}":                          "",
+		"{{ env.ID }}/orders":                               "",
+		"/orders/{{ slots.empty }}{{ slots.id }}":           "",
+		"/orders/{{ '?id=' ~ slots.empty if slots.empty }}": "",
+		"/orders/{{ slots.empty if slots.empty }}":          "",
+		"/files/{{ slots.file }}":                           "",
+	} {
+		got, err := compile(t, "{{ env.BASE }}"+src).RenderURL(scope, unchanged)
+		require.NoError(t, err, src)
+		assert.Equal(t, want, strings.Trim(got.Blank, `"`), src)
 	}
 }
 

@@ -49,6 +49,17 @@ func Truthy(v Value) bool {
 	return true
 }
 
+// Blank reports whether v is no value: None, or text with nothing but white space.
+func Blank(v Value) bool {
+	switch v := v.(type) {
+	case nil, undefined:
+		return true
+	case string:
+		return strings.TrimSpace(v) == ""
+	}
+	return false
+}
+
 // Equal reports whether a and b are the same JSON: numbers are compared by
 // value, the order of keys is ignored, and true is not 1.
 func Equal(a, b Value) bool {

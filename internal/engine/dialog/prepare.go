@@ -70,10 +70,10 @@ func (e *Engine) arguments(s step) (*lang.Dict, error) {
 	args := lang.NewDict()
 	for _, arg := range s.tool.Args {
 		value, _ := from.Get(arg.Name)
+		if arg.Required && e.missing(value) {
+			return nil, fmt.Errorf("the required argument %s has no value", arg.Name)
+		}
 		if value == nil {
-			if arg.Required {
-				return nil, fmt.Errorf("the required argument %s has no value", arg.Name)
-			}
 			continue
 		}
 		cast, ok := coerce(arg, value, e.now())

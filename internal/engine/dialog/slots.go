@@ -215,11 +215,17 @@ func (e *Engine) gate(name string) playbook.Gate {
 func (e *Engine) unmet(rule *playbook.Rule) (missing, unconfirmed []string) {
 	for _, name := range rule.Requires {
 		key := storageKey(e.checkpoint().Entity, name)
-		if value, _ := e.s.Slots.Get(key); value == nil {
+		if value, _ := e.s.Slots.Get(key); value == nil || e.missing(value) && !slices.Contains(rule.MayBeBlank, name) {
 			missing = append(missing, name)
 		} else if e.gate(name) == playbook.Hard && e.s.SlotInfo[key].Status != wire.Confirmed {
 			unconfirmed = append(unconfirmed, name)
 		}
 	}
 	return missing, unconfirmed
+}
+
+// missing reports whether a value that is required has not been given. Models
+// write "" for what the caller has yet to say.
+func (e *Engine) missing(value lang.Value) bool {
+	return value == nil || e.version.BlankIsMissing() && lang.Blank(value)
 }

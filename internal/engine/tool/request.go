@@ -18,7 +18,7 @@ type Request struct {
 	// HasBody tells a body of null from none.
 	HasBody bool `json:"-"`
 
-	hostFromResult bool
+	address lang.URL
 }
 
 // Header is one rendered header.
@@ -47,7 +47,10 @@ func (c Call) Build(lookup LookupEnv, secrets *secret.Set) (Request, error) {
 	}
 	secrets.Learn(req.URL)
 	secrets.Learn(req.Body.Value)
-	if req.hostFromResult {
+	if req.address.Blank != "" {
+		return req, fmt.Errorf("url: %s is blank, which leaves a segment of the path empty", req.address.Blank)
+	}
+	if req.address.HostFromResult {
 		return req, c.checkOrigin(req, lookup, secrets)
 	}
 	return req, nil
@@ -63,7 +66,7 @@ func (c Call) render(scope, args *lang.Dict, renderJSON func(*lang.Template, *la
 		if err != nil {
 			return Request{}, fmt.Errorf("url: %w", err)
 		}
-		req = Request{Method: t.Method, URL: u.Text, hostFromResult: u.HostFromResult}
+		req = Request{Method: t.Method, URL: u.Text, address: u}
 	}
 	req.HasBody = true
 	switch {

@@ -51,3 +51,6 @@ func (v Version) CountsEscapes() bool { return v < 2 }
 // UnknownHasStatus reports whether an unknown outcome with a status takes that
 // status's branch, and is kept from the middleware's replay.
 func (v Version) UnknownHasStatus() bool { return v >= 2 }
+
+// BlankIsMissing reports whether blank text fails to meet a rule's requires, or a required argument.
+func (v Version) BlankIsMissing() bool { return v >= 2 }
