@@ -69,7 +69,9 @@ func newServer(db *store, p ports, systemWorker bool, logger log.Logger) (tempor
 		{primitives.WorkerService, p.worker, 0, systemWorker},
 	} {
 		hosts[s.name] = static.SingleLocalHost(address(s.grpc))
-		services[string(s.name)] = config.Service{RPC: config.RPC{BindOnIP: loopback, GRPCPort: s.grpc, HTTPPort: s.http}}
+		services[string(s.name)] = config.Service{RPC: config.RPC{
+			BindOnIP: loopback, GRPCPort: s.grpc, HTTPPort: s.http, HTTPAdditionalForwardedHeaders: []string{originHeader},
+		}}
 		if s.run {
 			run = append(run, string(s.name))
 		}
@@ -102,6 +104,7 @@ func newServer(db *store, p ports, systemWorker bool, logger log.Logger) (tempor
 		temporal.WithStaticHosts(hosts),
 		temporal.WithDynamicConfigClient(settings),
 		temporal.WithLogger(logger),
+		temporal.WithChainedFrontendGrpcInterceptors(refuseWebPages),
 		temporal.WithCustomMetricsHandler(metrics.NoopMetricsHandler),
 		temporal.WithAuthorizer(authorization.NewNoopAuthorizer()),
 		temporal.WithClaimMapper(func(*config.Config) authorization.ClaimMapper { return authorization.NewNoopClaimMapper() }),

@@ -20,18 +20,21 @@ func TestUIAndHTTPAPI(t *testing.T) {
 	ui, api := s.UIURL(), "http://"+s.HTTPAddress()
 
 	for _, tc := range []struct {
-		name, method, url, host, site string
-		status                        int
-		body                          string
+		name, method, url, host, site, origin string
+		status                                int
+		body                                  string
 	}{
 		{name: "page", url: ui + "/namespaces/default/workflows", status: 200, body: "<html"},
 		{name: "no news", url: ui + "/api/v1/settings", status: 200, body: `"DisableNewsFetch":true,"NotifyOnNewVersion":false`},
 		{name: "history", url: ui + call + "/history", status: 200, body: "workflowExecutionSignaledEventAttributes"},
 		{name: "as localhost", url: ui + call, host: "localhost:8233", status: 200, body: "OffstagePlaybook"},
 		{name: "foreign host", url: ui + call, host: "example.com", status: 403, body: "localhost"},
-		{name: "write", method: "POST", url: ui + call + "/signal/word", site: "same-origin", status: 200},
+		{name: "write", method: "POST", url: ui + call + "/signal/word", site: "same-origin", origin: ui, status: 200},
 		{name: "write from another site", method: "POST", url: ui + call + "/signal/word", site: "cross-site", status: 403},
 		{name: "API", url: api + call, status: 200, body: "OffstagePlaybook"},
+		{name: "API write", method: "POST", url: api + call + "/signal/word", status: 200},
+		{name: "API write from a page", method: "POST", url: api + call + "/signal/word", origin: "http://example.com", status: 403, body: "web pages"},
+		{name: "API write from a sandboxed page", method: "POST", url: api + call + "/terminate", origin: "null", status: 403},
 		{name: "API by a foreign host", url: api + call, host: "example.com:7243", status: 403},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
@@ -39,6 +42,9 @@ func TestUIAndHTTPAPI(t *testing.T) {
 			require.NoError(t, err)
 			req.Host = tc.host
 			req.Header.Set("Sec-Fetch-Site", tc.site)
+			if tc.origin != "" {
+				req.Header.Set("Origin", tc.origin)
+			}
 			resp, err := http.DefaultClient.Do(req)
 			require.NoError(t, err)
 			defer resp.Body.Close()
