@@ -151,7 +151,18 @@ func (r *jsonReader) intern(key []byte) string {
 
 // text reads a string. The result may point into the input.
 func (r *jsonReader) text() ([]byte, error) {
-	start, escaped := r.pos, false
+	start := r.pos
+	escaped := r.skipText()
+	if body := r.data[start+1 : r.pos-1]; !escaped && utf8.Valid(body) {
+		return body, nil
+	}
+	var s string
+	err := json.Unmarshal(r.data[start:r.pos], &s)
+	return []byte(s), err
+}
+
+// skipText passes over a string, and reports whether it has an escape.
+func (r *jsonReader) skipText() (escaped bool) {
 	for r.pos++; r.data[r.pos] != '"'; r.pos++ {
 		if r.data[r.pos] == '\\' {
 			escaped = true
@@ -159,12 +170,7 @@ func (r *jsonReader) text() ([]byte, error) {
 		}
 	}
 	r.pos++
-	if body := r.data[start+1 : r.pos-1]; !escaped && utf8.Valid(body) {
-		return body, nil
-	}
-	var s string
-	err := json.Unmarshal(r.data[start:r.pos], &s)
-	return []byte(s), err
+	return escaped
 }
 
 func (r *jsonReader) number() (Value, error) {

@@ -23,6 +23,8 @@ func AppendJSON(dst []byte, v Value) []byte {
 		}
 	case string:
 		return append(appendJSONText(append(dst, '"'), v), '"')
+	case bulk:
+		return append(dst, v.text...)
 	case []Value:
 		dst = append(dst, '[')
 		for i, item := range v {

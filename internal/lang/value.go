@@ -108,6 +108,11 @@ func Lookup(v Value, path string) (Value, bool) {
 				return nil, false
 			}
 			v = at[i]
+		case bulk:
+			var ok bool
+			if v, ok = at.member(step); !ok {
+				return nil, false
+			}
 		default:
 			return nil, false
 		}

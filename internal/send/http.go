@@ -9,6 +9,9 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/offstage/offstage/internal/engine/tool"
 	"github.com/offstage/offstage/internal/lang"
@@ -27,7 +30,14 @@ var (
 )
 
 // HTTP sends HTTP tools on pooled connections.
-type HTTP struct{ pool *pool }
+type HTTP struct {
+	pool *pool
+	// reading holds a semaphore for each origin that has given a large answer.
+	reading sync.Map
+}
+
+// maxLargeAnswers is how many answers over tool.MaxDataBytes are read from one origin at once.
+const maxLargeAnswers = 4
 
 // NewHTTP returns an HTTP with an empty pool.
 func NewHTTP(dial Dialer) *HTTP { return &HTTP{pool: newPool(dial)} }
@@ -49,11 +59,26 @@ func (h *HTTP) Send(ctx context.Context, a Attempt) tool.Result {
 		return tool.Unknown(Cause(ctx, err))
 	}
 	defer func() { _ = resp.Body.Close() }()
-	body, err := io.ReadAll(io.LimitReader(resp.Body, tool.MaxResponseBytes+1))
+	body, err := h.ReadBody(req, resp)
 	if err != nil {
 		return tool.Unknown(fmt.Errorf("reading the answer (HTTP %d): %w", resp.StatusCode, Cause(ctx, err)))
 	}
 	return HTTPResult(resp, body, a.Tool.FromGraph)
+}
+
+// ReadBody reads up to one byte past tool.MaxResponseBytes. A large answer waits its turn.
+func (h *HTTP) ReadBody(req *http.Request, resp *http.Response) ([]byte, error) {
+	start, err := io.ReadAll(io.LimitReader(resp.Body, tool.MaxDataBytes))
+	if err != nil || len(start) < tool.MaxDataBytes {
+		return start, err
+	}
+	stored, _ := h.reading.LoadOrStore(originOf(req.URL), semaphore.NewWeighted(maxLargeAnswers))
+	turns := stored.(*semaphore.Weighted)
+	if err := turns.Acquire(req.Context(), 1); err != nil {
+		return nil, err
+	}
+	defer turns.Release(1)
+	return io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(start), resp.Body), tool.MaxResponseBytes+1))
 }
 
 func newRequest(ctx context.Context, a Attempt) (*http.Request, error) {
@@ -126,9 +151,10 @@ func HTTPResult(resp *http.Response, body []byte, fromGraph bool) tool.Result {
 	return r
 }
 
-// DataOf reads a body as JSON, or else as text under textKey.
+// DataOf reads a body as JSON, or else as text under textKey. What is too large to
+// keep is not built, and serves only for the tool's updates.
 func DataOf(body []byte, textKey string) lang.Value {
-	if data, err := lang.ParseJSON(bytes.TrimPrefix(body, []byte("\ufeff"))); err == nil {
+	if data, err := lang.ParseJSONWithin(bytes.TrimPrefix(body, []byte("\ufeff")), tool.MaxDataBytes); err == nil {
 		return data
 	}
 	return lang.NewDict().Set(textKey, strings.ToValidUTF8(string(body), "\ufffd"))

@@ -6,10 +6,14 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"runtime"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/offstage/offstage/internal/engine/tool"
@@ -100,4 +104,29 @@ func TestIdempotencyKey(t *testing.T) {
 		}
 		require.Regexp(t, want, lang.Text(data), fields)
 	}
+}
+
+func TestALargeAnswerIsNotBuilt(t *testing.T) {
+	body := []byte(`{"rows": [` + strings.Repeat("{},", 2_700_000) + `{"id": 7}], "next": {"page": 2}}`)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(body) }))
+	defer server.Close()
+	call := httpCaller(t)
+
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	r := call("url: '%s', slot_updates: {last: rows.-1.id, next: next, none: rows.0.id}", server.URL)
+	runtime.ReadMemStats(&after)
+	require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(6*len(body)))
+	require.True(t, r.OK)
+	require.Nil(t, r.Data.Value)
+	require.Contains(t, r.Truncated, "its data is over 256 KiB")
+	require.Equal(t, `{"last":7,"next":{"page":2}}`, string(lang.AppendJSON(nil, r.Private.Slots)))
+
+	var all sync.WaitGroup
+	for range 10 { // more than are read at once
+		all.Go(func() {
+			assert.Contains(t, call("url: '%s', slot_updates: {all: rows}", server.URL).Truncated, "its updates are over")
+		})
+	}
+	all.Wait()
 }

@@ -67,15 +67,15 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	body := &watchedBody{ReadCloser: resp.Body, closed: release}
+	resp.Body = body
 	switch {
 	case x != nil && x.key != "" && streams(resp):
-		body.read = x.keepEvents
+		body.read, resp.Body = x.keepEvents, withStandIns(body)
 		x.note(func(p *progressSoFar) { p.events = append(p.events, "\n\n"...) }) // a resumed stream starts afresh
 	case req.Header.Get("Mcp-Method") == "subscriptions/listen":
 		// The SDK neither reopens this stream nor says that it has broken.
 		body.broke = func() { t.m.retire(t.session) }
 	}
-	resp.Body = body
 	return resp, nil
 }
 
@@ -115,7 +115,7 @@ func (t *transport) read(req *http.Request, resp *http.Response, x *rpc, p *prog
 	if ok && streams(resp) {
 		return nil
 	}
-	body, err := io.ReadAll(io.LimitReader(resp.Body, tool.MaxResponseBytes+1))
+	body, err := t.m.HTTP.ReadBody(req, resp)
 	_ = resp.Body.Close()
 	resp.Body = io.NopCloser(bytes.NewReader(body))
 	response := decodeResponse(body)
@@ -134,7 +134,9 @@ func (t *transport) read(req *http.Request, resp *http.Response, x *rpc, p *prog
 	case response == nil && x.key != "" && !t.sse:
 		return fmt.Errorf("the answer (HTTP %d) is not JSON-RPC", resp.StatusCode)
 	}
-	p.response = response
+	if p.response = response; x.key != "" && len(body) > tool.MaxDataBytes && response != nil {
+		resp.Body = io.NopCloser(bytes.NewReader(encodedStandIn(response)))
+	}
 	return nil
 }
 

@@ -2,10 +2,12 @@ package mcp
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -358,4 +360,26 @@ func TestMCPHandshakeDoesNotWaitForASilentStream(t *testing.T) {
 		return req.Method == http.MethodGet
 	})
 	newMCPRig(t, playbook.MCPServer{URL: s.URL}).works()
+}
+
+func TestMCPLargeAnswerIsNotBuilt(t *testing.T) {
+	data := json.RawMessage(`{"rows":[` + strings.Repeat("{},", 300_000) + `{"id":7}]}`)
+	for _, transport := range mcptest.Transports {
+		s := mcptest.Start(t, transport, mcptest.Tools(0))
+		mcptest.Add(s.Server, "list", answering(&sdk.CallToolResult{StructuredContent: data}))
+		r := newMCPRig(t, playbook.MCPServer{URL: s.URL})
+		r.works()
+
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		result := r.run("ada", &playbook.Tool{
+			ID: "list", Name: "list", Type: playbook.MCP, Server: "stock", Timeout: r.timeout,
+			SlotUpdates: []playbook.Update{{Name: "last", Path: "rows.-1.id"}},
+		}, "{}")
+		runtime.ReadMemStats(&after)
+		require.True(t, result.OK, result.Error)
+		require.Equal(t, `{"last":7}`, string(lang.AppendJSON(nil, result.Private.Slots)))
+		require.Less(t, after.Mallocs-before.Mallocs, uint64(100_000), "%s: a value was made for each row", transport)
+		r.works()
+	}
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"github.com/offstage/offstage/internal/engine/tool"
-	"github.com/offstage/offstage/internal/lang"
 	"github.com/offstage/offstage/internal/send"
 )
 
@@ -24,7 +23,7 @@ func callResult(response *jsonrpc.Response, fromGraph bool) tool.Result {
 	}
 	var answer struct {
 		Content           []struct{ Type, Text string }
-		StructuredContent lang.JSON
+		StructuredContent json.RawMessage
 		IsError           bool
 		ResultType        string
 	}
@@ -44,7 +43,10 @@ func callResult(response *jsonrpc.Response, fromGraph bool) tool.Result {
 	if fromGraph {
 		textKey = "value"
 	}
-	r := tool.Result{OK: !answer.IsError, Data: answer.StructuredContent}
+	r := tool.Result{OK: !answer.IsError}
+	if answer.StructuredContent != nil {
+		r.Data.Value = send.DataOf(answer.StructuredContent, textKey)
+	}
 	if r.Data.Value == nil {
 		r.Data.Value = send.DataOf([]byte(text), textKey)
 	}

@@ -169,6 +169,7 @@ func (c *recordingConn) Read(ctx context.Context) (jsonrpc.Message, error) {
 	if response, ok := msg.(*jsonrpc.Response); ok {
 		if x, ok := c.waiting.LoadAndDelete(response.ID); ok {
 			x.(*rpc).note(func(p *progressSoFar) { p.response = response })
+			msg = standIn(response)
 		}
 	}
 	return msg, err
