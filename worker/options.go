@@ -32,6 +32,9 @@ type Options struct {
 	OpenModel func(model.Spec) (model.Model, error)
 	// StopTimeout is how long Stop lets running tools finish; a minute by default.
 	StopTimeout time.Duration
+	// BackendLimit is how many calls may be under way to one host, MCP server or function;
+	// 512 by default. An eighth as many may be slow. The rest fail at once, unsent.
+	BackendLimit int
 	// Dispatch is how new sessions make their calls; Fast by default.
 	Dispatch Dispatch
 	// Temporal holds Temporal's own options, Worker Versioning among them. See

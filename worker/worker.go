@@ -68,6 +68,9 @@ func New(c client.Client, o Options) (*Worker, error) {
 	if err := o.Dispatch.UnmarshalText([]byte(o.Dispatch)); err != nil {
 		return nil, err
 	}
+	if o.BackendLimit < 0 {
+		return nil, fmt.Errorf("the backend limit cannot be %d", o.BackendLimit)
+	}
 	if o.LookupEnv == nil {
 		o.LookupEnv = os.LookupEnv
 	}
@@ -88,9 +91,10 @@ func New(c client.Client, o Options) (*Worker, error) {
 		Keys: keys, Client: c, Plain: o.Dispatch == Plain, Library: w.library, Director: w.tracer.Director(w.director),
 		Models: w.tracer.Models(w.agentModel), Plugins: w.plugins,
 		Runner: &send.Runner{
-			LookupEnv: o.LookupEnv,
-			Observe:   w.tracer.Tool,
-			Senders:   map[playbook.ToolType]send.Sender{playbook.HTTP: w.http.Send, playbook.Function: w.sendFunction, playbook.MCP: w.mcp.Send},
+			LookupEnv:    o.LookupEnv,
+			Observe:      w.tracer.Tool,
+			BackendLimit: o.BackendLimit,
+			Senders:      map[playbook.ToolType]send.Sender{playbook.HTTP: w.http.Send, playbook.Function: w.sendFunction, playbook.MCP: w.mcp.Send},
 		},
 	}
 	w.tracer.Observe(flows)

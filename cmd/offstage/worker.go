@@ -36,7 +36,8 @@ func (a *app) startWorker(c *cluster, flags *workerFlags, key string, files []fi
 	w, err := worker.New(c.temporal, worker.Options{
 		TaskQueue: c.taskQueue, Key: key, Director: director, AgentModel: agentModel, LookupEnv: a.env.LookupEnv, Logger: a.log,
 		Dispatch: flags.dispatch, Temporal: options,
-		StopTimeout: max(flags.stopTimeout, time.Nanosecond), // to the worker, 0 means the default
+		BackendLimit: flags.backendLimit,
+		StopTimeout:  max(flags.stopTimeout, time.Nanosecond), // to the worker, 0 means the default
 	})
 	if err != nil {
 		return nil, err

@@ -18,6 +18,7 @@ type workerFlags struct {
 	temporal             sdkworker.Options
 	pinned               bool
 	cacheSize            int
+	backendLimit         int
 }
 
 func addWorkerFlags(set *pflag.FlagSet) *workerFlags {
@@ -25,6 +26,7 @@ func addWorkerFlags(set *pflag.FlagSet) *workerFlags {
 	set.DurationVar(&f.stopTimeout, "stop-timeout", time.Minute, "how long a stopping worker lets running tools finish")
 	set.Var(&f.model, "model", "the model to use in place of the file's own")
 	set.Var(&f.directorModel, "director-model", "the model that judges utterances (default --model)")
+	set.IntVar(&f.backendLimit, "backend-limit", 0, "how many calls may wait for one backend, an eighth of them for over 2 s (default 512)")
 	addDispatchFlag(set, &f.dispatch)
 	return f
 }

@@ -18,6 +18,10 @@ type Runner struct {
 	Senders   map[playbook.ToolType]Sender
 	// Observe, if set, is told of each attempt, and end of its masked result.
 	Observe func(ctx context.Context, call tool.Call) (_ context.Context, end func(tool.Result))
+	// BackendLimit is DefaultBackendLimit if it is 0.
+	BackendLimit int
+
+	backends backends
 }
 
 // Sender sends one kind of tool's request, which the backend acts on at most once unless it is safe.
@@ -67,6 +71,11 @@ func (r *Runner) send(ctx context.Context, a Attempt) (result tool.Result) {
 	if a.Request, err = a.Build(r.LookupEnv, a.Secrets); err != nil {
 		return tool.Unsent(err)
 	}
+	done, err := r.backends.admit(a, r.BackendLimit)
+	if err != nil {
+		return tool.Unsent(err)
+	}
+	defer done()
 	timeout := a.Tool.Timeout.Duration()
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer within %v", timeout))
 	defer cancel()
