@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/offstage/offstage/internal/lang"
 )
 
 // errorContext is the slot that a failed pipeline writes.
@@ -60,6 +62,11 @@ func (l *loader) checkCheckpoint(p *Playbook, c *Checkpoint) {
 	n := l.origin[c]
 	if c.Terminal && c.Pipeline != "" {
 		l.warnf(n.find("pipeline"), "no-effect", `a terminal checkpoint never runs its pipeline; use "on_enter", or run it one checkpoint earlier`)
+	}
+	for key, line := range map[string]*Template{"say_verbatim": c.SayVerbatim, "exit_say": c.ExitSay} {
+		if start, _, _ := strings.Cut(line.Source(), "{"); len(strings.TrimSpace(start)) > lang.MaxLineBytes {
+			l.warnf(n.find(key), "too-large", "this line is over %d KiB, so it is never said", lang.MaxLineBytes>>10)
+		}
 	}
 	passedThrough := c.passedThrough()
 	for _, r := range c.Rules {

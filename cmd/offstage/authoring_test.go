@@ -2,6 +2,8 @@ package main
 
 import (
 	"bufio"
+	"crypto/rand"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -78,6 +80,19 @@ func TestValidate(t *testing.T) {
 	require.Len(t, report.Diagnostics, 1)
 	assert.Equal(t, playbook.SeverityWarning, report.Diagnostics[0].Severity)
 	s.refuses(exitFailed, "a folder with no agents.yaml", "validate", s.dir)
+}
+
+func TestValidateKnowsTheSizeLimits(t *testing.T) {
+	s := newShell(t)
+	noise := make([]byte, 1400<<10)
+	rand.Read(noise)
+	large := s.write("large.yaml", "journeys: {j: {checkpoints: [{id: a}]}}\npersona: a"+base64.StdEncoding.EncodeToString(noise))
+	stdout, _ := s.exits(exitFailed, "validate", large)
+	assert.Regexp(t, `large.yaml:1:1: the playbook is \d+ KiB compressed, and a session can hold 1280 KiB \[too-large\]\n$`, stdout)
+	stdout, _ = s.exits(exitFailed, "test", s.write("call.yaml", "{file: large.yaml, inputs: []}"))
+	assert.Contains(t, stdout, "a session can hold 1280 KiB")
+
+	assert.Contains(t, s.ok("validate", s.write("wordy.yaml", greeter(strings.Repeat("Hi ", 11<<10)))), "over 32 KiB, so it is never said [too-large]")
 }
 
 func TestEval(t *testing.T) {

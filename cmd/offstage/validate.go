@@ -1,8 +1,11 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 
+	"github.com/offstage/offstage/internal/engine/snapshot"
 	"github.com/offstage/offstage/playbook"
 )
 
@@ -26,7 +29,7 @@ func (a *app) validateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			_, found := playbook.Load(f.path)
+			found := diagnose(f.path)
 			ok := found.Err() == nil && (!*strict || len(found) == 0)
 			all.OK, all.Diagnostics = all.OK && ok, append(all.Diagnostics, found...)
 			if *asJSON {
@@ -42,4 +45,16 @@ func (a *app) validateCommand() *cobra.Command {
 		return a.conclude(all.OK, *asJSON, all)
 	}
 	return cmd
+}
+
+// diagnose adds to a file's own mistakes what would keep a worker from loading it.
+func diagnose(path string) playbook.Diagnostics {
+	p, found := playbook.Load(path)
+	if p == nil {
+		return found
+	}
+	if err := snapshot.Check(p); err != nil {
+		return slices.Insert(found, 0, playbook.Diagnostic{File: path, Line: 1, Column: 1, Severity: playbook.SeverityError, Code: "too-large", Message: err.Error()})
+	}
+	return found
 }

@@ -10,6 +10,9 @@ const (
 	maxNesting       = 200     // of blocks, and of the operations in one expression
 )
 
+// MaxLineBytes bounds a fixed line once it is rendered.
+const MaxLineBytes = 32 << 10
+
 // What one evaluation may use. A step is about as much work as handling one
 // item of a list. Lowering a limit or raising a cost can break replay.
 const (

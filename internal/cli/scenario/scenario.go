@@ -4,6 +4,7 @@
 package scenario
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/offstage/offstage/internal/engine/snapshot"
 	"github.com/offstage/offstage/internal/lang"
 	"github.com/offstage/offstage/playbook"
 )
@@ -50,7 +52,7 @@ func Load(path string) (*Scenario, error) {
 	if err := diagnostics.Err(); err != nil {
 		return nil, err
 	}
-	if err := s.file.check(s.Playbook); err != nil {
+	if err := cmp.Or(s.file.check(s.Playbook), snapshot.Check(s.Playbook)); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	// The scenario's env reaches the other values through their ${VAR}.

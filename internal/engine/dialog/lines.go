@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	maxLineBytes = 32 << 10
+	maxLineBytes = lang.MaxLineBytes
 	maxSaid      = 16
 )
 

@@ -60,6 +60,15 @@ func (c *Cache) Take(p *playbook.Playbook) (Snapshot, error) {
 	return s, nil
 }
 
+// Check returns the error that Take would, under any key.
+func Check(p *playbook.Playbook) error {
+	keys, err := seal.ParseKeys(seal.NewKey())
+	if err == nil {
+		_, err = NewCache(keys).Take(p)
+	}
+	return err
+}
+
 // Open returns the playbook in s. Sessions only ever run a playbook that has
 // been through its JSON, so a replay cannot differ from the first run.
 func (c *Cache) Open(s Snapshot) (*Book, error) {
