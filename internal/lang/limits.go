@@ -38,6 +38,8 @@ const (
 type meter struct {
 	steps   int
 	maxText int
+	// numerals is set for speech. See NumeralsKey.
+	numerals []string
 }
 
 func unmetered() *meter { return &meter{steps: math.MaxInt, maxText: math.MaxInt} }

@@ -64,7 +64,7 @@ func (p *printer) repr(v Value) {
 		}
 	case float64:
 		p.charge(2)
-		p.write(string(appendFloat(make([]byte, 0, 32), v)))
+		p.write(p.floatText(v))
 	case string:
 		p.writeEscaped(v, appendQuoted)
 	case []Value:

@@ -51,7 +51,7 @@ func (t *Template) Render(scope *Dict) (string, error) {
 // is the first of those failures.
 func (t *Template) RenderSpeech(scope *Dict) (string, error) {
 	m := newMachine(speechMode, scope)
-	m.hideEnv = true
+	m.hideEnv, m.numerals = true, Field[[]string](scope, NumeralsKey)
 	return t.render(m, nil)
 }
 

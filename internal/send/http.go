@@ -147,15 +147,17 @@ func HTTPResult(resp *http.Response, body []byte, fromGraph bool) tool.Result {
 	if fromGraph {
 		textKey = "raw"
 	}
-	r.Data.Value = DataOf(body, textKey)
+	ReadData(&r, body, textKey)
 	return r
 }
 
-// DataOf reads a body as JSON, or else as text under textKey. What is too large to
-// keep is not built, and serves only for the tool's updates.
-func DataOf(body []byte, textKey string) lang.Value {
-	if data, err := lang.ParseJSONWithin(bytes.TrimPrefix(body, []byte("\ufeff")), tool.MaxDataBytes); err == nil {
-		return data
+// ReadData gives r a body as JSON, or else as text under textKey. What is too large
+// to keep is not built, and serves only for the tool's updates.
+func ReadData(r *tool.Result, body []byte, textKey string) {
+	data, err := lang.ParseJSONWithin(bytes.TrimPrefix(body, []byte("\ufeff")), tool.MaxDataBytes)
+	if err != nil {
+		r.Data.Value = lang.NewDict().Set(textKey, strings.ToValidUTF8(string(body), "\ufffd"))
+		return
 	}
-	return lang.NewDict().Set(textKey, strings.ToValidUTF8(string(body), "\ufffd"))
+	r.Data.Value, r.Private.Numerals = data, lang.Numerals(body)
 }

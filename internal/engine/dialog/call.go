@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/engine/journal"
 	"github.com/offstage/offstage/internal/engine/tool"
 	"github.com/offstage/offstage/internal/lang"
 	"github.com/offstage/offstage/internal/secret"
@@ -177,7 +178,18 @@ func (e *Engine) send(s step, replay bool) (tool.Call, tool.Result) {
 	r := e.fx.CallTool(call)
 	e.calling = false
 	e.memory.Remember(r.Private.Secrets)
+	e.rememberNumerals(r.Private.Numerals)
 	return call, r
+}
+
+func (e *Engine) rememberNumerals(numerals []string) {
+	if !e.version.SaysNumbersAsWritten() {
+		return
+	}
+	for _, n := range numerals {
+		others := slices.DeleteFunc(e.s.Numerals, func(known string) bool { return known == n })
+		e.s.Numerals = journal.AppendRecent(others, n, lang.MaxNumerals)
+	}
 }
 
 // recordResult reports an attempt, and stores its result unless storeAs is empty.

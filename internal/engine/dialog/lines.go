@@ -39,7 +39,7 @@ func (e *Engine) speechScope() *lang.Dict {
 			slots.Set(name, value)
 		}
 	}
-	return e.withSession(lang.NewDict().Set("slots", slots).Set("views", views).Set("results", e.s.Masked), true)
+	return e.withSession(lang.NewDict().Set("slots", slots).Set("views", views).Set("results", e.s.Masked).Set(lang.NumeralsKey, e.s.Numerals), true)
 }
 
 // entitySlots returns one entity's slots, without the prefix.

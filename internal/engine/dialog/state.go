@@ -45,6 +45,8 @@ type State struct {
 	Results *lang.Dict    `json:"results"`
 	Masked  *lang.Dict    `json:"masked"`
 	Secrets secret.Recent `json:"secrets"`
+	// Numerals are the latest lang.Numerals that answers held.
+	Numerals []string `json:"numerals,omitempty"`
 
 	Once     map[string]onceCall         `json:"once"`
 	Expiries []expiry                    `json:"expiries"`

@@ -158,6 +158,8 @@ type Private struct {
 	Masked []string `json:"masked,omitempty"`
 	// Secrets are those first met in this request or its response.
 	Secrets []string `json:"secrets,omitempty"`
+	// Numerals are the response's lang.Numerals.
+	Numerals []string `json:"numerals,omitempty"`
 }
 
 // RealData is the data with nothing masked.

@@ -94,7 +94,7 @@ type Output struct {
 // NewOutput seals the private part of a result.
 func NewOutput(keys *seal.Keys, r Result) Output {
 	out := Output{Result: r}
-	if p := r.Private; p.Data.Value != nil || p.Env != nil || p.Slots != nil || len(p.Secrets) > 0 {
+	if p := r.Private; p.Data.Value != nil || p.Env != nil || p.Slots != nil || len(p.Secrets)+len(p.Numerals) > 0 {
 		out.Sealed = seal.Seal(keys, p)
 	}
 	out.Result.Private = Private{}

@@ -54,3 +54,6 @@ func (v Version) UnknownHasStatus() bool { return v >= 2 }
 
 // BlankIsMissing reports whether blank text fails to meet a rule's requires, or a required argument.
 func (v Version) BlankIsMissing() bool { return v >= 2 }
+
+// SaysNumbersAsWritten reports whether speech says 10.10 where a backend wrote that, and not 10.1.
+func (v Version) SaysNumbersAsWritten() bool { return v >= 2 }

@@ -153,7 +153,7 @@ func (m *Servers) fetch(ctx context.Context, t *target) (l listing) {
 			case page.NextCursor == "":
 				data, _ := json.Marshal(listed)
 				r := tool.Result{OK: true}
-				r.Data.Value = send.DataOf(data, "text")
+				send.ReadData(&r, data, "text")
 				return r
 			}
 			params = &sdk.ListToolsParams{Cursor: page.NextCursor}

@@ -45,10 +45,10 @@ func callResult(response *jsonrpc.Response, fromGraph bool) tool.Result {
 	}
 	r := tool.Result{OK: !answer.IsError}
 	if answer.StructuredContent != nil {
-		r.Data.Value = send.DataOf(answer.StructuredContent, textKey)
+		send.ReadData(&r, answer.StructuredContent, textKey)
 	}
 	if r.Data.Value == nil {
-		r.Data.Value = send.DataOf([]byte(text), textKey)
+		send.ReadData(&r, []byte(text), textKey)
 	}
 	if answer.IsError {
 		r.Error = cmp.Or(text, "the tool reported an error")
