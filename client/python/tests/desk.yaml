@@ -1,11 +1,12 @@
-# What the booking example lacks: the caller's number, a webhook and a handover to no one.
+# What the booking example lacks: the caller's number, a webhook, a wait with no hold line and a handover to no one.
 journeys:
   desk:
     checkpoints:
       - id: greet
         say_verbatim: Hello {{ session.caller }} on {{ session.callee }}.
         advance_when:
-          - {when: the parcel has come, to: desk.arrived}
+          - {when: the caller asks after a parcel, to: desk.look}
+      - {id: look, pipeline: announce}
       - id: arrived
         say_verbatim: Your parcel is here.
         advance_when:
@@ -13,7 +14,7 @@ journeys:
       - {id: person, terminal: true, outcome: handover, handover: true, say_verbatim: Putting you through.}
 
 tools:
-  - {id: check, url: "{{ env.API }}/healthz"}
+  - {id: check, url: "{{ env.API }}/healthz", timeout: 120}
 
 pipelines:
   - id: announce
@@ -25,6 +26,8 @@ handlers:
 
 interrupts:
   - {id: person, when: the caller asks for a person, to: desk.person}
+
+policies: {hold_timeout: 120}
 
 env:
   API: ${BOOKING_URL}

@@ -29,6 +29,7 @@ VERDICTS = {
     "Yes": {"advance": "booking.pay"},
     "417": {"advance": "booking.pay"},
     "Yes no wait": {"interrupt": "goodbye"},
+    "Any parcel": {"advance": "desk.look"},
     "Get me a person": {"interrupt": "person"},
 }
 

@@ -55,6 +55,18 @@ async def test_a_slow_charge_gets_a_filler_the_hold_line_and_a_late_result(phone
     assert (await event(client, phone.id, lambda e: e.get("role") == "user"))["language"] == "en"
 
 
+async def test_a_filler_does_not_wait_for_the_words_after_it(phone, stack):
+    lookup = stack.gate("/healthz")
+    await phone.dial("desk")
+    await phone.hears(CALLEE)
+    await phone.types("Any parcel")
+    await phone.hears(FILLER)
+    assert phone.heard.endswith(FILLER)
+    lookup.open()
+
+    await phone.hears("Your parcel is here.")
+
+
 async def test_an_interruption_during_the_charge(phone, stack, client):
     charge = stack.gate("/charges")
     await reach_the_deposit(phone)
@@ -155,7 +167,9 @@ async def test_a_gateway_killed_while_a_line_plays(phone, stack, client):
     await phone.types(TABLE)
     await until(lambda: phone.stalled, "for the question")
     await stack.gateway.kill()
+    await until(lambda: not phone.bot.live._outbox, "for the connection to drop")
     await stack.gateway.start()
+    await until(lambda: phone.bot.live._outbox, "for a new connection")
     phone.plays_on()
     await phone.hears(DEPOSIT)
 

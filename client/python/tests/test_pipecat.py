@@ -12,7 +12,7 @@ from pipecat.processors.aggregators.llm_response_universal import LLMUserAggrega
 from pipecat.runner.types import RunnerArguments
 from pipecat.turns.user_turn_strategies import EagerUserTurnStrategies
 from pipecat_phone import PAGE, StreamingTts
-from stack import FRONT_DESK, IMPROVISED, TABLE, caller_said, event, until
+from stack import FRONT_DESK, TABLE, caller_said, event, until
 
 from offstage.pipecat import OffstageService
 
@@ -59,7 +59,7 @@ async def test_a_tts_that_times_its_words_gives_a_cut_in_mid_sentence(phone, sta
     await phone.dial()
     await until(lambda: phone.stalled and phone.last_timed_word == "a", "for half of the greeting")
     await phone.says("Hello")
-    await phone.hears(IMPROVISED)
+    await phone.hears("for how many?")
     await phone.types(TABLE)
     await phone.hears(DEPOSIT)
     await phone.types("Yes")
