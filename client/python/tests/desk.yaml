@@ -19,7 +19,7 @@ tools:
 pipelines:
   - id: announce
     steps:
-      - {tool: check, on: {ok: desk.arrived}}
+      - {tool: check, on: {ok: desk.arrived, failed: desk.person}}
 
 handlers:
   - {id: parcel, on: webhook.parcel, pipeline: announce}

@@ -61,7 +61,7 @@ async def test_a_filler_does_not_wait_for_the_words_after_it(phone, stack):
     await phone.hears(CALLEE)
     await phone.types("Any parcel")
     await phone.hears(FILLER)
-    assert phone.heard.endswith(FILLER)
+    assert [reply.text.strip() for reply in phone.bot.live._unplayed] == [FILLER]
     lookup.open()
 
     await phone.hears("Your parcel is here.")
