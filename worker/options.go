@@ -77,15 +77,8 @@ func TemporalOptions(o worker.Options) worker.Options {
 }
 
 func (w *Worker) temporalOptions() worker.Options {
-	w.failed = make(chan error, 1)
 	options := w.options.Temporal
 	options.WorkerStopTimeout = w.options.StopTimeout
-	options.OnFatalError = func(err error) { // called at most once
-		w.failed <- err
-		if also := w.options.Temporal.OnFatalError; also != nil {
-			also(err)
-		}
-	}
 	if w.tracer == nil {
 		return wiring.Options(options) // a header on each activity would be of no use
 	}

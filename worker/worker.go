@@ -78,7 +78,7 @@ func New(c client.Client, o Options) (*Worker, error) {
 		o.OpenModel = provider.Open
 	}
 	w := &Worker{
-		client: c, options: o, http: send.NewHTTP(nil),
+		client: c, options: o, failed: make(chan error, 1), http: send.NewHTTP(nil),
 		library:   &activities.Library{Snapshots: snapshot.NewCache(keys), LookupEnv: o.LookupEnv},
 		functions: &send.Functions{Logger: o.Logger},
 		plugins:   &send.Plugins{Logger: o.Logger},
@@ -168,6 +168,13 @@ func (w *Worker) Start() (err error) {
 	if err := w.temporal.Start(); err != nil {
 		return fmt.Errorf("start the worker: %w", err)
 	}
+	// Only Run tells of a fatal error on a user's own worker. It panics if Stop has come first.
+	go func() {
+		defer func() { _ = recover() }()
+		if err := w.temporal.Run(nil); err != nil {
+			w.failed <- err
+		}
+	}()
 	return nil
 }
 

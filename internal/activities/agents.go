@@ -48,9 +48,9 @@ type StepOutput[T any] struct {
 func (a *Activities) registerAgents(r worker.ActivityRegistry) {
 	registerStep(r, a.Keys, NameModel, a.Models.Ask, showAnswer)
 	registerStep(r, a.Keys, NameResolvers, a.Plugins.Resolve, func(values map[string]string, _ *secret.Set) lang.Value {
-		return textList(slices.Sorted(maps.Keys(values)))
+		return lang.List(slices.Sorted(maps.Keys(values)))
 	})
-	registerStep(r, a.Keys, NameAccess, a.Plugins.Allow, func(nodes []string, _ *secret.Set) lang.Value { return textList(nodes) })
+	registerStep(r, a.Keys, NameAccess, a.Plugins.Allow, func(nodes []string, _ *secret.Set) lang.Value { return lang.List(nodes) })
 	registerStep(r, a.Keys, NameHooks, a.Plugins.Changes, func(plugin.Changes, *secret.Set) lang.Value { return nil })
 }
 
@@ -89,14 +89,6 @@ func showAnswer(a plugin.Answer, secrets *secret.Set) lang.Value {
 		secrets.Learn(args)
 		calls = append(calls, tool.Clip(call.Name, 80))
 	}
-	return lang.NewDict().Set("model", a.Model).Set("text", tool.Clip(secrets.Text(a.Response.Text), 1<<10)).Set("calls", textList(calls)).
+	return lang.NewDict().Set("model", a.Model).Set("text", tool.Clip(secrets.Text(a.Response.Text), 1<<10)).Set("calls", lang.List(calls)).
 		Set("input_tokens", int64(a.Response.InputTokens)).Set("output_tokens", int64(a.Response.OutputTokens))
-}
-
-func textList(texts []string) []lang.Value {
-	list := make([]lang.Value, len(texts))
-	for i, text := range texts {
-		list[i] = text
-	}
-	return list
 }

@@ -2,6 +2,7 @@ package activities
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -14,8 +15,8 @@ import (
 
 func (a *Activities) callAnyTool(ctx context.Context, args converter.EncodedValues) (tool.Output, error) {
 	var in tool.Input
-	if err := args.Get(&in); err != nil {
-		return tool.Output{}, fmt.Errorf("decode the tool's input: %w", err)
+	if err := args.Get(&in); err != nil || len(in.Sealed) == 0 {
+		return tool.Output{}, errors.Join(fmt.Errorf("this worker has no activity %s, and its input is not a tool's call", activity.GetInfo(ctx).ActivityType.Name), err)
 	}
 	return a.callTool(ctx, in)
 }

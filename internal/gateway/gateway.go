@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/hashicorp/golang-lru/v2/expirable"
+
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/talker"
 )
@@ -36,7 +38,9 @@ type Options struct {
 
 type gateway struct {
 	Options
-	checked checked
+	// checked holds the playbooks of the ids that are known to be sessions. It only
+	// saves asking Temporal again before each reply.
+	checked *expirable.LRU[string, string]
 	replies sharedReplies
 }
 
@@ -45,7 +49,7 @@ func New(o Options) http.Handler {
 	o.Talker = cmp.Or(o.Talker, talker.New(talker.Options{}))
 	o.Timeout = cmp.Or(o.Timeout, time.Minute)
 	o.Logger = cmp.Or(o.Logger, slog.Default())
-	g := &gateway{Options: o}
+	g := &gateway{Options: o, checked: expirable.NewLRU[string, string](maxChecked, nil, 10*time.Minute)}
 
 	routes := http.NewServeMux()
 	// Platforms differ on whether a base URL ends in /v1.

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/offstage/offstage/client"
@@ -15,36 +14,11 @@ import (
 
 const (
 	maxChecked = 10_000
-	checkedFor = 10 * time.Minute
 	// openTimeout bounds the work before a chat reply can begin.
 	openTimeout = 15 * time.Second
 	// startPatience is how long to wait for an opening before speaking over it.
 	startPatience = 200 * time.Millisecond
 )
-
-// checked remembers the playbooks of the ids that are known to be sessions. It
-// only saves asking Temporal again before each reply.
-type checked struct {
-	mu        sync.Mutex
-	playbooks map[string]string
-	since     time.Time
-}
-
-func (c *checked) get(id string) (playbook string, ok bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	playbook, ok = c.playbooks[id]
-	return playbook, ok && time.Since(c.since) < checkedFor
-}
-
-func (c *checked) put(id, playbook string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if len(c.playbooks) >= maxChecked || time.Since(c.since) >= checkedFor {
-		c.playbooks, c.since = map[string]string{}, time.Now()
-	}
-	c.playbooks[id] = playbook
-}
 
 // session returns a session, having made sure that the id is not another
 // workflow's. Nothing else is ever sent to an id first.
@@ -53,14 +27,14 @@ func (g *gateway) session(ctx context.Context, id string) (*client.Session, erro
 		return nil, badRequest("%v", err)
 	}
 	s := g.Client.Session(id)
-	if _, ok := g.checked.get(id); ok {
+	if _, ok := g.checked.Get(id); ok {
 		return s, nil
 	}
 	info, err := s.Describe(ctx)
 	if err != nil {
 		return nil, err
 	}
-	g.checked.put(id, info.Playbook)
+	g.checked.Add(id, info.Playbook)
 	return s, nil
 }
 
@@ -77,20 +51,20 @@ func (g *gateway) open(ctx context.Context, id string, start wire.Start) error {
 	s, err := g.session(ctx, id)
 	if vacant(err) {
 		if err = g.startSession(ctx, id, start); err == nil {
-			g.checked.put(id+joined+digest(start), "")
+			g.checked.Add(id+joined+digest(start), "")
 		}
 		return err
 	}
-	if running, _ := g.checked.get(id); err == nil && running != "" && running != start.Playbook {
+	if running, _ := g.checked.Get(id); err == nil && running != "" && running != start.Playbook {
 		return badRequest("the session runs the playbook %.80q, not %.80q", running, start.Playbook)
 	}
-	if _, given := g.checked.get(id + joined + digest(start)); err != nil || given || len(start.Slots) == 0 && start.Session.IsZero() {
+	if _, given := g.checked.Get(id + joined + digest(start)); err != nil || given || len(start.Slots) == 0 && start.Session.IsZero() {
 		return err
 	}
 	if _, err := s.Signal(ctx, start.Input()); err != nil && !errors.Is(err, client.ErrEnded) {
 		return err
 	}
-	g.checked.put(id+joined+digest(start), "")
+	g.checked.Add(id+joined+digest(start), "")
 	return nil
 }
 

@@ -139,3 +139,12 @@ func Field[T Value](object Value, key string) T {
 	t, _ := v.(T)
 	return t
 }
+
+// List returns texts as a value.
+func List(texts []string) []Value {
+	list := make([]Value, len(texts))
+	for i, text := range texts {
+		list[i] = text
+	}
+	return list
+}

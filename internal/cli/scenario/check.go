@@ -44,7 +44,7 @@ func (s *Scenario) check(w *world, state wire.State, events []wire.Event, turns 
 	if err != nil {
 		return nil, err
 	}
-	got.Set("say", list(say)).Set("requests", w.requests).Set("calls", w.calls).Set("approvals", approvals(events))
+	got.Set("say", lang.List(say)).Set("requests", w.requests).Set("calls", w.calls).Set("approvals", approvals(events))
 	for name, want := range s.file.Expect.All() {
 		have, _ := got.Get(name)
 		switch name {

@@ -160,7 +160,7 @@ func describe(req *http.Request, path string) *lang.Dict {
 		if all := values[name]; len(all) == 1 {
 			query.Set(name, all[0])
 		} else {
-			query.Set(name, list(all))
+			query.Set(name, lang.List(all))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(req.Header)) {
@@ -212,12 +212,4 @@ func (w *world) listing(server string) tool.Result {
 		}
 	}
 	return tool.Result{OK: true, Data: lang.JSON{Value: tools}}
-}
-
-func list(texts []string) []lang.Value {
-	values := make([]lang.Value, len(texts))
-	for i, text := range texts {
-		values[i] = text
-	}
-	return values
 }

@@ -80,7 +80,7 @@ func (e *Engine) discover(node *playbook.Node, server string) {
 		return
 	}
 	call := e.prepare(node.ID, tool.Lister(server), nil, fmt.Sprintf("list/%d", e.s.Journal.Version))
-	tools, err := tool.ParseTrustedListing(server, e.callTool(call))
+	tools, err := tool.ParseListing(server, e.callTool(call), true)
 	if err != nil {
 		e.degrade("mcp", "%v", err)
 		return

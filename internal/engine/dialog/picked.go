@@ -49,7 +49,7 @@ func (e *Engine) listing(server string) []*playbook.Tool {
 	var run toolRun
 	a := e.callTool(&run, step{tool: tool.Lister(server), id: e.nextID("list:" + server)})
 	e.land(&run)
-	tools, err := tool.ParseListing(server, a.Result)
+	tools, err := tool.ParseListing(server, a.Result, false)
 	if err != nil {
 		e.degrade("mcp", err.Error())
 		return nil

@@ -33,17 +33,9 @@ type Listed struct {
 	ReadOnly bool `json:"read_only,omitempty"`
 }
 
-// ParseListing returns the tools in the result of a Lister.
-func ParseListing(server string, r Result) ([]*playbook.Tool, error) {
-	return parseListing(server, r, false)
-}
-
-// ParseTrustedListing is ParseListing, but a tool that the server calls read-only is safe to repeat.
-func ParseTrustedListing(server string, r Result) ([]*playbook.Tool, error) {
-	return parseListing(server, r, true)
-}
-
-func parseListing(server string, r Result, trust bool) ([]*playbook.Tool, error) {
+// ParseListing returns the tools in the result of a Lister. With trust, one that
+// the server calls read-only is safe to repeat.
+func ParseListing(server string, r Result, trust bool) ([]*playbook.Tool, error) {
 	if !r.OK || r.Truncated != "" {
 		return nil, fmt.Errorf("cannot list the tools of MCP server %s: %s%s", server, r.Error, r.Truncated)
 	}

@@ -31,7 +31,7 @@ func (r *mcpRig) discover() []string {
 }
 
 func (r *mcpRig) listAs(session string) ([]string, error) {
-	tools, err := tool.ParseListing("stock", r.run(session, tool.Lister("stock"), "{}"))
+	tools, err := tool.ParseListing("stock", r.run(session, tool.Lister("stock"), "{}"), false)
 	return toolIDs(tools), err
 }
 

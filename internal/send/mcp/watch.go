@@ -61,7 +61,7 @@ func (m *Servers) Discover(ctx context.Context, call tool.Call) (tools []*playbo
 	if !r.OK && ctx.Err() != nil {
 		m.Logger.Warn("An MCP server has not answered yet; its tools will be offered when it does", "server", call.Server.ID)
 	}
-	tools, _ = tool.ParseListing(call.Server.ID, r) // run reports a failure
+	tools, _ = tool.ParseListing(call.Server.ID, r, false) // run reports a failure
 	return tools, sync.OnceFunc(func() {
 		m.mu.Lock()
 		defer m.mu.Unlock()
