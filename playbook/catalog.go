@@ -11,15 +11,15 @@ type catalog struct {
 	objects map[string]*objectType
 	homes   map[string][]string
 	root    schema
-	// slip is the severity of a misspelt or misplaced key, and stray that of any other unknown key.
-	slip, stray Severity
+	// slip is the severity of a misspelt or misplaced key, and unknown that of any other.
+	slip, unknown Severity
 }
 
 // catalogOf describes a format on first use. slip is the severity of a
-// misspelt or misplaced key, and stray that of any other unknown one.
-func catalogOf(name string, root shape[*Playbook], slip, stray Severity) func() *catalog {
+// misspelt or misplaced key, and unknown that of any other.
+func catalogOf(name string, root shape[*Playbook], slip, unknown Severity) func() *catalog {
 	return sync.OnceValue(func() *catalog {
-		c := &catalog{name: name, objects: map[string]*objectType{}, homes: map[string][]string{}, slip: slip, stray: stray}
+		c := &catalog{name: name, objects: map[string]*objectType{}, homes: map[string][]string{}, slip: slip, unknown: unknown}
 		c.root = root.describe(c)
 		return c
 	})

@@ -188,6 +188,6 @@ func (f *fields) unknown(n *node) {
 	case homes != nil && !slices.Contains(harmless, n.key):
 		f.add(severity, n.keyAt, "unknown-key", prefix+"; it belongs in "+either(homes))
 	default:
-		f.add(f.catalog.stray, n.keyAt, "unknown-key", prefix+`; expected `+either(f.keys)+`, or a name that starts with "x-"`)
+		f.add(f.catalog.unknown, n.keyAt, "unknown-key", prefix+`; expected `+either(f.keys)+`, or a name that starts with "x-"`)
 	}
 }

@@ -47,13 +47,13 @@ func (m *machine) numeral(s string) string {
 	}
 	m.charge(callCost + 2*len(s))
 	s = strings.ToLower(strings.Map(asciiDigit, s))
-	if !strings.Contains(s, "_") || strayUnderscore.MatchString(s) {
+	if !strings.Contains(s, "_") || badUnderscore.MatchString(s) {
 		return s
 	}
 	return strings.ReplaceAll(s, "_", "")
 }
 
-var strayUnderscore = regexp.MustCompile(`(^|[^0-9a-z])_|_($|[^0-9a-z])`)
+var badUnderscore = regexp.MustCompile(`(^|[^0-9a-z])_|_($|[^0-9a-z])`)
 
 func asciiDigit(c rune) rune {
 	if !unicode.IsDigit(c) {

@@ -46,7 +46,7 @@ func (e *Engine) decide(id, text string) {
 	decision, known := wire.ParseDecision(text)
 	if a := e.approval(); a == nil || a.ID != id {
 		if decision != wire.Deny {
-			e.s.stray(id)
+			e.s.unawaited(id)
 		}
 		e.ignore("approval", "no approval with the id %.120q is waiting, so nothing was done", id)
 		return

@@ -73,9 +73,9 @@ func (c *claims) sent(key string, at wire.Point, stands bool) {
 
 var approvalID = regexp.MustCompile(`^(([\w-]{1,64}-[0-9a-f]{20})-(\d{1,9}))(?:\.\d+)?$`)
 
-// stray notes a decision to allow a call that is not waiting. A reset may have
+// unawaited notes a decision to allow a call that is not waiting. A reset may have
 // brought it from a history in which the call was sent.
-func (c *claims) stray(id string) {
+func (c *claims) unawaited(id string) {
 	if m := approvalID.FindStringSubmatch(id); m != nil {
 		if n, _ := strconv.Atoi(m[3]); n >= c.next(m[2]) { // nine digits fit
 			c.suspect(m[1])
