@@ -63,6 +63,13 @@ func (h *HTTP) RoundTrip(req *http.Request, risk Risk) (resp *http.Response, sen
 		if err != nil {
 			return nil, sent, err
 		}
+		if err := PassGate(req.Context()); err != nil {
+			if reused {
+				c.Release()
+			}
+			h.pool.retire(c)
+			return nil, sent, err
+		}
 		resp, seen, err := c.send(req)
 		sent = sent || seen
 		again := err != nil && (!seen || risk == Safe && reused)

@@ -76,6 +76,9 @@ func (r *Runner) send(ctx context.Context, a Attempt) (result tool.Result) {
 		return tool.Unsent(err)
 	}
 	defer done()
+	if err := PassGate(ctx); err != nil {
+		return tool.Unsent(err)
+	}
 	timeout := a.Tool.Timeout.Duration()
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer within %v", timeout))
 	defer cancel()

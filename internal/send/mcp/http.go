@@ -60,7 +60,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	case x != nil && x.handshake && req.Method == http.MethodGet && !t.session.opened():
 		resp = t.optionalStream(req, cancel)
 	default:
-		resp, _, err = t.m.HTTP.RoundTrip(req, send.Safe)
+		resp, _, err = t.m.HTTP.RoundTrip(req.WithContext(send.WithGate(ctx, nil)), send.Safe) // this is not the call
 	}
 	if err != nil {
 		release()

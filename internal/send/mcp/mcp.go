@@ -84,6 +84,9 @@ func (m *Servers) Send(ctx context.Context, a send.Attempt) tool.Result {
 		return unsentBy(err)
 	}
 	return m.use(ctx, t, func(s *session, x *rpc) tool.Result {
+		if err := send.PassGate(ctx); err != nil {
+			return tool.Unsent(err)
+		}
 		x.key, x.risk = a.Key, send.RiskOf(a.Call)
 		// The SDK's reading of the answer loses the order of keys and the digits of
 		// long ids, so the rpc keeps the bytes.
