@@ -154,6 +154,9 @@ func sizeOf(data, sealed []byte) int {
 	return size
 }
 
+// ErrReservedID is in CheckSessionID's error for an id that would pose as a claim's or a task's.
+var ErrReservedID = errors.New("it would pass for one of offstage's own workflows")
+
 // CheckSessionID reports why id cannot name a session. Temporal's Go SDK sends
 // it in a gRPC header, which takes only printable ASCII.
 func CheckSessionID(id string) error {
@@ -162,6 +165,11 @@ func CheckSessionID(id string) error {
 	}
 	if id == "" || len(id) >= MaxIDBytes || strings.ContainsFunc(id, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return fmt.Errorf("%.80q cannot be a session's id, which takes 1 to %d printable ASCII characters", id, MaxIDBytes-1)
+	}
+	for _, prefix := range []string{ClaimIDPrefix, TaskIDPrefix} {
+		if strings.HasPrefix(id, prefix) {
+			return fmt.Errorf("%.80q cannot be a session's id: %w, which begin with %q", id, ErrReservedID, prefix)
+		}
 	}
 	return nil
 }

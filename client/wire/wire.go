@@ -12,6 +12,10 @@ const (
 	WorkflowType     = "DialogSession"
 	DefaultTaskQueue = "offstage"
 
+	// These begin the workflow ids of claims and of task_queue calls.
+	ClaimIDPrefix = "offstage-claim:"
+	TaskIDPrefix  = "offstage-task:"
+
 	// InputName is both the signal and the update.
 	InputName = "input"
 
@@ -111,6 +115,8 @@ type Failure struct {
 	Point
 	// Claim names an agent's call whose outcome is unknown, for a reset to resend.
 	Claim string `json:"claim,omitempty"`
+	// Late is set if the call's outcome was unknown, and has since been learned.
+	Late *LateAnswer `json:"late,omitempty"`
 }
 
 // Point is where work on an input began: the place that a reset goes back to.

@@ -2,6 +2,7 @@ package activities
 
 import (
 	"context"
+	"log/slog"
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
@@ -18,6 +19,7 @@ import (
 type Activities struct {
 	Keys   *seal.Keys
 	Client client.Client
+	Logger *slog.Logger
 	// Dispatch is shared with the worker's sessions. With Plain, new ones do not use it.
 	Dispatch *dispatch.Worker
 	Plain    bool

@@ -13,6 +13,7 @@ import (
 	"github.com/offstage/offstage/internal/activities/attempt"
 	"github.com/offstage/offstage/internal/claim"
 	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/internal/send"
 )
 
 const (
@@ -25,7 +26,7 @@ const (
 
 // sendOnce sends a call only if it wins the claim, and otherwise answers with
 // what the winner recorded. An error means that this attempt sent nothing.
-func (a *Activities) sendOnce(ctx context.Context, call tool.Call) (tool.Result, error) {
+func (a *Activities) sendOnce(ctx context.Context, call tool.Call, g attempt.Grant) (tool.Result, error) {
 	store, once, dispatch, firstRun := a.claims(ctx), call.Once, call.Dispatch, call.FirstRun
 	id := claim.ID{FirstRun: firstRun, Name: once.Tool}
 	if once.Undo {
@@ -38,7 +39,8 @@ func (a *Activities) sendOnce(ctx context.Context, call tool.Call) (tool.Result,
 
 	for ; ; id.N++ {
 		if refusal == nil || once.Replay {
-			won, err := a.take(ctx, id, call)
+			deadline := time.Now().Add(attempt.LeaseTime + call.Tool.Timeout.Duration())
+			won, err := a.take(ctx, id, call, deadline)
 			if err == nil && !won && call.Rejoins() {
 				won, err = a.holds(ctx, id, dispatch)
 			}
@@ -46,10 +48,10 @@ func (a *Activities) sendOnce(ctx context.Context, call tool.Call) (tool.Result,
 				return tool.Result{}, err
 			}
 			if won {
-				return a.sendClaimed(ctx, id, call, keyed), nil
+				return a.sendClaimed(ctx, id, call, keyed, claimGate(g.Lease, deadline))
 			}
 		}
-		held, r, err := a.awaitOutcome(ctx, id, dispatch)
+		held, r, err := a.awaitOutcome(ctx, id, dispatch, g.InDoubt)
 		switch {
 		case err != nil:
 			return tool.Result{}, err
@@ -74,11 +76,21 @@ func (a *Activities) sendOnce(ctx context.Context, call tool.Call) (tool.Result,
 	}
 }
 
-func (a *Activities) take(ctx context.Context, id claim.ID, call tool.Call) (won bool, err error) {
+// claimGate lets a request leave while its lease holds, and readers of its claim still wait for it.
+func claimGate(lease *attempt.Lease, deadline time.Time) send.Gate {
+	return func(ctx context.Context) error {
+		if err := lease.Check(ctx); err != nil || !attempt.Passed(deadline) {
+			return err
+		}
+		return attempt.ErrLapsed
+	}
+}
+
+func (a *Activities) take(ctx context.Context, id claim.ID, call tool.Call, deadline time.Time) (won bool, err error) {
 	info, token := activity.GetInfo(ctx), uuid.NewString()
 	holder := claim.Holder{
 		Session: info.WorkflowExecution.ID, Dispatch: call.Dispatch, Fingerprint: call.Fingerprint, Replay: call.Once.Replay,
-		Deadline: time.Now().Add(call.Tool.Timeout.Duration()),
+		Deadline: deadline,
 	}
 	err = attempt.Persist(ctx, claimPatience, func(ctx context.Context) error {
 		won, err = a.claims(ctx).Take(ctx, id, holder, info.TaskQueue, token)
@@ -93,8 +105,13 @@ func (a *Activities) holds(ctx context.Context, id claim.ID, dispatch string) (b
 	return held != nil && held.Holder.Dispatch == dispatch && held.Outcome == nil && !held.Abandoned && !held.Lifted, err
 }
 
-func (a *Activities) sendClaimed(ctx context.Context, id claim.ID, call tool.Call, keyed string) tool.Result {
-	r := a.Runner.Run(ctx, call, keyed)
+// sendClaimed records what came of the call, even if its claim has been abandoned. One
+// that lapsed is recorded as unsent, which lets the next attempt take another claim.
+func (a *Activities) sendClaimed(ctx context.Context, id claim.ID, call tool.Call, keyed string, gate send.Gate) (tool.Result, error) {
+	r, lapsed := a.write(ctx, call, keyed, gate)
+	if lapsed != nil && call.Rejoins() {
+		return r, lapsed // attempts at a task share a claim, and another may have started it
+	}
 	kept := r
 	kept.SentAt = time.Now()
 	outcome, err := json.Marshal(tool.NewOutput(a.Keys, kept))
@@ -104,11 +121,11 @@ func (a *Activities) sendClaimed(ctx context.Context, id claim.ID, call tool.Cal
 	if err != nil {
 		activity.GetLogger(ctx).Error("The outcome of a run_once call was not recorded; after a reset it will read as unknown", "Error", err)
 	}
-	return r
+	return r, lapsed
 }
 
 // awaitOutcome reads a claim, waiting while its holder may still be at work.
-func (a *Activities) awaitOutcome(ctx context.Context, id claim.ID, dispatch string) (*claim.Claim, tool.Result, error) {
+func (a *Activities) awaitOutcome(ctx context.Context, id claim.ID, dispatch string, inDoubt bool) (*claim.Claim, tool.Result, error) {
 	store, began := a.claims(ctx), time.Now()
 	for ; ; time.Sleep(claimPoll) {
 		held, err := store.Read(ctx, id)
@@ -116,7 +133,7 @@ func (a *Activities) awaitOutcome(ctx context.Context, id claim.ID, dispatch str
 			return nil, tool.Result{}, err
 		}
 		deadline := held.Holder.Deadline
-		if held.Holder.Dispatch == dispatch && activity.GetInfo(ctx).Attempt > 1 {
+		if held.Holder.Dispatch == dispatch && inDoubt {
 			deadline = began // the holder is this activity's last attempt, which fell silent
 		}
 		if held.Outcome == nil && !held.Abandoned && !held.Lifted {
@@ -149,20 +166,11 @@ func (a *Activities) recorded(held *claim.Claim) (tool.Result, error) {
 
 // standing returns the answer of a call's last claim, unless it has none or that was lifted.
 func (a *Activities) standing(ctx context.Context, store claim.Store, firstRun, name string) (tool.Result, error) {
-	var last *claim.Claim
-	for id := (claim.ID{FirstRun: firstRun, Name: name}); ; id.N++ {
-		held, err := store.Read(ctx, id)
-		switch {
-		case err != nil:
-			return tool.Result{}, err
-		case held != nil:
-			last = held
-		case last == nil || last.Lifted:
-			return tool.Result{}, nil
-		default:
-			return a.recorded(last)
-		}
+	last, err := store.Last(ctx, firstRun, name)
+	if err != nil || last == nil || last.Lifted {
+		return tool.Result{}, err
 	}
+	return a.recorded(last)
 }
 
 // undone reports whether the call that id claims has been, or may have been, taken back.

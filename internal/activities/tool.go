@@ -4,13 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/converter"
 
 	"github.com/offstage/offstage/internal/activities/attempt"
+	"github.com/offstage/offstage/internal/claim"
 	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/internal/send"
 )
 
 func (a *Activities) callAnyTool(ctx context.Context, args converter.EncodedValues) (tool.Output, error) {
@@ -21,41 +24,67 @@ func (a *Activities) callAnyTool(ctx context.Context, args converter.EncodedValu
 	return a.callTool(ctx, in)
 }
 
-// callTool is the activity of every tool. Temporal repeats an activity whose
-// worker dies, so only the first attempt knows that the request has not left.
+// callTool is the activity of every tool. Temporal repeats an activity whose worker
+// falls silent, and package attempt says what each attempt may then do.
 func (a *Activities) callTool(ctx context.Context, in tool.Input) (tool.Output, error) {
-	info := activity.GetInfo(ctx)
-	call, err := in.Open(a.Keys, info.WorkflowExecution.ID)
+	call, err := in.Open(a.Keys, activity.GetInfo(ctx).WorkflowExecution.ID)
 	if err != nil {
 		return tool.Output{}, cannotOpen(ctx, err)
 	}
 	if !in.Plain {
 		return a.Dispatch.Serve(ctx, in, call)
 	}
-	defer attempt.Heartbeat(ctx)()
+	act := attempt.Of(ctx, a.Client, a.Logger)
+	grant, stop, err := act.Begin(ctx, call, false)
+	if err != nil {
+		return tool.Output{}, err
+	}
 	// Once a request may have left, nothing but its own timeout stops it: hanging
 	// up would only lose the answer.
-	r, err := a.Send(context.WithoutCancel(ctx), call, info.Attempt > 1)
-	return tool.NewOutput(a.Keys, r), err
+	r, err := func() (tool.Result, error) {
+		defer stop()
+		return a.Send(context.WithoutCancel(ctx), call, grant)
+	}()
+	return act.End(ctx, call, tool.NewOutput(a.Keys, r), err)
 }
 
-// Send makes a call, unless that could be a second time. inDoubt means that
-// another worker may have sent it. An error means that nothing was sent.
-func (a *Activities) Send(ctx context.Context, call tool.Call, inDoubt bool) (r tool.Result, err error) {
+// Send makes a call, unless that could be a second time or is too late. An error
+// means that nothing was sent.
+func (a *Activities) Send(ctx context.Context, call tool.Call, g attempt.Grant) (r tool.Result, err error) {
 	switch {
 	case call.Once != nil:
-		if r, err = a.sendOnce(ctx, call); err != nil {
-			return r, err
+		if r, err = a.sendOnce(ctx, call, g); errors.Is(err, claim.ErrNotAClaim) {
+			r, err = tool.Unsent(err), nil
 		}
-	case inDoubt && !call.Safe() && !call.Rejoins():
+	case call.ReadOnly():
+		r = a.Runner.Run(ctx, call, call.FirstRun)
+	case g.InDoubt && call.Unrepeatable():
 		r = tool.Unknown(attempt.ErrWorkerLost)
 	default:
-		r = a.Runner.Run(ctx, call, call.FirstRun)
+		r, err = a.write(ctx, call, call.FirstRun, g.Lease.Check)
 	}
-	// A call that was sent ahead has the context of the activity before its own.
+	if err != nil {
+		return r, err
+	}
+	// A request that was sent ahead has the context of the activity before its own.
 	tags := map[string]string{"activity_type": call.Tool.ID, "tool": call.Tool.ID, "outcome": r.Outcome()}
 	metrics := activity.GetMetricsHandler(ctx).WithTags(tags)
 	metrics.Counter("offstage_tool_calls").Inc(1)
 	metrics.Timer("offstage_tool_latency").Record(time.Duration(r.MS) * time.Millisecond)
+	return r, nil
+}
+
+// write runs a call whose request must pass gate. If it does not, the result
+// is unsent and comes with attempt.ErrLapsed.
+func (a *Activities) write(ctx context.Context, call tool.Call, keyed string, gate send.Gate) (tool.Result, error) {
+	var lapsed atomic.Bool
+	r := a.Runner.Run(send.WithGate(ctx, func(ctx context.Context) error {
+		err := gate(ctx)
+		lapsed.Store(err != nil)
+		return err
+	}), call, keyed)
+	if r.Unsent && lapsed.Load() {
+		return r, attempt.ErrLapsed
+	}
 	return r, nil
 }

@@ -24,6 +24,8 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/converter"
 	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/offstage/offstage/client/wire"
 )
 
 // WorkflowType is that of a claim. Its one job is to stay open for as long as
@@ -39,6 +41,9 @@ const (
 	signalLifted    = "lifted"
 )
 
+// ErrNotAClaim is in the error of a read that finds another workflow under a claim's id.
+var ErrNotAClaim = errors.New("its id is taken by a workflow that is not a claim")
+
 // ID names one claim. A call's claims are numbered from 0, and it takes the
 // next only when the last was unsent, refused by the middleware, or lifted.
 type ID struct {
@@ -50,7 +55,7 @@ type ID struct {
 
 // String is the claim's workflow id. It has no "/", which Temporal's HTTP API cannot take.
 func (id ID) String() string {
-	return fmt.Sprintf("offstage-claim:%s:%s:%d", id.FirstRun, strings.ReplaceAll(url.PathEscape(id.Name), "%", "="), id.N)
+	return fmt.Sprintf("%s%s:%s:%d", wire.ClaimIDPrefix, id.FirstRun, strings.ReplaceAll(url.PathEscape(id.Name), "%", "="), id.N)
 }
 
 // Holder describes the attempt that took a claim.
@@ -58,7 +63,7 @@ type Holder struct {
 	Session string `json:"session"`
 	// Dispatch is the same for each attempt of one activity.
 	Dispatch string `json:"dispatch"`
-	// Deadline is when the call will have timed out, if its worker lives.
+	// Deadline is how long readers wait for an outcome. The request never leaves after it.
 	Deadline    time.Time `json:"deadline"`
 	Fingerprint string    `json:"fingerprint"`
 	Replay      bool      `json:"replay,omitempty"`
@@ -137,6 +142,9 @@ func (s Store) Read(ctx context.Context, id ID) (*Claim, error) {
 func (c *Claim) apply(event *historypb.HistoryEvent) error {
 	decode := converter.GetDefaultDataConverter().FromPayloads
 	if started := event.GetWorkflowExecutionStartedEventAttributes(); started != nil {
+		if started.GetWorkflowType().GetName() != WorkflowType {
+			return ErrNotAClaim
+		}
 		return decode(started.GetInput(), &c.Holder)
 	}
 	switch signal := event.GetWorkflowExecutionSignaledEventAttributes(); signal.GetSignalName() {
@@ -148,6 +156,20 @@ func (c *Claim) apply(event *historypb.HistoryEvent) error {
 		c.Lifted = true
 	}
 	return nil
+}
+
+// Last returns the latest of a call's claims, or nil if it has none.
+func (s Store) Last(ctx context.Context, firstRun, name string) (last *Claim, _ error) {
+	for id := (ID{FirstRun: firstRun, Name: name}); ; id.N++ {
+		c, err := s.Read(ctx, id)
+		if errors.Is(err, ErrNotAClaim) || err == nil && c == nil { // no call gets past such an id
+			return last, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		last = c
+	}
 }
 
 // Record keeps the outcome of the call, for whoever finds the claim taken.

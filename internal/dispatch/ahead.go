@@ -3,10 +3,7 @@ package dispatch
 import (
 	"context"
 	"encoding/json"
-	"sync"
 	"time"
-
-	"go.temporal.io/sdk/activity"
 
 	"github.com/offstage/offstage/internal/activities/attempt"
 	"github.com/offstage/offstage/internal/engine/tool"
@@ -17,33 +14,33 @@ const NameSendAhead = "offstage.SendAhead"
 
 // SendAhead sends a call and answers with its permit, or with none if it sent nothing.
 func (w *Worker) SendAhead(ctx context.Context, in tool.Input) (tool.Permit, error) {
-	o, ok := w.prepareAhead(ctx, in)
-	if !ok {
+	f := w.prepareAhead(ctx, in)
+	if f == nil {
 		return tool.Permit{}, nil
 	}
-	w.send(ctx, o)
-	return o.permit(o.call), nil
+	w.send(ctx, f, f.call)
+	return f.permit(), nil
 }
 
-// prepareAhead gives a call a permit and a courier, unless it had better wait for its activity.
-func (w *Worker) prepareAhead(ctx context.Context, in tool.Input) (_ outgoing, ok bool) {
-	run := activity.GetInfo(ctx).WorkflowExecution
-	call, err := in.Open(w.Keys, run.ID)
+// prepareAhead gives a call a permit and a courier. It returns nil if the call had
+// better wait for its activity, as a function must to run in that activity's context.
+func (w *Worker) prepareAhead(ctx context.Context, in tool.Input) *flight {
+	a := attempt.Of(ctx, w.Client, w.Logger)
+	call, err := in.Open(w.Keys, a.Session)
+	if err != nil || call.Rejoins() || call.Tool.InProcess() {
+		return nil
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if err != nil || call.Rejoins() || w.stopping {
-		return outgoing{}, false
+	f := w.issue(a, call)
+	if f == nil {
+		return nil
 	}
-	w.unplaced.Add(1)
-	f := w.issue(run.RunID, sync.OnceFunc(w.unplaced.Done))
-	context.AfterFunc(f.started, f.placed)
 	if call.Safe() {
-		time.AfterFunc(attempt.HeartbeatTimeout, f.placed) // it is not worth holding up a deploy for longer
+		time.AfterFunc(attempt.CallTimeout, f.placed) // it is not worth holding up a deploy for longer
 	}
-	call.Dispatch = f.dispatch
-	o := outgoing{flight: f, call: call}
-	w.dispatchCourier(ctx, o)
-	return o, true
+	w.dispatchCourier(f)
+	return f
 }
 
 // prediction is what a session has told its worker about the call after one.
@@ -60,19 +57,19 @@ func (w *Worker) expect(key flightKey, call tool.Call) {
 	w.predictions.Store(key, p)
 }
 
-// prepareNext prepares the call that a flight's answer leads to, if that can be known.
-func (w *Worker) prepareNext(ctx context.Context, o outgoing, out tool.Output) (next outgoing, ok bool) {
-	found, ok := w.predictions.LoadAndDelete(o.flightKey)
-	if !ok || o.err != nil {
-		return next, false
+// prepareNext prepares the call that a flight's answer leads to, or returns nil.
+func (w *Worker) prepareNext(f *flight, out tool.Output) *flight {
+	found, ok := w.predictions.LoadAndDelete(f.flightKey)
+	if !ok || f.err != nil {
+		return nil
 	}
 	p := found.(*prediction)
 	p.expiry.Stop()
-	in, ok := w.predict(p.next, out, o.call.FirstRun)
+	in, ok := w.predict(p.next, out, f.call.FirstRun)
 	if !ok {
-		return next, false
+		return nil
 	}
-	return w.prepareAhead(ctx, in)
+	return w.prepareAhead(f.sender, in)
 }
 
 // predict puts the answer and the next call through their stored forms, so that

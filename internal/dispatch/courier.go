@@ -2,40 +2,73 @@ package dispatch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
-
-	enumspb "go.temporal.io/api/enums/v1"
-	"go.temporal.io/sdk/activity"
-	"go.temporal.io/sdk/client"
 
 	"github.com/offstage/offstage/internal/activities/attempt"
 )
 
-// deliveryPatience is how long a courier waits for an activity, or for Temporal.
-const deliveryPatience = uncollected * 3 / 4
+// standBy gives a flight a courier soon, unless its session has been heard from by
+// then. It is for a flight whose fate rests on a workflow task that may be lost.
+func (w *Worker) standBy(f *flight) {
+	f.recallStandBy()
+	f.decided.Store(true)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.standBy = time.AfterFunc(attempt.HeartbeatInterval, func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if !w.stopped.Load() {
+			w.dispatchCourier(f)
+		}
+	})
+}
+
+func (f *flight) recallStandBy() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.standBy != nil {
+		f.standBy.Stop()
+	}
+}
+
+// stored notes that history holds the answer which a flight gave in the short lane.
+func (w *Worker) stored(key flightKey) {
+	if f, ok := w.find(key); ok {
+		f.recallStandBy()
+		f.recallCourier()
+		w.drop(f)
+	}
+}
 
 // dispatchCourier gives a flight a courier, unless it has one.
-func (w *Worker) dispatchCourier(ctx context.Context, o outgoing) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.recall != nil {
+func (w *Worker) dispatchCourier(f *flight) {
+	f.recallStandBy()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.recall != nil {
 		return
 	}
-	ctx, o.recall = context.WithCancel(context.WithoutCancel(ctx))
+	ctx, recall := context.WithCancel(context.Background())
+	f.recall = recall
 	w.couriers.Go(func() {
-		defer o.placed()
+		defer f.placed()
 		defer func() {
 			// The SDK does not guard this goroutine. The activity times out, and is retried.
 			if p := recover(); p != nil {
-				activity.GetLogger(ctx).Error("The worker panicked while delivering an answer", "Type", fmt.Sprintf("%T", p))
+				w.Logger.Error("The worker panicked while delivering an answer", "type", fmt.Sprintf("%T", p))
 			}
 		}()
-		if w.awaitAnswer(ctx, o) && w.awaitActivity(ctx, o.flight) {
-			w.deliver(ctx, o, o.dispatch)
+		w.awaitAnswer(ctx, f)
+		switch {
+		case w.awaitActivity(ctx, f):
+			w.deliver(f)
+		case ctx.Err() == nil && attempt.Passed(f.born.Add(attempt.WatchTime)):
+			f.activity.Late(ctx, f.call, f.result) // its activity may have come and gone
 		}
 		if ctx.Err() == nil {
-			o.recallCourier()
+			f.recallCourier()
 		}
 	})
 }
@@ -49,23 +82,27 @@ func (f *flight) recallCourier() {
 	}
 }
 
-// awaitAnswer keeps the flight's activity alive until the flight is done. It
-// reports false if the session never came to ask for the call.
-func (w *Worker) awaitAnswer(ctx context.Context, o outgoing) bool {
-	deadline := time.Now().Add(deliveryPatience)
-	for tick := time.Tick(attempt.HeartbeatInterval); ; {
+// awaitAnswer keeps the flight's activity alive until the flight is done. A courier
+// has no lease to send by, so a flight that the session has left unsent lapses.
+func (w *Worker) awaitAnswer(ctx context.Context, f *flight) {
+	deadline := time.Now().Add(attempt.Patience)
+	for wait := attempt.HeartbeatInterval - time.Since(f.born); ; wait = attempt.HeartbeatInterval / 2 {
 		select {
-		case <-o.done:
-			return true
-		case <-tick:
+		case <-f.done:
+			return
+		case <-time.After(wait):
 		}
 		lastLook := w.lastLook(deadline)
-		switch found := w.look(ctx, o.flight); {
-		case found == started:
-			w.send(ctx, o) // in case word that its permit was stored never came
-			w.beat(ctx, o.flight)
-		case (found == runOver || lastLook) && !o.sent.Load():
-			return false
+		found := f.look(ctx)
+		if found == attempt.Started || f.over(found) || lastLook {
+			f.lapse()
+		}
+		if found == attempt.Started {
+			defer f.activity.Hold(ctx, 0)()
+		}
+		if found == attempt.Started || found == attempt.RunOver {
+			<-f.done
+			return
 		}
 	}
 }
@@ -73,101 +110,70 @@ func (w *Worker) awaitAnswer(ctx context.Context, o outgoing) bool {
 // awaitActivity reports whether the flight's activity is there to be completed.
 // It lets a worker start the activity first, unless there may be none left to.
 func (w *Worker) awaitActivity(ctx context.Context, f *flight) bool {
-	deadline := time.Now().Add(deliveryPatience)
-	for wait := 2 * time.Millisecond; ; wait = min(2*wait, attempt.HeartbeatInterval/4) {
+	deadline := time.Now().Add(attempt.Patience)
+	for wait := 2 * time.Millisecond; ctx.Err() == nil; wait = min(2*wait, attempt.HeartbeatInterval/4) {
 		lastLook := w.lastLook(deadline)
-		if found := w.look(ctx, f); found >= started || lastLook {
-			return found == started || found == scheduled
+		if found := f.look(ctx); found == attempt.Started || f.over(found) || lastLook {
+			return found == attempt.Started || found == attempt.Scheduled
 		}
 		select {
 		case <-time.After(wait):
 		case <-f.started.Done():
 		case <-ctx.Done():
-			return false
 		}
 	}
+	return false
 }
 
 func (w *Worker) lastLook(deadline time.Time) bool {
 	return w.stopped.Load() || time.Now().After(deadline)
 }
 
-// stage is how far a flight's activity has got.
-type stage int
-
-const (
-	notScheduled stage = iota
-	scheduled
-	started
-	// runOver means that it will get no further.
-	runOver
-)
-
-// look finds a flight's activity.
-func (w *Worker) look(ctx context.Context, f *flight) stage {
+// look finds a flight's activity, unless that is known to have started.
+func (f *flight) look(ctx context.Context) attempt.Stage {
 	if f.started.Err() != nil {
-		return started
+		return attempt.Started
 	}
-	brief, cancel := context.WithTimeout(context.WithoutCancel(ctx), attempt.HeartbeatInterval/2)
-	defer cancel()
-	run, err := w.Client.DescribeWorkflowExecution(brief, activity.GetInfo(ctx).WorkflowExecution.ID, f.run)
-	if attempt.NotFound(err) || run.GetWorkflowExecutionInfo().GetCloseTime() != nil {
-		return runOver
-	}
-	found := notScheduled
-	if err != nil && w.beat(ctx, f) { // a busy cluster refuses the look first
-		found = started
-	}
-	for _, pending := range run.GetPendingActivities() {
-		switch {
-		case pending.GetActivityId() != f.dispatch:
-		case pending.GetState() == enumspb.PENDING_ACTIVITY_STATE_STARTED:
-			found = started
-		default:
-			found = scheduled
-		}
-	}
-	if found == started {
+	found := f.activity.Look(context.WithoutCancel(ctx))
+	if found == attempt.Started {
 		f.noteStarted()
 	}
 	return found
 }
 
-// beat reports whether the flight's activity took a heartbeat.
-func (w *Worker) beat(ctx context.Context, f *flight) bool {
-	ctx, cancel := context.WithTimeout(ctx, attempt.HeartbeatTimeout)
-	defer cancel()
-	info := activity.GetInfo(ctx)
-	return w.Client.RecordActivityHeartbeatByID(ctx, info.Namespace, info.WorkflowExecution.ID, f.run, f.dispatch) == nil
+// over reports whether the flight's activity will never come.
+func (f *flight) over(found attempt.Stage) bool {
+	return found == attempt.RunOver || found == attempt.Absent && f.decided.Load()
 }
 
-// deliver completes an activity with a flight's answer, and sends the next call ahead.
-func (w *Worker) deliver(ctx context.Context, o outgoing, activityID string) {
-	if o.err != nil {
-		w.drop(o.flight) // nothing was sent, so the next attempt starts afresh
+// deliver completes a flight's activity with its answer, and sends the next call ahead.
+func (w *Worker) deliver(f *flight) {
+	if f.err != nil {
+		w.drop(f) // nothing was sent, so the next attempt starts afresh
 	}
-	out := w.output(o)
-	next, ahead := w.prepareNext(ctx, o, out)
-	if ahead {
-		out.Next = next.permit(next.call)
+	if errors.Is(f.err, attempt.ErrLapsed) && !f.call.Unrepeatable() {
+		return // that attempt may have begun, and must not be failed
+	}
+	out := w.output(f)
+	next := w.prepareNext(f, out)
+	if next != nil {
+		out.Next = next.permit()
 		// A crash can do no more to these two than repeat them.
-		if o.call.Safe() && next.call.ReadOnly() {
-			w.send(ctx, next)
+		if f.call.Safe() && next.call.ReadOnly() {
+			w.send(f.sender, next, next.call)
 		}
 	}
-	info := activity.GetInfo(ctx)
-	err := attempt.Persist(ctx, deliveryPatience, func(ctx context.Context) error {
-		return w.Client.CompleteActivityByIDWithOptions(ctx, client.CompleteActivityByIDOptions{
-			Namespace: info.Namespace, WorkflowID: info.WorkflowExecution.ID, RunID: o.run, ActivityID: activityID, Result: out, Err: o.err,
-			// A payload codec may depend on these.
-			ActivityType: o.call.Tool.ID, WorkflowType: info.WorkflowType.Name, TaskQueue: info.TaskQueue,
-		})
-	})
-	if err != nil {
-		return // if it was stored after all, the next call's courier finds that out
+	asked := time.Now()
+	stored := f.activity.Complete(context.Background(), f.call, out, f.err)
+	if stored {
+		w.drop(f)
 	}
-	w.drop(o.flight)
-	if ahead {
-		w.send(ctx, next) // history holds its permit, and the answer that led to it
+	switch {
+	case next == nil:
+	case stored:
+		next.grant.Lease.Confirmed(asked)
+		w.send(f.sender, next, next.call) // history holds its permit, and the answer that led to it
+	default:
+		next.decided.Store(true) // if it was stored after all, its courier finds that out
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/offstage/offstage/internal/activities/attempt"
 	"github.com/offstage/offstage/internal/engine/tool"
 )
 
@@ -22,15 +23,22 @@ const (
 
 // lane is the state of the short lane in one workflow task.
 type lane struct {
-	task  int
-	spent time.Duration
+	task    int
+	started time.Time
+	spent   time.Duration
 	// used means that the task holds an answer, and unsafe that its call is not safe.
 	used, unsafe bool
+	// permit is that call's.
+	permit tool.Permit
 }
 
 func (s *Session) laneNow() *lane {
 	if task := workflow.GetInfo(s.ctx).GetCurrentHistoryLength(); s.lane.task != task {
-		s.lane = lane{task: task}
+		if p := s.lane.permit; p.ID != "" && s.worker != nil {
+			//workflowcheck:ignore replay compares none of this
+			s.worker.stored(flightKey{p.Run, p.ID})
+		}
+		s.lane = lane{task: task, started: workflow.Now(s.ctx)}
 	}
 	return &s.lane
 }
@@ -61,22 +69,30 @@ func (s *Session) shortLane(call tool.Call, summary string, in tool.Input) tool.
 		return tool.Output{Pending: true, Permit: in.Permit}
 	}
 	// Before a call leaves, history must hold the permit that keeps it from being
-	// repeated, and the answer of any earlier call that cannot be.
+	// repeated, and the answer of any earlier call that cannot be. Before a write
+	// does, it must hold all that the write was built from, or a second try could differ.
 	switch {
 	case in.Permit.ID != "":
 	case !call.Safe():
+		call.FirstRun = in.FirstRun
 		in.Permit = s.issuePermit(call)
 		s.commit("stores the permit for " + call.Tool.ID)
 	case l.unsafe:
 		s.commit(storesAnswer)
+	case !call.ReadOnly() && s.version.StoresBeforeEveryWrite():
+		s.commit("stores what " + call.Tool.ID + " was built from")
 	}
 
+	in.Task = tool.Task{Started: s.laneNow().started, Timeout: workflow.GetInfo(s.ctx).WorkflowTaskTimeout}
 	var out tool.Output
 	if err := s.local(call.Tool.ID, summary, in).Get(s.ctx, &out); err != nil {
 		return tool.Output{Pending: true, Permit: in.Permit}
 	}
 	l = s.laneNow()
 	l.spent, l.used, l.unsafe = l.spent+out.Waited, true, !call.Safe()
+	if l.unsafe && !out.Pending {
+		l.permit = in.Permit
+	}
 	return out
 }
 
@@ -91,8 +107,12 @@ func (s *Session) local(name, summary string, in tool.Input) workflow.Future {
 
 func (s *Session) issuePermit(call tool.Call) (p tool.Permit) {
 	err := workflow.SideEffectWithOptions(s.ctx, workflow.SideEffectOptions{Summary: "permit for " + call.Tool.ID}, func(workflow.Context) any {
+		info := workflow.GetInfo(s.ctx)
 		//workflowcheck:ignore this is a side effect
-		return s.worker.issue(s.runID(), func() {}).permit(call)
+		return s.worker.permitInLane(attempt.Activity{
+			Namespace: info.Namespace, Session: info.WorkflowExecution.ID, Run: info.WorkflowExecution.RunID,
+			WorkflowType: info.WorkflowType.Name, TaskQueue: info.TaskQueueName,
+		}, call)
 	}).Get(&p)
 	if err != nil {
 		panic(err) // the task fails, and waits for a worker whose codec can read it

@@ -76,9 +76,8 @@ func (s *Session) sendAhead(call tool.Call, in tool.Input, options workflow.Acti
 		s.worker.expect(flightKey{s.runID(), in.Dispatch()}, call)
 	}
 	//workflowcheck:ignore
-	if _, held := s.worker.find(flightKey{in.Permit.Run, in.Permit.ID}); in.Permit.Run == s.runID() && !held {
-		options.HeartbeatTimeout /= 2 // its holder has missed a workflow task already
-	}
+	_, held := s.worker.find(flightKey{in.Permit.Run, in.Permit.ID})
+	in.Stray = in.Permit.Run == s.runID() && !held
 	return in, options
 }
 

@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"context"
+	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,125 +19,134 @@ import (
 type Worker struct {
 	Keys   *seal.Keys
 	Client client.Client
-	// Send makes a call. inDoubt means that another worker may have sent it.
-	Send func(ctx context.Context, call tool.Call, inDoubt bool) (tool.Result, error)
+	Logger *slog.Logger
+	// Send makes a call. An error means that it sent nothing.
+	Send func(context.Context, tool.Call, attempt.Grant) (tool.Result, error)
 
 	flights     sync.Map // flightKey → *flight
 	predictions sync.Map // flightKey → *prediction
 	timings     sync.Map // timingKey → about how long the tool takes
 
-	// mu orders sending ahead against stopping.
+	// mu orders issuing permits and starting couriers against stopping.
 	mu       sync.Mutex
 	stopping bool
-	// unplaced counts the calls that were sent ahead and have no activity yet.
+	// unplaced counts the permits whose calls the session has yet to reach.
 	unplaced sync.WaitGroup
 	couriers sync.WaitGroup
 	// stopped means that this worker will schedule no more activities.
 	stopped atomic.Bool
 }
 
-// outgoing is a flight together with what it is to send.
-type outgoing struct {
-	*flight
-	call    tool.Call
-	inDoubt bool
-}
-
-// Serve is the body of a call's activity, local or ordinary. Only the holder of its
-// permit, or else an ordinary activity's first attempt, knows that the call has not left.
+// Serve is the body of a call's activity, local or ordinary.
 func (w *Worker) Serve(ctx context.Context, in tool.Input, call tool.Call) (tool.Output, error) {
-	info := activity.GetInfo(ctx)
-	key := flightKey{info.WorkflowExecution.RunID, call.Dispatch}
-	hasPermit := in.Permit.Run == key.run // a reset voids it
-
-	f, here := w.find(key)
-	switch {
-	case here:
+	info, act := activity.GetInfo(ctx), attempt.Of(ctx, w.Client, w.Logger)
+	hasPermit := in.Permit.Run == act.Run // a reset voids it
+	f, here := w.find(flightKey{act.Run, call.Dispatch})
+	if here {
 		f.placed()
+	}
+	switch {
+	case info.IsLocalActivity && here:
+		return w.waitBriefly(ctx, f, in, call), nil
 	case info.IsLocalActivity && (hasPermit || !call.Safe()):
 		return tool.Output{Pending: true, Permit: in.Permit}, nil
-	case hasPermit && info.Attempt == 1:
+	case info.IsLocalActivity:
+		act.ID = call.Dispatch
+		return w.waitBriefly(ctx, w.join(newFlight(act, call)), in, call), nil
+	case here && hasPermit:
+		f.grant.Lease.Serve(ctx, w.Client)
+		w.send(ctx, f, call)
+		f.noteStarted()
+		w.dispatchCourier(f)
+		return tool.Output{}, activity.ErrResultPending
+	case hasPermit && info.Attempt == 1 && !in.Stray:
 		// The holder completes this activity, or else falls silent and it is retried.
 		return tool.Output{}, activity.ErrResultPending
-	default:
-		f = w.join(&flight{flightKey: key, placed: func() {}})
 	}
-	o := outgoing{flight: f, call: call, inDoubt: !f.issued && info.Attempt > 1}
-	w.send(ctx, o)
-	if info.IsLocalActivity {
-		return w.waitBriefly(ctx, o, in), nil
-	}
-	f.noteStarted()
-	if hasPermit {
-		w.dispatchCourier(ctx, o)
-		return tool.Output{}, activity.ErrResultPending
-	}
-	return w.wait(ctx, o)
+	return w.wait(ctx, act, call, hasPermit)
 }
 
 // send starts a flight, unless it has been started. Only the call's own timeout stops it.
-func (w *Worker) send(ctx context.Context, o outgoing) {
-	o.start(func() (tool.Result, error) {
+func (w *Worker) send(ctx context.Context, f *flight, call tool.Call) {
+	ctx = context.WithoutCancel(ctx)
+	f.start(func() (tool.Result, error) {
+		f.sender = ctx
 		began := time.Now()
-		r, err := w.Send(context.WithoutCancel(ctx), o.call, o.inDoubt)
-		if !r.Recorded && !o.inDoubt {
-			w.noteTiming(o.call.Tool, time.Since(began))
+		r, err := w.Send(ctx, call, f.grant)
+		if !r.Recorded && !f.grant.InDoubt && err == nil {
+			w.noteTiming(call.Tool, time.Since(began))
 		}
 		return r, err
 	})
 }
 
 // output is the answer of a flight that is done.
-func (w *Worker) output(o outgoing) tool.Output {
-	out := tool.NewOutput(w.Keys, o.result)
-	out.Quick = len(w.Quick(o.call.Tool)) > 0
+func (w *Worker) output(f *flight) tool.Output {
+	out := tool.NewOutput(w.Keys, f.result)
+	out.Quick = len(w.Quick(f.call.Tool)) > 0
 	return out
 }
 
-// wait serves an ordinary activity whose call has no permit.
-func (w *Worker) wait(ctx context.Context, o outgoing) (tool.Output, error) {
+// wait serves an ordinary activity whose call has no flight here.
+func (w *Worker) wait(ctx context.Context, act attempt.Activity, call tool.Call, hasPermit bool) (tool.Output, error) {
+	grant, stop, err := act.Begin(ctx, call, hasPermit)
+	if err != nil {
+		return tool.Output{}, err
+	}
+	f := newFlight(act, call)
+	f.dispatch, f.grant = call.Dispatch, grant
+	w.send(ctx, f, call)
 	// A task needs a running worker to finish, so a stopping one hands it over.
 	var stopping <-chan struct{}
-	if o.call.Rejoins() {
+	if call.Rejoins() {
 		stopping = activity.GetWorkerStopChannel(ctx)
 	}
-	defer attempt.Heartbeat(ctx)()
 	select {
-	case <-o.done:
+	case <-f.done:
+		stop()
 	case <-stopping:
+		stop()
 		return tool.Output{}, attempt.ErrWorkerLost
 	}
-	if _, predicted := w.predictions.Load(o.flightKey); predicted {
-		w.deliver(context.WithoutCancel(ctx), o, activity.GetInfo(ctx).ActivityID)
+	if _, predicted := w.predictions.Load(f.flightKey); predicted && f.err == nil {
+		w.deliver(f)
 		return tool.Output{}, activity.ErrResultPending
 	}
-	// This answer may never reach Temporal, as when the server restarts. That of a
-	// call which is not safe is kept for the next attempt to collect.
-	if o.err != nil || ctx.Err() == nil && o.call.Safe() {
-		w.drop(o.flight)
-	}
-	return w.output(o), o.err
+	return act.End(ctx, call, w.output(f), f.err)
 }
 
 // waitBriefly serves a local activity, during which the session cannot answer
 // queries. A call that outlasts the wait goes on, under a permit.
-func (w *Worker) waitBriefly(ctx context.Context, o outgoing, in tool.Input) tool.Output {
+func (w *Worker) waitBriefly(ctx context.Context, f *flight, in tool.Input, call tool.Call) tool.Output {
 	began := time.Now()
+	f.grant.Lease.Started(in.Task.Started, in.Task.Timeout)
+	if !call.ReadOnly() && !f.sent.Load() && !f.grant.Lease.Holds() {
+		// The workflow task may have been given to another worker. If not, it schedules an activity.
+		if f.issued {
+			w.dispatchCourier(f)
+		} else {
+			w.drop(f)
+		}
+		return tool.Output{Pending: true, Permit: in.Permit}
+	}
+	w.send(ctx, f, call)
 	select {
-	case <-o.done:
-		if o.err != nil {
+	case <-f.done:
+		if f.err != nil {
 			break // only an ordinary activity is retried
 		}
-		o.recallCourier()
-		// If this workflow task fails, a call with a permit is collected again.
-		if !o.issued {
-			w.drop(o.flight)
+		f.recallCourier()
+		// If this workflow task is lost, a call that is not safe is collected again, or delivered.
+		if call.Safe() {
+			w.drop(f)
+		} else {
+			w.standBy(f)
 		}
-		out := w.output(o)
+		out := w.output(f)
 		out.Request, out.Waited = in.Request, time.Since(began)
 		return out
 	case <-time.After(in.Wait):
 	}
-	w.dispatchCourier(ctx, o)
-	return tool.Output{Pending: true, Permit: o.permit(o.call), Waited: time.Since(began)}
+	w.dispatchCourier(f)
+	return tool.Output{Pending: true, Permit: f.permit(), Waited: time.Since(began)}
 }

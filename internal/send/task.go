@@ -62,7 +62,7 @@ func (t Tasks) Send(ctx context.Context, a Attempt) tool.Result {
 		task.Argument.Slots, task.Argument.Results = a.View.Slots.Clone(), a.View.Results.Clone()
 	}
 	run, err := t.Client.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
-		ID: "offstage-task:" + a.Dispatch, TaskQueue: t.TaskQueue,
+		ID: wire.TaskIDPrefix + a.Dispatch, TaskQueue: t.TaskQueue,
 		StaticSummary:            tool.Clip(a.Tool.ID+" for "+a.Session, 150),
 		WorkflowIDReusePolicy:    enumspb.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
 		WorkflowExecutionTimeout: time.Until(deadline) + taskGrace,

@@ -3,6 +3,7 @@ package wiring
 
 import (
 	"cmp"
+	"log/slog"
 	"time"
 
 	"go.temporal.io/sdk/worker"
@@ -35,7 +36,8 @@ func Options(o worker.Options) worker.Options {
 // Register fills in what flows and acts share, and adds both to w. It returns what
 // to stop w with, which waits up to patience for the calls that have left.
 func Register(w worker.Worker, flows *workflows.Workflows, acts *activities.Activities, patience time.Duration) (stop func()) {
-	acts.Dispatch = &dispatch.Worker{Keys: acts.Keys, Client: acts.Client, Send: acts.Send}
+	acts.Logger = cmp.Or(acts.Logger, slog.New(slog.DiscardHandler))
+	acts.Dispatch = &dispatch.Worker{Keys: acts.Keys, Client: acts.Client, Logger: acts.Logger, Send: acts.Send}
 	flows.Keys, flows.Snapshots, flows.Dispatch = acts.Keys, acts.Library.Snapshots, acts.Dispatch
 	flows.Register(w)
 	acts.Register(w)

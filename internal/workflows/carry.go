@@ -45,6 +45,7 @@ type carry struct {
 	Waiting  []carriedWaiting `json:"waiting"`
 	Unnamed  int              `json:"unnamed"`
 	Recent   []wire.Received  `json:"recent,omitempty"`
+	Unknowns []unknownCall    `json:"unknowns,omitempty"`
 }
 
 type dispatched = dispatch.State
@@ -98,7 +99,7 @@ func (s *session) carry(withTurns bool) carry {
 		Format: carryFormat, Snapshot: s.book.Snapshot, State: s.engine.Carry(), dispatched: s.dispatch.State, Plain: s.plain, StartedWith: s.startedWith,
 		Attributes: s.attributes, Began: s.began, Opening: s.inbox.opening.turn, Unnamed: s.inbox.unnamed, Recent: s.inbox.recent,
 	}
-	c.Snapshot.Sealed = nil
+	c.Snapshot.Sealed, c.Unknowns = nil, s.unknowns
 	for _, id := range s.inbox.finished {
 		switch t := s.inbox.byID[id]; {
 		case !s.inbox.repeats(id):
@@ -143,5 +144,5 @@ func (s *session) resume(state, book []byte) {
 		}
 		s.inbox.add(t)
 	}
-	s.inbox.recent = c.Recent
+	s.inbox.recent, s.unknowns = c.Recent, c.Unknowns
 }

@@ -50,7 +50,9 @@ func (s *session) tryClose() (result wire.Result, closed bool, err error) {
 func failureMessage(failures []wire.Failure) string {
 	messages := make([]string, len(failures))
 	for i, f := range failures {
-		messages[i] = f.Message
+		if messages[i] = f.Message; f.Late != nil {
+			messages[i] += " (a late answer says that " + f.Late.String() + ")"
+		}
 	}
 	return tool.Clip(strings.Join(messages, "; "), 2<<10)
 }
@@ -70,7 +72,11 @@ func (s *session) audit() bool {
 }
 
 func (s *session) failures() []wire.Failure {
-	failures := append(s.engine.Failures(), s.dispatch.Unasked...)
+	failures := s.engine.Failures()
+	for i, f := range failures {
+		failures[i] = s.withLate(f)
+	}
+	failures = append(failures, s.dispatch.Unasked...)
 	for _, f := range s.orphans {
 		if slices.Contains(s.engine.Uncalled(), f.Tool) {
 			failures = append(failures, f)

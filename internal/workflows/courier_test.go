@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -25,30 +26,37 @@ import (
 // newPair is a cluster with no eager activities at its worst: one worker, which
 // connects by the relay, runs the session, and another gets every activity.
 func newPair(t *testing.T, by relay) *rig {
-	r := newRig(t, chain, func(r *rig) {
-		r.workerClient = r.dial(func(ctx context.Context, request any, send func() error) error {
-			switch request := request.(type) {
-			case *workflowservice.PollActivityTaskQueueRequest:
-				return noTask(ctx)
-			case *workflowservice.RespondWorkflowTaskCompletedRequest:
-				for _, command := range request.GetCommands() {
-					if schedule := command.GetScheduleActivityTaskCommandAttributes(); schedule != nil {
-						schedule.RequestEagerExecution = false
-					}
+	r := newRig(t, chain, func(r *rig) { r.workerClient = r.dial(sessionsOnly(by)) })
+	t.Cleanup(r.startWorkerOn(r.dial(activitiesOnly(directly))).Stop)
+	r.start()
+	return r
+}
+
+func directly(_ context.Context, _ any, send func() error) error { return send() }
+
+func sessionsOnly(by relay) relay {
+	return func(ctx context.Context, request any, send func() error) error {
+		switch request := request.(type) {
+		case *workflowservice.PollActivityTaskQueueRequest:
+			return noTask(ctx)
+		case *workflowservice.RespondWorkflowTaskCompletedRequest:
+			for _, command := range request.GetCommands() {
+				if schedule := command.GetScheduleActivityTaskCommandAttributes(); schedule != nil {
+					schedule.RequestEagerExecution = false
 				}
 			}
-			return by(ctx, request, send)
-		})
-	})
-	other := r.startWorkerOn(r.through(func(ctx context.Context, request any) error {
+		}
+		return by(ctx, request, send)
+	}
+}
+
+func activitiesOnly(by relay) relay {
+	return func(ctx context.Context, request any, send func() error) error {
 		if _, ok := request.(*workflowservice.PollWorkflowTaskQueueRequest); ok {
 			return noTask(ctx)
 		}
-		return nil
-	}))
-	t.Cleanup(other.Stop)
-	r.start()
-	return r
+		return by(ctx, request, send)
+	}
 }
 
 // noTask stands in for a poll that gets nothing.
@@ -168,21 +176,71 @@ func TestDeliveryGivesACodecItsContext(t *testing.T) {
 }
 
 func TestCallSentAheadInVainFailsTheSession(t *testing.T) {
-	t.Parallel()
-	r := newRig(t, chain, func(r *rig) {
-		r.options.StopTimeout = time.Second // that call's answer has nowhere to go
-		r.workerClient = r.through(func(_ context.Context, request any) error {
-			if answer, ok := request.(*workflowservice.RespondActivityTaskCompletedByIdRequest); ok {
-				result := answer.GetResult().GetPayloads()[0]
-				result.Data = bytes.Replace(result.GetData(), []byte(`"tool":"order"`), []byte(`"tool":"refund"`), 1)
-			}
-			return nil
+	for name, c := range map[string]struct{ permit, altered, want string }{
+		"another tool":    {`"tool":"order"`, `"tool":"refund"`, "refund was sent ahead"},
+		"another request": {`"fingerprint":"`, `"fingerprint":"other`, "order was sent ahead"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, chain, func(r *rig) {
+				r.options.StopTimeout = time.Second // that call's answer has nowhere to go
+				r.workerClient = r.through(func(_ context.Context, request any) error {
+					if answer, ok := request.(*workflowservice.RespondActivityTaskCompletedByIdRequest); ok {
+						result := answer.GetResult().GetPayloads()[0]
+						result.Data = bytes.Replace(result.GetData(), []byte(c.permit), []byte(c.altered), 1)
+					}
+					return nil
+				})
+			})
+			r.start()
+			r.send(goTo("all", "1"))
+			r.signal(wire.Input{Kind: wire.KindEnd})
+			_, err := r.session.Result(r.ctx)
+			require.ErrorIs(t, err, client.ErrFailed)
+			require.ErrorContains(t, err, c.want)
 		})
-	})
-	r.start()
-	r.send(goTo("all", "1"))
-	r.signal(wire.Input{Kind: wire.KindEnd})
-	_, err := r.session.Result(r.ctx)
-	require.ErrorIs(t, err, client.ErrFailed)
-	require.ErrorContains(t, err, "refund was sent ahead")
+	}
+}
+
+// The worker that takes the task over lacks the permit.
+func TestHolderSpeaksUpWhenItsWorkflowTaskIsLost(t *testing.T) {
+	for name, c := range map[string]struct {
+		holds  string
+		stored bool
+	}{
+		"with the answer":        {"LocalActivity", false},
+		"after storing a permit": {"offstage.Commit", true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var losing, lost atomic.Bool
+			r := newRig(t, chain, func(r *rig) {
+				r.workerClient = r.dial(func(ctx context.Context, request any, send func() error) error {
+					switch request := request.(type) {
+					case *workflowservice.PollWorkflowTaskQueueRequest, *workflowservice.PollActivityTaskQueueRequest:
+						if lost.Load() {
+							return noTask(ctx)
+						}
+					case *workflowservice.RespondWorkflowTaskCompletedRequest:
+						if strings.Contains(request.String(), c.holds) && losing.CompareAndSwap(true, false) {
+							if lost.Store(true); c.stored {
+								_ = send()
+							}
+							return status.Error(codes.InvalidArgument, "lost on the way")
+						}
+					}
+					return send()
+				})
+			})
+			r.start()
+			r.quickly("post", "order")
+			calls := len(r.seen("/order"))
+			losing.Store(true)
+			r.signal(goTo("post", "1"))
+			r.eventually("the task is lost", lost.Load)
+			t.Cleanup(r.startWorkerOn(r.temporal).Stop)
+			r.requireAllOK(r.await("1"), "order")
+			require.Len(t, r.seen("/order"), calls+1)
+		})
+	}
 }

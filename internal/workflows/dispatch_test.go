@@ -13,6 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/activity"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -20,6 +21,7 @@ import (
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/claim"
 	"github.com/offstage/offstage/internal/dispatch"
+	"github.com/offstage/offstage/worker"
 )
 
 // chain has a checkpoint for each order of calls. Later steps read earlier answers.
@@ -29,18 +31,27 @@ journeys:
   j:
     checkpoints:
       - id: ask
-        advance_when: [{when: a, to: j.get}, {when: b, to: j.post}, {when: c, to: j.all}, {when: d, to: j.post_get}, {when: e, to: j.fail}]
+        advance_when: [{when: a, to: j.get}, {when: b, to: j.post}, {when: c, to: j.all}, {when: d, to: j.post_get}, {when: e, to: j.fail},
+          {when: f, to: j.put}, {when: g, to: j.get_put}, {when: h, to: j.once}]
       - {id: get, pipeline: get, advance_when: &back [{when: pipeline.ok, judge: expr, to: j.ask}], on_failure: j.ask}
       - {id: post, pipeline: post, advance_when: *back, on_failure: j.ask}
       - {id: all, pipeline: all, advance_when: *back, on_failure: j.ask}
       - {id: post_get, pipeline: post_get, advance_when: *back, on_failure: j.ask}
       - {id: fail, pipeline: fail, advance_when: *back, on_failure: j.ask}
+      - {id: put, pipeline: put, advance_when: *back, on_failure: j.ask}
+      - {id: get_put, pipeline: get_put, advance_when: *back, on_failure: j.ask}
+      - {id: once, pipeline: once, advance_when: *back, on_failure: j.ask}
 tools:
   - {id: find, url: "{{ env.BASE }}/find", store_response_as: found}
   - {id: price, url: "{{ env.BASE }}/price?of={{ results.found.data.id }}", store_response_as: priced}
   - {id: order, method: POST, url: "{{ env.BASE }}/order", body: {at: "{{ results.priced.data.price if results.priced is defined else 0 }}"}}
   - {id: mend, url: "{{ env.BASE }}/mend"}
+  - {id: set, method: PUT, idempotent: true, url: "{{ env.BASE }}/set", body: {to: "{{ results.found.data.id if results.found is defined else 0 }}"}}
+  - {id: charge, method: POST, run_once: true, url: "{{ env.BASE }}/charge"}
 pipelines:
+  - {id: put, steps: [{tool: set}]}
+  - {id: get_put, steps: [{tool: find}, {tool: set}]}
+  - {id: once, steps: [{tool: charge}]}
   - {id: get, steps: [{tool: find}]}
   - {id: post, steps: [{tool: order}]}
   - {id: all, steps: [{tool: find}, {tool: price}, {tool: order}]}
@@ -254,4 +265,37 @@ func TestQuickChargeIsClaimedLikeAnyOther(t *testing.T) {
 	r.resetAsTheUIDoes()
 	require.True(t, r.await("pay").Tools[1].Recorded)
 	require.Len(t, r.seen("/charge"), charges)
+}
+
+func TestIdempotentWriteIsNotBuiltTwice(t *testing.T) {
+	t.Parallel()
+	var losing atomic.Bool
+	r := newRig(t, chain, func(r *rig) {
+		r.workerClient = r.through(func(_ context.Context, request any) error {
+			task, ok := request.(*workflowservice.RespondWorkflowTaskCompletedRequest)
+			if ok && strings.Contains(task.String(), "LocalActivity") && losing.CompareAndSwap(true, false) {
+				return status.Error(codes.InvalidArgument, "lost on the way")
+			}
+			return nil
+		})
+	})
+	r.on("/find", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintf(w, `{"id": %d}`, len(r.seen("/find"))) })
+	r.start()
+	require.Equal(t, []string{"[find]", "offstage.Commit", "[set]"}, r.quickly("get_put", "find", "set"))
+	writes := len(r.seen("/set"))
+	losing.Store(true)
+	r.signal(goTo("get_put", "1"))
+	r.requireAllOK(r.await("1"), "find", "set")
+	require.Len(t, r.seen("/set"), writes+1)
+}
+
+func TestFunctionRunsInItsOwnActivity(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, strings.Replace(chain, `{id: price, url: "{{ env.BASE }}/price?of={{ results.found.data.id }}",`, "{id: price, type: function,", 1))
+	worker.Func(r.worker, "price", func(ctx context.Context, _ worker.Call, _ struct{}) (map[string]string, error) {
+		return map[string]string{"price": activity.GetInfo(ctx).ActivityType.Name}, nil
+	})
+	r.start()
+	r.requireAllOK(r.send(goTo("all", "1")), "find", "price", "order")
+	require.JSONEq(t, `{"at": "price"}`, r.seen("/order")[0].body)
 }

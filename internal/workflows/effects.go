@@ -39,13 +39,11 @@ func (fx effects) CallTool(call tool.Call) tool.Result {
 	if err != nil && !fx.dispatch.SentAhead(call) {
 		return tool.Unsent(err)
 	}
-	ordinary := func(in tool.Input, options workflow.ActivityOptions) (out tool.Output) {
-		if err := fx.execute(call.Tool.ID, options, in, &out); err != nil {
-			return tool.Output{Result: tool.Unknown(err)}
-		}
-		return out
+	ordinary := func(in tool.Input, options workflow.ActivityOptions) tool.Output {
+		return fx.ordinary(call, in, options)
 	}
 	options := activityOptions(tool.Clip(strings.TrimSpace(call.Shown.Method+" "+call.Shown.URL), 150), call.Tool.Timeout.Duration())
+	options.HeartbeatTimeout = attempt.CallTimeout
 	var out tool.Output
 	if in.Plain = fx.plain; in.Plain {
 		out = ordinary(in, options)
@@ -54,7 +52,31 @@ func (fx effects) CallTool(call tool.Call) tool.Result {
 	}
 	r, err := out.Open(fx.Keys)
 	waitForAnotherWorker(err)
+	if !call.Safe() {
+		fx.expectLate(call, out)
+	}
 	return r
+}
+
+// maxLapses keeps a worker that never hears from Temporal in time from trying for ever.
+const maxLapses = 5
+
+// ordinary runs a call's ordinary activity, and another if its holder let the call lapse.
+func (fx effects) ordinary(call tool.Call, in tool.Input, options workflow.ActivityOptions) tool.Output {
+	hears := fx.version.HearsFromHolders()
+	for lapses := 1; ; lapses++ {
+		if hears && call.Unrepeatable() && in.Permit.ID == "" {
+			in = in.Announce(fx.Keys, call)
+		}
+		var out tool.Output
+		if err := fx.execute(call.Tool.ID, options, in, &out); err != nil {
+			return tool.Output{Result: tool.Unknown(err)}
+		}
+		if !out.Lapsed || !hears || lapses == maxLapses {
+			return out
+		}
+		in.Permit, in.Stray, options.ActivityID = tool.Permit{}, false, ""
+	}
 }
 
 func (fx effects) Judge(named string, prompt model.Request) (*wire.Verdict, error) {

@@ -54,6 +54,8 @@ type session struct {
 	// orphans are the run_once calls that the audit found another history made.
 	orphans []wire.Failure
 	audited bool
+	// unknowns are the latest calls that were given up.
+	unknowns []unknownCall
 }
 
 // dialogSession is the workflow. The last two arguments come from continue-as-new.
@@ -79,7 +81,7 @@ func (s *session) begin(start converter.RawValue, carried, book []byte) (wire.Re
 	}
 	if err == nil {
 		// This worker may be unable even to report such a session, so it logs it, and calls nothing.
-		if err = wire.CheckSessionID(workflow.GetInfo(s.ctx).WorkflowExecution.ID); err != nil {
+		if err = s.version.CheckSessionID(workflow.GetInfo(s.ctx).WorkflowExecution.ID); err != nil {
 			workflow.GetLogger(s.ctx).Error("The session cannot run; terminate it and start it under another id", "Error", err)
 		}
 	}
@@ -122,6 +124,7 @@ func (s *session) openBook(snap snapshot.Snapshot) {
 func (s *session) run() (wire.Result, error) {
 	for {
 		s.drainSignals()
+		s.recordLate()
 		next := s.inbox.next()
 		switch {
 		case s.expiryDue(next):
@@ -136,7 +139,7 @@ func (s *session) run() (wire.Result, error) {
 		case next != nil:
 			s.handle(next)
 		case !s.timeIsUp():
-			s.clock.Sleep(s.engine, func() bool { return s.inbox.next() != nil || s.cancelled() })
+			s.clock.Sleep(s.engine, func() bool { return s.inbox.next() != nil || s.cancelled() || s.lateWaiting() })
 		case !s.ended():
 			s.turn(wire.Input{}, s.giveUp)
 		default:

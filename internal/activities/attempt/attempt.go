@@ -1,4 +1,3 @@
-// Package attempt keeps an activity's attempt alive, and gets its writes to Temporal.
 package attempt
 
 import (
@@ -13,10 +12,16 @@ import (
 )
 
 const (
-	// HeartbeatTimeout is how long a silent worker keeps a call before another takes it.
+	// HeartbeatTimeout is how long a silent worker keeps an activity before another takes it.
 	HeartbeatTimeout = 4 * time.Second
+	// CallTimeout is that for a tool's call, whose next attempt may first have to watch.
+	CallTimeout = 3 * time.Second
 	// HeartbeatInterval is how often a running activity reports.
 	HeartbeatInterval = time.Second
+	// Patience is how long a worker waits for Temporal to take a call's answer.
+	Patience = 45 * time.Second
+	// soon is how long it waits before it asks Temporal again.
+	soon = HeartbeatInterval / 4
 )
 
 // ErrWorkerLost is why a call that an earlier attempt may have sent has no answer.
@@ -46,7 +51,7 @@ func Persist(ctx context.Context, patience time.Duration, write func(context.Con
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for {
-		if err := write(ctx); err == nil || NotFound(err) || !pause.For(ctx, HeartbeatInterval/4) {
+		if err := write(ctx); err == nil || NotFound(err) || !pause.For(ctx, soon) {
 			return err
 		}
 	}

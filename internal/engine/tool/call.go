@@ -49,6 +49,8 @@ type Call struct {
 	Fingerprint string `json:"fingerprint"`
 	// Once is set for a call that must be claimed before it is sent.
 	Once *Once `json:"once,omitempty"`
+	// Announced means that no attempt sends the call before its activity has taken a heartbeat.
+	Announced bool `json:"announced,omitempty"`
 
 	Shown Request `json:"-"`
 	// These are set by Input.Open.

@@ -1,9 +1,11 @@
 package tool
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
+	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/secret/seal"
 )
 
@@ -16,11 +18,22 @@ type Input struct {
 	// FirstRun is the session's first run id, which keys its claims.
 	FirstRun string         `json:"first_run"`
 	Sealed   seal.Box[Call] `json:"sealed"`
+	// Resealed is what Dispatch was before Announce.
+	Resealed string `json:"resealed,omitempty"`
 	// Plain means that the call is one ordinary activity. The rest is for package dispatch.
 	Plain  bool   `json:"plain,omitempty"`
 	Permit Permit `json:"permit,omitzero"`
-	// Wait is how long a local activity may wait for the answer.
+	// Stray means that the permit's holder has missed a workflow task already.
+	Stray bool `json:"stray,omitempty"`
+	// Wait is how long a local activity may wait for the answer, and Task is where it runs.
 	Wait time.Duration `json:"-"`
+	Task Task          `json:"-"`
+}
+
+// Task says when Temporal began a workflow task, by its own clock, and for how long.
+type Task struct {
+	Started time.Time
+	Timeout time.Duration
 }
 
 // NewInput seals a call. With an error, the input is over MaxPayloadBytes.
@@ -30,6 +43,14 @@ func NewInput(keys *seal.Keys, call Call, firstRun string) (Input, error) {
 		return in, fmt.Errorf("the values it reads are over %d KiB compressed", MaxPayloadBytes>>10)
 	}
 	return in, nil
+}
+
+// Announce marks the call as Announced. The mark is sealed, so that a build
+// which would send the call unannounced cannot open it.
+func (in Input) Announce(keys *seal.Keys, call Call) Input {
+	call.Announced = true
+	in.Resealed, in.Sealed = in.Dispatch(), seal.Seal(keys, call)
+	return in
 }
 
 // HasValues and Get make an Input a converter.EncodedValues, which the dynamic
@@ -52,8 +73,8 @@ func (in Input) Open(keys *seal.Keys, session string) (Call, error) {
 // Dispatch is the same for each of Temporal's attempts at one call, and differs
 // for any other, since sealing draws a nonce.
 func (in Input) Dispatch() string {
-	if in.Permit.ID != "" {
-		return in.Permit.ID
+	if id := cmp.Or(in.Permit.ID, in.Resealed); id != "" {
+		return id
 	}
 	return Digest(string(in.Sealed))
 }
@@ -68,10 +89,20 @@ type Permit struct {
 	Run  string `json:"run"`
 	Tool string `json:"tool"`
 	Step string `json:"site"`
+	// Fingerprint is empty in a permit from the first release.
+	Fingerprint string `json:"fingerprint,omitempty"`
 }
 
-// Covers reports whether p was issued for the step that makes call.
-func (p Permit) Covers(call Call) bool { return p.Tool == call.Tool.ID && p.Step == call.Step }
+// Covers reports whether p was issued for call: the same request, at the same step.
+func (p Permit) Covers(call Call) bool {
+	return p.Tool == call.Tool.ID && p.Step == call.Step && (p.Fingerprint == "" || p.Fingerprint == call.Fingerprint)
+}
+
+// Held reports whether c is a write that one worker holds from before it leaves until it is answered.
+func (c Call) Held() bool { return !c.ReadOnly() && !c.Rejoins() }
+
+// Unrepeatable reports whether only its first holder may send c, since it is not safe and has no claim.
+func (c Call) Unrepeatable() bool { return c.Held() && !c.Safe() && c.Once == nil }
 
 // Output is the result of a tool's activity.
 type Output struct {
@@ -85,10 +116,28 @@ type Output struct {
 	Next Permit `json:"next,omitzero"`
 	// Quick means that the tool has been answering this worker soon enough for the short lane.
 	Quick bool `json:"quick,omitempty"`
+	// Lapsed means that the call's holder has not sent it and never will, so it may be dispatched afresh.
+	Lapsed bool `json:"lapsed,omitempty"`
+	// Awaits is what a Late answer would name, if the result is unknown.
+	Awaits string `json:"awaits,omitempty"`
 	// Waited is how long a local activity held up its workflow task.
 	Waited time.Duration     `json:"waited_ns,omitempty"`
 	Result Result            `json:"result,omitzero"`
 	Sealed seal.Box[Private] `json:"sealed,omitempty"`
+}
+
+// SignalLate is the signal by which a worker gives a session a Late.
+const SignalLate = "offstage.LateAnswer"
+
+// Late is an answer that its activity did not take.
+type Late struct {
+	Activity string          `json:"activity"`
+	Answer   wire.LateAnswer `json:"answer"`
+}
+
+// Late describes r as an answer that came too late.
+func (r Result) Late() wire.LateAnswer {
+	return wire.LateAnswer{OK: r.OK, Status: wire.Status(r.Status), Error: r.Error, Unsent: r.Unsent}
 }
 
 // NewOutput seals the private part of a result.

@@ -6,6 +6,7 @@
 package version
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/offstage/offstage/client/wire"
@@ -57,3 +58,18 @@ func (v Version) BlankIsMissing() bool { return v >= 2 }
 
 // SaysNumbersAsWritten reports whether speech says 10.10 where a backend wrote that, and not 10.1.
 func (v Version) SaysNumbersAsWritten() bool { return v >= 2 }
+
+// StoresBeforeEveryWrite reports whether an idempotent write in the short lane follows a commit.
+func (v Version) StoresBeforeEveryWrite() bool { return v >= 2 }
+
+// HearsFromHolders reports whether a session has its writes announced, dispatches a
+// lapsed one afresh, and records an answer that comes after it gave a call up.
+func (v Version) HearsFromHolders() bool { return v >= 2 }
+
+// CheckSessionID is wire's, but lets an older run keep an id that has since been reserved.
+func (v Version) CheckSessionID(id string) error {
+	if err := wire.CheckSessionID(id); v >= 2 || !errors.Is(err, wire.ErrReservedID) {
+		return err
+	}
+	return nil
+}
