@@ -8,9 +8,13 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
+
+	"go.temporal.io/sdk/activity"
 
 	"github.com/offstage/offstage/internal/engine/snapshot"
 	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/internal/pause"
 	"github.com/offstage/offstage/internal/secret/seal"
 	"github.com/offstage/offstage/playbook"
 )
@@ -79,15 +83,21 @@ func ExpandEnv(declared []playbook.EnvVar, lookup tool.LookupEnv) ([]playbook.En
 	return env, errors.Join(errs...)
 }
 
+// absentPause paces a session that is asking each worker in turn for its playbook.
+const absentPause = 100 * time.Millisecond
+
 // load is NameLoad.
-func (a *Activities) load(_ context.Context, name string) (Loaded, error) {
+func (a *Activities) load(ctx context.Context, name string) (Loaded, error) {
 	l := a.Library
 	l.mu.RLock()
 	book, ok := l.books[name]
 	attributes := l.attributes
 	l.mu.RUnlock()
 	if !ok {
-		return Loaded{Error: fmt.Sprintf("unknown playbook %.80q; the worker has: %s", name, strings.Join(l.Names(), ", "))}, nil
+		if !activity.GetInfo(ctx).IsLocalActivity {
+			pause.For(ctx, absentPause)
+		}
+		return Loaded{Absent: true, Error: fmt.Sprintf("unknown playbook %.80q; the worker has: %s", name, strings.Join(l.Names(), ", "))}, nil
 	}
 	env, err := ExpandEnv(book.env, l.LookupEnv)
 	if err != nil {

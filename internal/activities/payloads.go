@@ -29,8 +29,10 @@ const ErrorNotStarted = "NotStarted"
 
 // Loaded is the result of NameLoad.
 type Loaded struct {
-	// Error says why no session can start; nothing else is set with it.
+	// Error says why no session can start, and Absent that it is because this worker
+	// lacks the playbook. Nothing else is set with them.
 	Error    string            `json:"error,omitempty"`
+	Absent   bool              `json:"absent,omitempty"`
 	Snapshot snapshot.Snapshot `json:"snapshot"`
 	// Env is the playbook's, with ${VAR} expanded.
 	Env seal.Box[[]playbook.EnvVar] `json:"env,omitempty"`

@@ -9,7 +9,6 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/offstage/offstage/client/wire"
-	"github.com/offstage/offstage/internal/activities"
 	"github.com/offstage/offstage/internal/dispatch"
 	"github.com/offstage/offstage/internal/engine"
 	"github.com/offstage/offstage/internal/engine/snapshot"
@@ -99,9 +98,7 @@ func (s *session) begin(start converter.RawValue, carried, book []byte) (wire.Re
 // open takes the playbook's snapshot and plays the opening turn.
 func (s *session) open(arg wire.Start) error {
 	s.mark(s.inbox.opening)
-	ctx := workflow.WithLocalActivityOptions(s.ctx, workflow.LocalActivityOptions{StartToCloseTimeout: time.Minute})
-	var loaded activities.Loaded
-	waitForAnotherWorker(workflow.ExecuteLocalActivity(ctx, activities.NameLoad, arg.Playbook).Get(ctx, &loaded))
+	loaded := s.load(arg.Playbook)
 	if loaded.Error != "" {
 		return errors.New(loaded.Error)
 	}
