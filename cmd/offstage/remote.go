@@ -60,12 +60,18 @@ func (a *app) withSessions(ctx context.Context, f *connectFlags, use func(remote
 
 // withSession runs use on a session that exists, for as long as a worker answers for it.
 func (a *app) withSession(ctx context.Context, f *sessionFlags, id string, use func(context.Context, *client.Session, client.Info) error) error {
+	return a.withRemoteSession(ctx, f, id, func(ctx context.Context, r remote, info client.Info) error {
+		return use(ctx, r.client.Session(id), info)
+	})
+}
+
+func (a *app) withRemoteSession(ctx context.Context, f *sessionFlags, id string, use func(context.Context, remote, client.Info) error) error {
 	return a.withSessions(ctx, f.connectFlags, func(r remote) error {
 		info, err := r.attend(ctx, id)
 		if err != nil {
 			return err
 		}
-		return r.watch(ctx, id, f.timeout, func(ctx context.Context) error { return use(ctx, r.client.Session(id), info) })
+		return r.watch(ctx, id, f.timeout, func(ctx context.Context) error { return use(ctx, r, info) })
 	})
 }
 

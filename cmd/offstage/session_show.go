@@ -37,12 +37,16 @@ func (a *app) showCommand(flags *sessionFlags) *cobra.Command {
 	input := cmd.Flags().String("turn", "", "show only the turn of the input with this `ID`")
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return a.withSession(cmd.Context(), flags, args[0], func(ctx context.Context, s *client.Session, info client.Info) error {
+		return a.withRemoteSession(cmd.Context(), flags, args[0], func(ctx context.Context, r remote, info client.Info) error {
+			s := r.client.Session(args[0])
 			if *input != "" {
 				return a.showTurn(ctx, s, *input, *asJSON)
 			}
 			state, err := s.State(ctx)
 			if err != nil {
+				return err
+			}
+			if err := r.addLateAnswers(ctx, info, state); err != nil {
 				return err
 			}
 			session := shown{ID: info.ID, RunID: info.RunID, Status: info.Status, Started: info.Started, State: state}
@@ -105,6 +109,7 @@ func (a *app) printSession(s shown) {
 	for _, f := range s.Failures {
 		list("failure", printer.Reason(f.Message))
 	}
+	list("late answer", describeEach(lateAnswers(s.Failures), wire.LateAnswer.String)...)
 	a.printTable(rows)
 	if len(s.Failures) > 0 {
 		a.printf("\n%s\n", advice(s.ID, s.State))

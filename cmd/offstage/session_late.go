@@ -1,0 +1,44 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+
+	"github.com/offstage/offstage/client"
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/claim"
+	"github.com/offstage/offstage/internal/engine/tool"
+)
+
+// addLateAnswers gives state's failures what their claims have learned since they
+// were given up, which a session that has closed cannot know.
+func (r remote) addLateAnswers(ctx context.Context, info client.Info, state wire.State) error {
+	store := claim.Store{Service: r.temporal.WorkflowService(), Namespace: r.namespace}
+	for i, f := range state.Failures {
+		name := cmp.Or(f.Claim, f.Tool)
+		if _, claimed := state.RunOnce[name]; !claimed || f.Late != nil {
+			continue
+		}
+		held, err := store.Last(ctx, info.FirstRunID, name)
+		if err != nil {
+			return err
+		}
+		var out tool.Output
+		if held != nil && held.Abandoned && !held.Lifted && json.Unmarshal(held.Outcome, &out) == nil && !out.Result.Unknown {
+			state.Failures[i].Late = new(out.Result.Late())
+		}
+	}
+	return nil
+}
+
+// lateAnswers returns those of failures by tool.
+func lateAnswers(failures []wire.Failure) map[string]wire.LateAnswer {
+	answers := map[string]wire.LateAnswer{}
+	for _, f := range failures {
+		if f.Late != nil {
+			answers[f.Tool] = *f.Late
+		}
+	}
+	return answers
+}
