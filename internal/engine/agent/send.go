@@ -88,7 +88,7 @@ func (e *Engine) account(req request, call tool.Call, r tool.Result) {
 		e.s.Failures.Mend(req.key)
 	case r.Unknown && !req.tool.Safe():
 		e.s.Failures.Add(req.key, wire.Failure{Tool: req.tool.ID, Claim: call.Once.Tool, Point: e.fx.Point(), Message: fmt.Sprintf(
-			"%s: %s; check the backend for whether it happened, and if not, reset the session with --resend %s", req.tool.ID, r.Error, call.Once.Tool)})
+			"%s: %s; check the backend for whether it happened, and if not, reset the session with --resend %s", req.tool.ID, r.Cause(e.Mask), call.Once.Tool)})
 	}
 }
 

@@ -48,6 +48,8 @@ type answer struct {
 	skipped bool
 	// repeated means that this history has had the same answer before.
 	repeated bool
+	// unrefreshed says why the middleware's tool failed, if that is why this call did.
+	unrefreshed string
 }
 
 // toolRun gathers the slot updates of calls until they land.
@@ -70,8 +72,12 @@ func (e *Engine) callTool(run *toolRun, s step) answer {
 	call, r := e.send(s, false)
 	if !r.Final && e.refused(s.tool, r) {
 		e.recordResult(call, r, s.tool.StoreAs)
-		if !e.refresh(run, s) {
-			return e.conclude(run, s, call, r)
+		if refreshed := e.refresh(run, s); !refreshed.OK || refreshed.repeated {
+			a := e.conclude(run, s, call, r)
+			if !refreshed.OK && !refreshed.skipped {
+				a.unrefreshed = e.cause(refreshed)
+			}
+			return a
 		}
 		call, r = e.send(s, true)
 	}
@@ -96,6 +102,7 @@ func (e *Engine) conclude(run *toolRun, s step, call tool.Call, r tool.Result) a
 		e.noteMissed(s.tool.ID, s.tool.EnvUpdates, r.Private.Env)
 		e.noteMissed(s.tool.ID, s.tool.SlotUpdates, r.Private.Slots)
 		e.startExpiry(s.tool, r.SentAt)
+		e.s.Failures.Mend(onEnterKey(s.tool.ID))
 	}
 	e.trackUnknown(call, r)
 	if call.Once != nil && !r.Unsent && (r.OK || !call.Once.Again) {
@@ -149,13 +156,12 @@ func (e *Engine) refused(t *playbook.Tool, r tool.Result) bool {
 	return r.Status != 0 && r.Status == e.refusal(t) && (!r.Unknown || !e.version.UnknownHasStatus())
 }
 
-// refresh calls the middleware's tool, and reports whether a replay is due.
-func (e *Engine) refresh(run *toolRun, refused step) bool {
-	a := e.callTool(run, step{
+// refresh calls the middleware's tool.
+func (e *Engine) refresh(run *toolRun, refused step) answer {
+	return e.callTool(run, step{
 		tool: e.book.Tool(e.book.Middleware.RefreshWith),
 		id:   fmt.Sprintf("%s/refresh/%d", refused.id, refused.attempt),
 	})
-	return a.OK && !a.repeated
 }
 
 // send makes one attempt.

@@ -19,8 +19,31 @@ func (e *Engine) trackUnknown(call tool.Call, r tool.Result) {
 	case r.OK:
 		e.s.Failures.Mend(key)
 	case r.Unknown && (t.RunOnce || !t.ReadOnly()) && t.ID != tool.ListID:
-		e.fail(key, t.ID, fmt.Sprintf("%s: %s; check the backend for whether it happened", t.ID, r.Error))
+		e.fail(key, t.ID, fmt.Sprintf("%s: %s; check the backend for whether it happened", t.ID, r.Cause(e.Mask)))
 	}
+}
+
+// trackOnEnter keeps a failed on_enter write as a failure until that tool
+// succeeds. No branch answers for it, so nothing else would tell of it.
+func (e *Engine) trackOnEnter(s step, a answer) {
+	key := onEnterKey(s.tool.ID)
+	switch {
+	case !e.version.CountsOnEnterFailures(), a.OK, a.skipped, s.tool.ReadOnly():
+	case a.Unknown: // trackUnknown has it
+	case a.repeated && e.s.Failures.Has(key): // a reset must go back to the first
+	default:
+		e.fail(key, s.tool.ID, fmt.Sprintf("%s failed on entering %s: %s", s.tool.ID, e.s.Entry.At, e.cause(a)))
+	}
+}
+
+func onEnterKey(id string) string { return "on_enter:" + id }
+
+// cause says why a call failed, beginning with what has to be mended.
+func (e *Engine) cause(a answer) string {
+	if a.unrefreshed != "" {
+		return fmt.Sprintf("%s failed with %s, so the call was not replayed after its status %d", e.book.Middleware.RefreshWith, a.unrefreshed, a.Status)
+	}
+	return a.Cause(e.Mask)
 }
 
 // Failures lists what has let the caller down and not been mended, oldest first.

@@ -70,7 +70,7 @@ func (e *Engine) runOnEnter(ids []string, entryID string, from int) {
 			s.onward = func(copied *Engine) { copied.runOnEnter(ids, entryID, i) }
 		}
 		var run toolRun
-		e.callTool(&run, s)
+		e.trackOnEnter(s, e.callTool(&run, s))
 		e.land(&run)
 	}
 }

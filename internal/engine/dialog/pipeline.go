@@ -139,7 +139,7 @@ func (e *Engine) pipelineFailed(p *playbook.Pipeline, id string, end stepEnd, ma
 	}
 	// A status that the author routes on is an answer, not a breakdown.
 	if !strings.HasPrefix(end.on, "http_") {
-		e.fail("pipeline:"+p.ID, id, fmt.Sprintf("pipeline %s stopped at %s: %s", p.ID, id, end.Error))
+		e.fail("pipeline:"+p.ID, id, fmt.Sprintf("pipeline %s stopped at %s: %s", p.ID, id, e.cause(end.answer)))
 	}
 	if !end.inDoubt {
 		for _, s := range slices.Backward(made) {
@@ -180,8 +180,8 @@ func (e *Engine) undo(made step) {
 		}
 	}
 	if !a.OK {
-		message := fmt.Sprintf("%s could not undo %s: %s", s.tool.ID, made.tool.ID, a.Error)
-		e.degrade("undo", message)
-		e.fail("undo:"+made.tool.ID, s.tool.ID, message)
+		message := fmt.Sprintf("%s could not undo %s: ", s.tool.ID, made.tool.ID)
+		e.degrade("undo", message+a.Error)
+		e.fail("undo:"+made.tool.ID, s.tool.ID, message+e.cause(a))
 	}
 }

@@ -53,6 +53,9 @@ func (v Version) CountsEscapes() bool { return v < 2 }
 // status's branch, and is kept from the middleware's replay.
 func (v Version) UnknownHasStatus() bool { return v >= 2 }
 
+// CountsOnEnterFailures reports whether a failed on_enter write lets the caller down.
+func (v Version) CountsOnEnterFailures() bool { return v >= 2 }
+
 // BlankIsMissing reports whether blank text fails to meet a rule's requires, or a required argument.
 func (v Version) BlankIsMissing() bool { return v >= 2 }
 
