@@ -14,7 +14,7 @@ import (
 // than a worker has anyway.
 func (w *Worker) searchAttributes(ctx context.Context) []string {
 	var have, lack []string
-	for _, name := range []string{wire.AttrPlaybook, wire.AttrOutcome, wire.AttrFailedTool} {
+	for _, name := range wire.Attributes() {
 		query := &workflowservice.ListWorkflowExecutionsRequest{PageSize: 1, Query: "WorkflowId = 'offstage' AND " + name + " = 'offstage'"}
 		if _, err := w.client.ListWorkflow(ctx, query); err == nil {
 			have = append(have, name)

@@ -32,7 +32,7 @@ const (
 	EventAdvance      EventType = "advance"       // FromCheckpoint, ToCheckpoint, Rule, By
 	EventSteeringNote EventType = "steering_note" // Text, Kind
 	EventToolCall     EventType = "tool_call"     // Tool, Args
-	EventToolResult   EventType = "tool_result"   // Tool, StoreAs, OK, Status, Data, Error, Unknown, Branch
+	EventToolResult   EventType = "tool_result"   // Tool, StoreAs, OK, Status, Data, Error, Unknown, Recorded, Branch
 	EventExternal     EventType = "external"      // Kind, Name, Payload
 	EventSummary      EventType = "summary"       // Text
 	EventDegraded     EventType = "degraded"      // Component, Detail
@@ -72,6 +72,8 @@ type Event struct {
 	Data    json.RawMessage `json:"data,omitempty"`
 	Error   string          `json:"error,omitempty"`
 	Unknown bool            `json:"unknown,omitempty"`
+	// Recorded means that the result is an earlier call's, and nothing was sent.
+	Recorded bool `json:"recorded,omitempty"`
 	// Branch is the one that the result took, as "PIPELINE/STEP/KEY", with steps from 0.
 	Branch string `json:"branch,omitempty"`
 

@@ -24,10 +24,17 @@ const (
 	QuerySpeech = "speech"
 	QueryEvents = "events"
 
-	AttrPlaybook   = "OffstagePlaybook"
-	AttrOutcome    = "OffstageOutcome"
-	AttrFailedTool = "OffstageFailedTool"
+	AttrPlaybook        = "OffstagePlaybook"
+	AttrOutcome         = "OffstageOutcome"
+	AttrFailedTool      = "OffstageFailedTool"
+	AttrPlaybookVersion = "OffstagePlaybookVersion"
+	AttrCheckpoint      = "OffstageCheckpoint"
 )
+
+// Attributes lists the search attributes that a session sets. Each is a Keyword.
+func Attributes() []string {
+	return []string{AttrPlaybook, AttrOutcome, AttrFailedTool, AttrPlaybookVersion, AttrCheckpoint}
+}
 
 // Types of the application errors that a session returns.
 const (

@@ -38,6 +38,7 @@ type Engine interface {
 	Speech(waiting []wire.Input) wire.Speech
 	Journal() *journal.Journal
 	Mask(text string) string
+	Secrets() []string
 }
 
 // Effects is what either engine needs from outside.

@@ -65,7 +65,7 @@ func (a *Alarm) SleepUntil(at time.Time, woken func() bool) {
 	if a.timer == nil || a.timer.IsReady() {
 		var ctx workflow.Context
 		ctx, a.cancel = workflow.WithCancel(a.ctx)
-		a.at, a.timer = at, workflow.NewTimerWithOptions(ctx, at.Sub(a.Now()), workflow.TimerOptions{Summary: "idle, linger or expiry"})
+		a.at, a.timer = at, workflow.NewTimerWithOptions(ctx, at.Sub(a.Now()), workflow.TimerOptions{Summary: "wait for the caller, or for a result to expire"})
 	}
 	_ = workflow.Await(a.ctx, func() bool { return woken() || a.timer.IsReady() }) // ctx is never cancelled
 }

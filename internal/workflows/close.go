@@ -99,6 +99,7 @@ func (s *session) publish(failures []wire.Failure) {
 	if len(failures) > 0 {
 		want[wire.AttrFailedTool] = failures[0].Tool
 	}
+	s.addPlace(want)
 	var updates []temporal.SearchAttributeUpdate
 	for _, name := range s.attributes.Available {
 		switch key := temporal.NewSearchAttributeKeyKeyword(name); want[name] {

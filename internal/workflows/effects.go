@@ -22,13 +22,16 @@ type effects struct{ *session }
 
 func (fx effects) Now() time.Time { return fx.clock.Now() }
 
-func (fx effects) Sleep(d time.Duration) { _ = workflow.Sleep(fx.ctx, d) } // ctx is never cancelled
+func (fx effects) Sleep(d time.Duration) {
+	_ = workflow.NewTimerWithOptions(fx.ctx, d, workflow.TimerOptions{Summary: "wait before a retry"}).Get(fx.ctx, nil) // ctx is never cancelled
+}
 
 func (fx effects) Point() wire.Point { return fx.point }
 
 func (fx effects) Revised(hold time.Duration) bool {
 	if left := fx.inbox.next().received.Add(hold).Sub(fx.Now()); left > 0 && !fx.inbox.revised() {
-		_, _ = workflow.AwaitWithTimeout(fx.ctx, left, fx.inbox.revised)
+		timer := workflow.TimerOptions{Summary: "wait for the rest of the caller's words"}
+		_, _ = workflow.AwaitWithOptions(fx.ctx, workflow.AwaitOptions{Timeout: left, TimerOptions: timer}, fx.inbox.revised)
 	}
 	return fx.inbox.revised()
 }
@@ -85,7 +88,7 @@ func (fx effects) Judge(named string, prompt model.Request) (*wire.Verdict, erro
 		return nil, errors.New("the Director's prompt is too large to store")
 	}
 	var out activities.DirectorOutput
-	if err := fx.execute(activities.NameDirector, activityOptions("", activities.DirectorTimeout), in, &out); err != nil {
+	if err := fx.execute(activities.NameDirector, activityOptions("what the caller meant", activities.DirectorTimeout), in, &out); err != nil {
 		return nil, fmt.Errorf("no verdict: %w", err)
 	}
 	if out.Error != "" {

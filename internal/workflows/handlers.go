@@ -12,21 +12,31 @@ import (
 	"github.com/offstage/offstage/internal/secret/seal"
 )
 
-// listen sets up the signal, the update and the queries.
+// inputHelp describes the signal and the update in the Temporal UI.
+const inputHelp = `One thing that happened in the call, such as {"kind": "utterance", "text": "Yes."} or {"kind": "end"}.`
+
+// listen sets up the signal, the update, the queries and the Current Details.
 func (s *session) listen() {
-	s.signals = workflow.GetSignalChannel(s.ctx, wire.InputName)
+	s.signals = workflow.GetSignalChannelWithOptions(s.ctx, wire.InputName, workflow.SignalChannelOptions{Description: inputHelp})
 	workflow.Go(s.ctx, func(ctx workflow.Context) {
 		for workflow.Await(ctx, func() bool { return s.signals.Len() > 0 }) == nil {
 			s.drainSignals()
 		}
 	})
+	s.narrate()
+	query := func(name, help string, handler any) error {
+		return workflow.SetQueryHandlerWithOptions(s.ctx, name, handler, workflow.QueryHandlerOptions{Description: help})
+	}
 	// These fail only for a handler of the wrong shape.
 	waitForAnotherWorker(errors.Join(
-		workflow.SetQueryHandler(s.ctx, wire.QueryTurn, s.turnQuery),
-		workflow.SetQueryHandler(s.ctx, wire.QueryState, func() (wire.State, error) { return s.state(), nil }),
-		workflow.SetQueryHandler(s.ctx, wire.QuerySpeech, s.speech),
-		workflow.SetQueryHandler(s.ctx, wire.QueryEvents, func(q wire.EventsQuery) (wire.Events, error) { return s.events(q.After), nil }),
-		workflow.SetUpdateHandlerWithOptions(s.ctx, wire.InputName, s.onUpdate, workflow.UpdateHandlerOptions{Validator: s.validator()}),
+		query(wire.QueryTurn, `What one input led to. Takes {"id": INPUT_ID}.`, s.turnQuery),
+		query(wire.QueryState, "The checkpoint, slots, results and failures, masked.", func() (wire.State, error) { return s.state(), nil }),
+		query(wire.QuerySpeech, "The conversation, and what the agent should say next.", s.speech),
+		query(wire.QueryEvents, `The call, event by event. Takes {"after": 0}.`,
+			func(q wire.EventsQuery) (wire.Events, error) { return s.events(q.After), nil }),
+		workflow.SetUpdateHandlerWithOptions(s.ctx, wire.InputName, s.onUpdate, workflow.UpdateHandlerOptions{
+			Validator: s.validator(), Description: inputHelp + " Answers with its turn.",
+		}),
 	))
 }
 

@@ -24,17 +24,19 @@ const (
 	readyTimeout = time.Minute
 )
 
-var searchAttributes = map[string]enumspb.IndexedValueType{
-	wire.AttrPlaybook:   enumspb.INDEXED_VALUE_TYPE_KEYWORD,
-	wire.AttrOutcome:    enumspb.INDEXED_VALUE_TYPE_KEYWORD,
-	wire.AttrFailedTool: enumspb.INDEXED_VALUE_TYPE_KEYWORD,
+func searchAttributes() map[string]enumspb.IndexedValueType {
+	kinds := map[string]enumspb.IndexedValueType{}
+	for _, name := range wire.Attributes() {
+		kinds[name] = enumspb.INDEXED_VALUE_TYPE_KEYWORD
+	}
+	return kinds
 }
 
 // createNamespace writes a missing namespace straight into the database, which
 // saves waiting for a running server's caches to notice it. The helpers live in
 // Temporal's SQLite package but go through whichever SQL plugin db names.
 func createNamespace(db *store, name string) error {
-	ns, err := sqliteschema.NewNamespaceConfig(clusterName, name, false, searchAttributes)
+	ns, err := sqliteschema.NewNamespaceConfig(clusterName, name, false, searchAttributes())
 	if err != nil {
 		return err
 	}
@@ -68,10 +70,10 @@ func probe(ctx context.Context, c client.Client, namespace string) error {
 	if _, absent := errors.AsType[*serviceerror.NotFound](err); err != nil && !absent {
 		return err
 	}
-	for attribute, kind := range searchAttributes {
+	for attribute, kind := range searchAttributes() {
 		_, err := c.CountWorkflow(ctx, &workflowservice.CountWorkflowExecutionsRequest{Query: attribute + " = 'probe'"})
 		if _, unknown := errors.AsType[*serviceerror.InvalidArgument](err); unknown {
-			// The namespace was made by hand in an earlier run.
+			// The namespace was made by hand, or by a release with fewer attributes.
 			_, addErr := c.OperatorService().AddSearchAttributes(ctx, &operatorservice.AddSearchAttributesRequest{
 				Namespace:        namespace,
 				SearchAttributes: map[string]enumspb.IndexedValueType{attribute: kind},

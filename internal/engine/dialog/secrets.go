@@ -11,6 +11,9 @@ func (e *Engine) secrets() *secret.Set { return e.memory.Known() }
 // Mask masks the secrets that the session knows now.
 func (e *Engine) Mask(text string) string { return e.secrets().Text(text) }
 
+// Secrets lists what Mask masks.
+func (e *Engine) Secrets() []string { return e.secrets().Values() }
+
 // heldSecrets adds those that env and slots hold now.
 func (e *Engine) heldSecrets(into *secret.Set) {
 	for name, value := range e.s.Env.All() {

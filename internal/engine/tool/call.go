@@ -193,7 +193,7 @@ func (r Result) Event(id, storeAs string) wire.Event {
 	ok := r.OK
 	return wire.Event{
 		Type: wire.EventToolResult, Tool: id, StoreAs: storeAs,
-		OK: &ok, Status: status, Data: lang.AppendJSON(nil, r.Data.Value), Error: r.Error, Unknown: r.Unknown,
+		OK: &ok, Status: status, Data: lang.AppendJSON(nil, r.Data.Value), Error: r.Error, Unknown: r.Unknown, Recorded: r.Recorded,
 	}
 }
 
