@@ -128,13 +128,12 @@ var agentServersShape = serversOf(object("an MCP server", func(f *fields, s *MCP
 	serverFields(f, s)
 }))
 
-var agentToolsShape = refine(
+var agentToolsShape = inspect(
 	mapOf(orEmpty(agentToolShape), func(id string, t *Tool) *Tool { t.ID, t.Name = id, id; return t }),
-	func(l *loader, n *node, tools []*Tool) ([]*Tool, bool) {
+	func(l *loader, n *node, _ []*Tool) {
 		for _, child := range n.children {
 			toolDeclaration.read(l, &node{position: child.keyAt, kind: textNode, text: child.key, key: n.key, keyAt: n.keyAt})
 		}
-		return tools, true
 	})
 
 var agentToolShape = object("a tool", func(f *fields, t *Tool) {
@@ -206,13 +205,12 @@ var hookShape = object("a hook", func(f *fields, h *Hook) {
 })
 
 func nodesShape(kind shape[*Node]) shape[[]*Node] {
-	return refine(
+	return inspect(
 		mapOf(orEmpty(kind), func(id string, n *Node) *Node { n.ID, n.Name = id, cmp.Or(n.Name, id); return n }),
-		func(l *loader, all *node, nodes []*Node) ([]*Node, bool) {
+		func(l *loader, all *node, _ []*Node) {
 			for _, child := range all.children {
 				l.declare(agentNames, child.key, child.keyAt, SeverityError)
 			}
-			return nodes, true
 		})
 }
 

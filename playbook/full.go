@@ -58,13 +58,12 @@ var envShape = mapOf(envValue, func(name, value string) EnvVar { return EnvVar{n
 // bareVariable is a shell's $NAME, at the start of a word.
 var bareVariable = regexp.MustCompile(`(^|[\s/:=@])\$[A-Z_][A-Z0-9_]+\b`)
 
-var envValue = refine(text, func(l *loader, n *node, value string) (string, bool) {
+var envValue = inspect(text, func(l *loader, n *node, value string) {
 	if strings.Count(value, "${") > len(Variables(value)) {
 		l.warnf(n.position, "variable", `a "${" in this value is kept as written; a variable is ${NAME} or ${NAME:-default}`)
 	} else if bareVariable.MatchString(value) {
 		l.warnf(n.position, "variable", `a "$NAME" in this value is kept as written; a variable needs braces, as in ${NAME}`)
 	}
-	return value, true
 })
 
 var dispatchShape = object("a dispatch entry", func(f *fields, r *Rule) {

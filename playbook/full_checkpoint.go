@@ -6,27 +6,23 @@ import (
 	"github.com/offstage/offstage/internal/lang"
 )
 
-type journey struct {
-	name        string
-	checkpoints []*Checkpoint
-}
-
-var journeyShape = object("a journey", func(f *fields, j *journey) {
-	required(f, "checkpoints", &j.checkpoints, filled(listOf(checkpointShape), "checkpoint"), "The stages of the call.")
+var journeyShape = object("a journey", func(f *fields, checkpoints *[]*Checkpoint) {
+	required(f, "checkpoints", checkpoints, filled(listOf(checkpointShape), "checkpoint"), "The stages of the call.")
 })
 
 // journeysShape gives every journey's checkpoints, with their full refs.
 var journeysShape = refine(
-	filled(mapOf(journeyShape, func(name string, j *journey) *journey { j.name = name; return j }), "journey"),
-	func(l *loader, _ *node, journeys []*journey) (all []*Checkpoint, ok bool) {
-		for _, j := range journeys {
-			if strings.Contains(j.name, ".") {
-				l.errorf(l.origin[j].keyAt, "value", "a journey's name cannot hold a dot, which is where a ref is split; write %s",
-					quote(strings.ReplaceAll(j.name, ".", "_")))
+	filled(mapOf(journeyShape, func(_ string, journey *[]*Checkpoint) *[]*Checkpoint { return journey }), "journey"),
+	func(l *loader, _ *node, journeys []*[]*Checkpoint) (all []*Checkpoint, ok bool) {
+		for _, journey := range journeys {
+			n := l.origin[journey]
+			if strings.Contains(n.key, ".") {
+				l.errorf(n.keyAt, "value", "a journey's name cannot hold a dot, which is where a ref is split; write %s",
+					quote(strings.ReplaceAll(n.key, ".", "_")))
 			}
-			for _, c := range j.checkpoints {
+			for _, c := range *journey {
 				if c.Ref != "" {
-					l.declareCheckpoint(j.name, c)
+					l.declareCheckpoint(n.key, c)
 					all = append(all, c)
 				}
 			}
@@ -116,11 +112,10 @@ var resolveFromShape = object(`"resolve_from"`, func(f *fields, r *ResolveFrom) 
 
 // requirement is a slot that a rule needs. It must be declared, unless the rule sets it.
 func requirement(set *lang.Dict) shape[string] {
-	return refine(identifier, func(l *loader, n *node, name string) (string, bool) {
+	return inspect(identifier, func(l *loader, n *node, name string) {
 		if _, ok := set.Get(name); !ok {
 			l.mention(slotNames, name, n.position)
 		}
-		return name, true
 	})
 }
 
@@ -138,19 +133,11 @@ var ruleShape = object("a rule", func(f *fields, r *Rule) {
 	}
 })
 
-type literal struct {
-	name  string
-	value lang.Value
-}
-
-var literalsShape = convert(mapOf(anything, func(name string, v lang.Value) literal { return literal{name, v} }),
-	func(list []literal) *lang.Dict {
-		if list == nil {
-			return nil
-		}
+var literalsShape = refine(mapOf(anything, func(name string, _ lang.Value) string { return name }),
+	func(_ *loader, n *node, names []string) (*lang.Dict, bool) {
 		dict := lang.NewDict()
-		for _, entry := range list {
-			dict.Set(entry.name, entry.value)
+		for _, name := range names {
+			dict.Set(name, n.get(name).value())
 		}
-		return dict
+		return dict, names != nil
 	})

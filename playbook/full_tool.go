@@ -28,31 +28,27 @@ var (
 		return t
 	})
 
-	toolName = refine(identifier, func(l *loader, n *node, id string) (string, bool) {
+	toolName = inspect(identifier, func(l *loader, n *node, id string) {
 		if strings.HasPrefix(id, reservedPrefix) {
 			l.errorf(n.position, "reserved", "tool ids that start with %q are reserved; write %s",
 				reservedPrefix, quote(strings.TrimPrefix(id, reservedPrefix)))
 		}
-		return id, true
 	})
 
-	toolDeclaration = refine(toolName, func(l *loader, n *node, id string) (string, bool) {
+	toolDeclaration = inspect(toolName, func(l *loader, n *node, id string) {
 		l.declare(toolNames, id, n.position, SeverityError)
-		return id, true
 	})
 
-	resultKey = refine(orBlank(identifier), func(l *loader, n *node, key string) (string, bool) {
+	resultKey = inspect(orBlank(identifier), func(l *loader, n *node, key string) {
 		if key == reservedResult {
 			l.errorf(n.position, "reserved", "the result key %q is reserved for pipeline.ok and pipeline.failed; choose another", key)
 		}
-		return key, true
 	})
 
-	updatePath = refine(text, func(l *loader, n *node, path string) (string, bool) {
+	updatePath = inspect(text, func(l *loader, n *node, path string) {
 		if strings.Contains(path, "{{") || strings.Contains(path, "$.") || strings.Contains(path, "[") {
 			l.warnf(n.position, "update-path", `this is read as a dotted path into the response, with no {{ }}, "$." or brackets; write it like items.0.id`)
 		}
-		return path, true
 	})
 
 	updatesShape = mapOf(updatePath, func(name, path string) Update { return Update{Name: name, Path: path} })
@@ -134,9 +130,8 @@ func (l *loader) checkHeaderName(name string, at position) {
 }
 
 var headersShape = mapOf(
-	refine(headerTemplate, func(l *loader, n *node, t *lang.Template) (*lang.Template, bool) {
+	inspect(headerTemplate, func(l *loader, n *node, t *lang.Template) {
 		l.checkHeaderName(n.key, n.keyAt)
-		return t, true
 	}),
 	func(name string, t *lang.Template) Header { return Header{name, t} })
 

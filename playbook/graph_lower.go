@@ -189,17 +189,11 @@ func (w *lowering) roleOf(n, refresh *flowNode) nodeRole {
 	case quiet:
 		return silent
 	}
-	role := talking
-	for _, e := range w.inbound[n] {
-		if e.from == nil {
-			continue
-		}
-		if !aboutSilence.MatchString(e.condition) {
-			return talking
-		}
-		role = prompt
+	fromNodes := slices.DeleteFunc(slices.Clone(w.inbound[n]), func(e *flowEdge) bool { return e.from == nil })
+	if len(fromNodes) == 0 || slices.ContainsFunc(fromNodes, func(e *flowEdge) bool { return !aboutSilence.MatchString(e.condition) }) {
+		return talking
 	}
-	return role
+	return prompt
 }
 
 // eventOf returns the webhook or timer that a node's instruction speaks of, or "".

@@ -78,9 +78,8 @@ func (l *loader) mention(space namespace, name string, at position) {
 
 // declaration is an id that declares a name.
 func declaration(space namespace, repeat Severity) shape[string] {
-	return refine(identifier, func(l *loader, n *node, name string) (string, bool) {
+	return inspect(identifier, func(l *loader, n *node, name string) {
 		l.declare(space, name, n.position, repeat)
-		return name, true
 	})
 }
 

@@ -13,13 +13,12 @@ const defaultTagHeader = "X-MCP-Tool-Tag"
 var serversShape = serversOf(serverShape)
 
 func serversOf(server shape[*MCPServer]) shape[[]*MCPServer] {
-	return refine(
+	return inspect(
 		mapOf(server, func(id string, s *MCPServer) *MCPServer { s.ID = id; return s }),
-		func(l *loader, _ *node, servers []*MCPServer) ([]*MCPServer, bool) {
+		func(l *loader, _ *node, servers []*MCPServer) {
 			for _, s := range servers {
 				l.declare(serverNames, s.ID, l.origin[s].keyAt, SeverityError)
 			}
-			return servers, true
 		})
 }
 
@@ -92,14 +91,13 @@ var commandShape = byKind(listNode, filled(texts, "word"), refine(text, func(l *
 var serverAddress = regexp.MustCompile(`^(?i:https?://[^/\s]|\$\{)`)
 
 // serverURL is never quoted in a message, since it may hold a key.
-var serverURL = refine(text, func(l *loader, n *node, address string) (string, bool) {
+var serverURL = inspect(text, func(l *loader, n *node, address string) {
 	switch {
 	case strings.Contains(address, "{{"):
 		l.errorf(n.position, "value", "an MCP server's address is not a template; write ${VAR} to read the worker's environment")
 	case !serverAddress.MatchString(address):
 		l.errorf(n.position, "value", "an MCP server's address must start with http://, https:// or ${VAR}")
 	}
-	return address, true
 })
 
 // declareServers gives each MCP tool that names its server by URL an entry in

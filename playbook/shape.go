@@ -28,6 +28,14 @@ func refine[T, U any](s shape[T], then func(l *loader, n *node, v T) (U, bool)) 
 	}}
 }
 
+// inspect is refine for a step that keeps the value, whatever it reports or records.
+func inspect[T any](s shape[T], look func(l *loader, n *node, v T)) shape[T] {
+	return refine(s, func(l *loader, n *node, v T) (T, bool) {
+		look(l, n, v)
+		return v, true
+	})
+}
+
 // convert is refine for a step that cannot fail.
 func convert[T, U any](s shape[T], to func(T) U) shape[U] {
 	return refine(s, func(_ *loader, _ *node, v T) (U, bool) { return to(v), true })
@@ -106,11 +114,10 @@ func mapOf[T, U any](value shape[T], entry func(key string, v T) U) shape[[]U] {
 
 // filled is a list or mapping that holds at least one thing.
 func filled[T any](s shape[[]T], thing string) shape[[]T] {
-	checked := refine(s, func(l *loader, n *node, v []T) ([]T, bool) {
+	checked := inspect(s, func(l *loader, n *node, _ []T) {
 		if len(n.children) == 0 {
 			l.errorf(n.position, "value", "%s needs at least one %s", n.label(), thing)
 		}
-		return v, true
 	})
 	checked.describe = func(c *catalog) schema { return extend(s.describe(c), schema{"minItems": 1, "minProperties": 1}) }
 	return checked

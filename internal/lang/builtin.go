@@ -51,13 +51,6 @@ type call struct {
 
 func (c call) positional() []Value { return c.args[:len(c.args)-len(c.keywords)] }
 
-func (c call) keyword(name string) (Value, bool) {
-	if i := slices.Index(c.keywords, name); i >= 0 {
-		return c.args[len(c.positional())+i], true
-	}
-	return nil, false
-}
-
 // bind matches the arguments of c to fn's params, as Python does.
 func (fn *builtin) bind(c call) (call, error) {
 	if fn.variadic || len(c.keywords) == 0 && len(c.args) == len(fn.params) {
@@ -79,12 +72,11 @@ func (fn *builtin) bind(c call) (call, error) {
 	}
 	args := append(make([]Value, 0, len(fn.params)), given...)
 	for _, p := range fn.params[len(given):] {
-		v, ok := c.keyword(p.name)
-		if !ok && p.required {
+		v := p.fallback
+		if i := slices.Index(c.keywords, p.name); i >= 0 {
+			v = c.args[len(given)+i]
+		} else if p.required {
 			return c, faultf("the argument %q is missing", p.name)
-		}
-		if !ok {
-			v = p.fallback
 		}
 		args = append(args, v)
 	}

@@ -26,16 +26,13 @@ func newSkeleton(body []statement) *skeleton {
 	if len(s.tests)+len(s.loops) == 0 {
 		return s
 	}
-	// Parsing on a shared set is a data race.
+	// Parsing on a shared set is a data race. pongo2 insists on a loader, which is given no files.
 	var err error
-	if s.blocks, err = pongo2.NewSet("skeleton", pongo2.NewFSLoader(noFiles)).FromString(source.String()); err != nil {
+	if s.blocks, err = pongo2.NewSet("skeleton", pongo2.NewFSLoader(embed.FS{})).FromString(source.String()); err != nil {
 		panic(err)
 	}
 	return s
 }
-
-// noFiles is an empty file system, for the loader that pongo2 insists on.
-var noFiles embed.FS
 
 func (s *skeleton) write(out *strings.Builder, body []statement) {
 	inRun := false

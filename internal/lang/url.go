@@ -94,10 +94,7 @@ func (d *urlDestination) check(text string) (URL, error) {
 			result.HostFromResult = true
 		}
 	}
-	if err := d.checkSegments(&result, pathStart); err != nil {
-		return URL{}, err
-	}
-	return result, nil
+	return d.checkSegments(result, pathStart)
 }
 
 // endOfAuthority returns where the path, the query or the fragment begins.
@@ -120,7 +117,7 @@ func indexAnyFrom(s string, start int, chars string) int {
 
 // checkSegments refuses a dot segment that any data, even empty, is in or next to,
 // and notes a blank one that data was meant to fill.
-func (d *urlDestination) checkSegments(u *URL, pathStart int) error {
+func (d *urlDestination) checkSegments(u URL, pathStart int) (URL, error) {
 	spans, start := d.spans, pathStart
 	for segment := range strings.SplitSeq(u.Text[start:indexAnyFrom(u.Text, start, "?#")], "/") {
 		end := start + len(segment)
@@ -128,7 +125,7 @@ func (d *urlDestination) checkSegments(u *URL, pathStart int) error {
 			spans = spans[1:]
 		}
 		if len(spans) > 0 && spans[0].start <= end && isDotSegment(segment) {
-			return fmt.Errorf("%s: the value makes a . or .. segment in the URL's path", excerpt(spans[0].site.source))
+			return URL{}, fmt.Errorf("%s: the value makes a . or .. segment in the URL's path", excerpt(spans[0].site.source))
 		}
 		if start > pathStart && isBlankSegment(segment) {
 			for _, s := range spans {
@@ -142,7 +139,7 @@ func (d *urlDestination) checkSegments(u *URL, pathStart int) error {
 		}
 		start = end + 1
 	}
-	return nil
+	return u, nil
 }
 
 // isBlankSegment reports whether a segment names nothing. To many servers /orders/.json is /orders/.
