@@ -95,7 +95,7 @@ func (a *app) runChat(ctx context.Context, arg string, f chatFlags) error {
 	var w *worker.Worker
 	if !f.noWorker {
 		key = cmp.Or(key, seal.NewKey())
-		if w, err = a.startWorker(c, f.worker, key, files); err != nil {
+		if w, err = a.startWorker(c, f.worker, key, files, a.env.LookupEnv); err != nil {
 			return err
 		}
 		defer w.Stop()

@@ -79,17 +79,11 @@ func (a *app) startDemoWorker(c *cluster, key, backendURL string) (*worker.Worke
 	if err := diagnostics.Err(); err != nil {
 		return nil, err
 	}
-	w, err := worker.New(c.temporal, worker.Options{Key: key, Logger: a.log, LookupEnv: func(name string) (string, bool) {
+	flags := &workerFlags{stopTimeout: time.Minute, cacheSize: -1}
+	return a.startWorker(c, flags, key, []file{{name: demo.Playbook, playbook: p}}, func(name string) (string, bool) {
 		if name == "BOOKING_URL" {
 			return backendURL, true
 		}
 		return "", false
-	}})
-	if err != nil {
-		return nil, err
-	}
-	if err := w.Load(demo.Playbook, p); err != nil {
-		return nil, err
-	}
-	return w, w.Start()
+	})
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"os"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -68,7 +69,7 @@ func (a *app) runDev(ctx context.Context, args []string, f devFlags) error {
 		return err
 	}
 	defer a.disconnect(c)
-	if err := forgetHolder(f.server.DataDir); err != nil { // a dev that was killed left it
+	if err := os.RemoveAll(holderPath(f.server.DataDir)); err != nil { // a dev that was killed left it
 		return err
 	}
 	key, err := a.devKey(f.server.DataDir)
@@ -91,12 +92,12 @@ func (a *app) runDev(ctx context.Context, args []string, f devFlags) error {
 		if err := recordHolder(ctx, c, f.server.DataDir); err != nil {
 			return err
 		}
-		defer func() { _ = forgetHolder(f.server.DataDir) }() // or else the next dev does
+		defer func() { _ = os.RemoveAll(holderPath(f.server.DataDir)) }() // or else the next dev does
 	}
 	if front.Client, err = c.sessions(key); err != nil {
 		return err
 	}
-	w, err := a.startWorker(c, f.worker, key, files)
+	w, err := a.startWorker(c, f.worker, key, files, a.env.LookupEnv)
 	if err != nil {
 		return err
 	}

@@ -42,13 +42,6 @@ func recordHolder(ctx context.Context, c *cluster, dir string) error {
 	return os.WriteFile(holderPath(dir), data, 0o600)
 }
 
-func forgetHolder(dir string) error {
-	if err := os.Remove(holderPath(dir)); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
-}
-
 // id is empty for a cluster that does not tell it, which dev's always does.
 func (c *cluster) id(ctx context.Context) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -20,11 +21,8 @@ type pageServer struct {
 // listen takes an address; use says what for.
 func listen(address, use string) (*pageServer, error) {
 	listener, err := net.Listen("tcp", address)
-	if op, ok := errors.AsType[*net.OpError](err); ok {
-		err = op.Err
-	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot use %s for %s: %w", address, use, err)
+		return nil, fmt.Errorf("cannot use %s for %s: %w", address, use, cmp.Or(errors.Unwrap(err), err))
 	}
 	return &pageServer{url: "http://" + listener.Addr().String(), listener: listener, server: http.Server{ReadHeaderTimeout: 10 * time.Second}}, nil
 }

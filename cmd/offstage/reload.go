@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/offstage/offstage/internal/pause"
 	"github.com/offstage/offstage/playbook"
 	"github.com/offstage/offstage/worker"
 )
@@ -56,7 +57,7 @@ func promptFiles(path string, p *playbook.Playbook) []string {
 // reloadOnSave gives w each new version of the files, until ctx ends.
 func (a *app) reloadOnSave(ctx context.Context, w *worker.Worker, files []file) {
 	last := make([]stamp, len(files))
-	for tick := time.Tick(watchInterval); ; {
+	for watching := true; watching; watching = pause.For(ctx, watchInterval) {
 		for i := range files {
 			f := &files[i]
 			// A file must hold still for one interval, so that half a save is not loaded.
@@ -65,11 +66,6 @@ func (a *app) reloadOnSave(ctx context.Context, w *worker.Worker, files []file) 
 				a.reload(w, f)
 			}
 			last[i] = now
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick:
 		}
 	}
 }

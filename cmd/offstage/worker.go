@@ -12,6 +12,7 @@ import (
 	temporal "go.temporal.io/sdk/client"
 
 	"github.com/offstage/offstage/internal/cli/metrics"
+	"github.com/offstage/offstage/internal/engine/tool"
 	"github.com/offstage/offstage/internal/secret/seal"
 	"github.com/offstage/offstage/worker"
 )
@@ -20,7 +21,7 @@ import (
 const healthTimeout = 2 * time.Second
 
 // startWorker starts a worker that has the files. The caller stops it.
-func (a *app) startWorker(c *cluster, flags *workerFlags, key string, files []file) (*worker.Worker, error) {
+func (a *app) startWorker(c *cluster, flags *workerFlags, key string, files []file, lookupEnv tool.LookupEnv) (*worker.Worker, error) {
 	director, err := cmp.Or(flags.directorModel, flags.model).open()
 	if err != nil {
 		return nil, err
@@ -34,7 +35,7 @@ func (a *app) startWorker(c *cluster, flags *workerFlags, key string, files []fi
 		return nil, err
 	}
 	w, err := worker.New(c.temporal, worker.Options{
-		TaskQueue: c.taskQueue, Key: key, Director: director, AgentModel: agentModel, LookupEnv: a.env.LookupEnv, Logger: a.log,
+		TaskQueue: c.taskQueue, Key: key, Director: director, AgentModel: agentModel, LookupEnv: lookupEnv, Logger: a.log,
 		Dispatch: flags.dispatch, Temporal: options,
 		BackendLimit: flags.backendLimit,
 		StopTimeout:  max(flags.stopTimeout, time.Nanosecond), // to the worker, 0 means the default
@@ -99,7 +100,7 @@ func (a *app) runWorker(ctx context.Context, args []string, connect *connectFlag
 		return err
 	}
 	defer a.disconnect(c)
-	w, err := a.startWorker(c, flags, a.key(), files)
+	w, err := a.startWorker(c, flags, a.key(), files, a.env.LookupEnv)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"log/slog"
 	"net/http"
+	"net/http/httptest"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/expirable"
@@ -60,8 +61,8 @@ func New(o Options) http.Handler {
 	routes.Handle("POST /v1/sessions", rest(g, g.Timeout, g.start))
 	routes.Handle("POST /v1/sessions/{id}/inputs", rest(g, g.Timeout, g.input))
 	routes.Handle("POST /v1/sessions/{id}/webhooks/{name}", rest(g, g.Timeout, g.webhook))
-	routes.Handle("GET /v1/sessions/{id}", rest(g, g.readTimeout(), g.state))
-	routes.Handle("GET /v1/sessions/{id}/speech", rest(g, g.readTimeout(), g.speech))
+	routes.Handle("GET /v1/sessions/{id}", query(g, (*client.Session).State))
+	routes.Handle("GET /v1/sessions/{id}/speech", query(g, (*client.Session).Speech))
 	routes.Handle("GET /v1/sessions/{id}/events", g.handler(g.events))
 	routes.Handle("GET /v1/sessions/{id}/live", g.handler(g.live))
 
@@ -84,7 +85,7 @@ func (g *gateway) routed(routes *http.ServeMux) http.HandlerFunc {
 			routes.ServeHTTP(w, r)
 			return nil
 		}
-		answer := headersOnly{}
+		answer := httptest.NewRecorder()
 		refusal.ServeHTTP(answer, r)
 		if allow := answer.Header().Get("Allow"); allow != "" {
 			w.Header().Set("Allow", allow)
@@ -93,13 +94,6 @@ func (g *gateway) routed(routes *http.ServeMux) http.HandlerFunc {
 		return refuse(http.StatusNotFound, "route_not_found", "there is no route %.80q", r.URL.Path)
 	})
 }
-
-// headersOnly is a response of which only the headers are kept.
-type headersOnly http.Header
-
-func (h headersOnly) Header() http.Header       { return http.Header(h) }
-func (headersOnly) Write(p []byte) (int, error) { return len(p), nil }
-func (headersOnly) WriteHeader(int)             {}
 
 // handler answers with the error of a route that has not begun its response.
 func (g *gateway) handler(route func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {

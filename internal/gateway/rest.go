@@ -91,18 +91,13 @@ func (g *gateway) send(r *http.Request, in wire.Input) (wire.Turn, error) {
 	return turn, err
 }
 
-func (g *gateway) state(r *http.Request) (wire.State, error) {
-	s, err := g.session(r.Context(), r.PathValue("id"))
-	if err != nil {
-		return wire.State{}, err
-	}
-	return s.State(r.Context())
-}
-
-func (g *gateway) speech(r *http.Request) (wire.Speech, error) {
-	s, err := g.session(r.Context(), r.PathValue("id"))
-	if err != nil {
-		return wire.Speech{}, err
-	}
-	return s.Speech(r.Context())
+// query serves a route that reads a session.
+func query[T any](g *gateway, read func(*client.Session, context.Context) (T, error)) http.HandlerFunc {
+	return rest(g, g.readTimeout(), func(r *http.Request) (none T, _ error) {
+		s, err := g.session(r.Context(), r.PathValue("id"))
+		if err != nil {
+			return none, err
+		}
+		return read(s, r.Context())
+	})
 }

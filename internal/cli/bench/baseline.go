@@ -113,9 +113,7 @@ func (b *baseline) end(ctx context.Context, id string) error { return b.turn(ctx
 
 // poll asks at once, and then every pollEvery.
 func (b *baseline) poll(ctx context.Context, id, input string) error {
-	tick := time.NewTicker(pollEvery)
-	defer tick.Stop()
-	for ; ; <-tick.C {
+	for tick := time.Tick(pollEvery); ; <-tick {
 		var settled bool
 		answer, err := b.client.QueryWorkflow(ctx, id, "", "turn", input)
 		if _, early := errors.AsType[*serviceerror.WorkflowNotReady](err); early {

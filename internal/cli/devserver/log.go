@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"go.temporal.io/server/common/log/tag"
@@ -54,9 +55,8 @@ func (l *serverLog) Fatal(msg string, tags ...tag.Tag) {
 // guard runs server code on a goroutine that Fatal may end.
 func (l *serverLog) guard(f func() error) error {
 	var err error
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
+	var running sync.WaitGroup
+	running.Go(func() {
 		defer func() {
 			// On the way out, a sync.OnceValue turns Fatal's exit into a panic.
 			if l.fatal.Load() != nil {
@@ -64,8 +64,8 @@ func (l *serverLog) guard(f func() error) error {
 			}
 		}()
 		err = f()
-	}()
-	<-done
+	})
+	running.Wait()
 	if fatal := l.fatal.Load(); fatal != nil {
 		return *fatal
 	}

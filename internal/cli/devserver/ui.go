@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"net/http"
 	"net/url"
+	"sync"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -30,15 +31,11 @@ func serveUI(p ports, namespace string) (stop func() error, err error) {
 		Handler:           localOnly(http.NewCrossOriginProtection().Handler(routes)),
 		ReadHeaderTimeout: 10 * time.Second,
 	}
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		_ = server.Serve(l) // ends only when closed
-	}()
+	var serving sync.WaitGroup
+	serving.Go(func() { _ = server.Serve(l) }) // ends only when closed
 	return func() error {
-		err := server.Close()
-		<-done
-		return err
+		defer serving.Wait()
+		return server.Close()
 	}, nil
 }
 

@@ -3,6 +3,7 @@ package scenario
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/offstage/offstage/client/wire"
@@ -11,10 +12,9 @@ import (
 
 // causes lists what the call passed over or did without. w.mu is held.
 func (s *Scenario) causes(w *world, turns []replay.Turn) (causes []string) {
-	listed := map[string]bool{}
 	add := func(format string, args ...any) {
-		if cause := fmt.Sprintf(format, args...); !listed[cause] {
-			listed[cause], causes = true, append(causes, cause)
+		if cause := fmt.Sprintf(format, args...); !slices.Contains(causes, cause) {
+			causes = append(causes, cause)
 		}
 	}
 	for _, step := range s.file.Steps {

@@ -69,7 +69,10 @@ func Load(path string) (*Scenario, error) {
 func Find(paths ...string) ([]string, error) {
 	var found []string
 	for _, root := range paths {
-		err := filepath.WalkDir(root+trailingSlashIfFolder(root), func(path string, entry fs.DirEntry, err error) error {
+		if info, err := os.Stat(root); err == nil && info.IsDir() {
+			root += string(filepath.Separator) // so that the walk follows a link to a folder
+		}
+		err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.IsDir() && filepath.Clean(path) != filepath.Clean(root) && (entry.Name() == "node_modules" || entry.Name()[0] == '.') {
 				return filepath.SkipDir
 			}
@@ -83,14 +86,6 @@ func Find(paths ...string) ([]string, error) {
 		}
 	}
 	return found, nil
-}
-
-// trailingSlashIfFolder makes a walk follow a link to a folder.
-func trailingSlashIfFolder(path string) string {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return string(filepath.Separator)
-	}
-	return ""
 }
 
 func looksLikeScenario(path string) bool {

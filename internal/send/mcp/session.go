@@ -39,8 +39,8 @@ type session struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 
-	// Once ready is closed, either client or failed is set.
-	ready  chan struct{}
+	// Once ready has ended, either client or failed is set.
+	ready  context.Context
 	client *sdk.ClientSession
 	failed tool.Result
 
@@ -52,14 +52,7 @@ type session struct {
 }
 
 // opened reports whether the handshake is over.
-func (s *session) opened() bool {
-	select {
-	case <-s.ready:
-		return true
-	default:
-		return false
-	}
-}
+func (s *session) opened() bool { return s.ready.Err() != nil }
 
 // session returns t's session, opening it if need be, or else an unsent result.
 func (m *Servers) session(ctx context.Context, t *target) (*session, tool.Result) {
@@ -68,7 +61,7 @@ func (m *Servers) session(ctx context.Context, t *target) (*session, tool.Result
 		return nil, tool.Unsent(errStopping)
 	}
 	select {
-	case <-s.ready:
+	case <-s.ready.Done():
 	case <-ctx.Done():
 		return nil, tool.Unsent(fmt.Errorf("connecting to MCP server %s: %w", t.server.ID, context.Cause(ctx)))
 	}
@@ -89,10 +82,11 @@ func (m *Servers) find(t *target) *session {
 		if len(m.sessions) >= maxSessions { // the one that is nearest to idle makes room
 			m.retireLocked(slices.MinFunc(slices.Collect(maps.Values(m.sessions)), func(a, b *session) int { return a.keepUntil.Compare(b.keepUntil) }))
 		}
-		s = &session{target: t, ready: make(chan struct{}), retired: make(chan struct{})}
+		ready, open := context.WithCancel(context.Background())
+		s = &session{target: t, ready: ready, retired: make(chan struct{})}
 		s.ctx, s.cancel = context.WithCancelCause(context.Background())
 		m.sessions[t.key] = s
-		m.running.Go(func() { m.run(s) })
+		m.running.Go(func() { m.run(s, open) })
 	}
 	keep := sessionIdle
 	if t.session == "" {
@@ -119,8 +113,8 @@ func (m *Servers) retireLocked(s *session) {
 	}
 }
 
-// run is a session's life, from its handshake to its close.
-func (m *Servers) run(s *session) {
+// run is a session's life, from its handshake to its close. open ends s.ready.
+func (m *Servers) run(s *session, open func()) {
 	defer s.cancel(send.ErrConnectionLost)
 	defer context.AfterFunc(m.ctx, func() {
 		m.retire(s)
@@ -140,10 +134,10 @@ func (m *Servers) run(s *session) {
 	slow.Stop()
 	if s.client == nil {
 		m.retire(s)
-		close(s.ready)
+		open()
 		return
 	}
-	close(s.ready)
+	open()
 
 	go func() {
 		_ = s.client.Wait() // the calls in flight report why

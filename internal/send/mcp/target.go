@@ -175,11 +175,7 @@ func identity(header http.Header) string {
 }
 
 func perRequest(name string) bool {
-	switch strings.ToLower(name) {
-	case "traceparent", "tracestate", "baggage", "x-request-id", "x-correlation-id":
-		return true
-	}
-	return false
+	return slices.Contains([]string{"traceparent", "tracestate", "baggage", "x-request-id", "x-correlation-id"}, strings.ToLower(name))
 }
 
 // guarded turns a hook's panic into its error.
