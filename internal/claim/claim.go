@@ -94,7 +94,7 @@ func (s Store) Take(ctx context.Context, id ID, h Holder, taskQueue, token strin
 	if err != nil {
 		return false, fmt.Errorf("encode claim %s: %w", id, err)
 	}
-	_, err = s.Service.StartWorkflowExecution(ctx, &workflowservice.StartWorkflowExecutionRequest{
+	err = s.start(ctx, &workflowservice.StartWorkflowExecutionRequest{
 		Namespace:                s.Namespace,
 		WorkflowId:               id.String(),
 		WorkflowType:             &commonpb.WorkflowType{Name: WorkflowType},

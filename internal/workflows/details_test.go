@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	enumspb "go.temporal.io/api/enums/v1"
 	sdkpb "go.temporal.io/api/sdk/v1"
+	"go.temporal.io/api/workflowservice/v1"
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
@@ -74,4 +75,20 @@ func TestTheCheckpointIsPublishedOnlyWithAFailureOrTheEnd(t *testing.T) {
 	require.Equal(t, []string{"", `"shop.ask"`, `"shop.bye"`}, checkpoints, "at the start, the failure and the end")
 	require.Regexp(t, `^"[0-9a-f]{8}"$`, versions[0])
 	require.Contains(t, r.metadata().GetCurrentDetails(), strings.Trim(versions[0], `"`))
+}
+
+func TestTheDefaultListHasCallsAndNoClaims(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, shop)
+	r.start()
+	r.send(pay("pay", 5))
+	count := func(filter string) int64 {
+		found, err := r.temporal.CountWorkflow(r.ctx, &workflowservice.CountWorkflowExecutionsRequest{Query: "TaskQueue = '" + r.id + "'" + filter})
+		require.NoError(t, err)
+		return found.GetCount()
+	}
+	r.eventually("both are indexed", func() bool {
+		return count(" AND TemporalNamespaceDivision = 'OffstageClaim'") == 1 && count(" AND WorkflowType = 'DialogSession'") == 1
+	})
+	require.EqualValues(t, 1, count(""))
 }

@@ -26,8 +26,9 @@ func small(t *testing.T, only ...string) Options {
 // awaitRunning waits until the server lists so many open workflows.
 func awaitRunning(t *testing.T, want int64) {
 	c := testserver.Client(t)
+	const withClaims = " AND (TemporalNamespaceDivision IS NULL OR TemporalNamespaceDivision = 'OffstageClaim')"
 	assert.Eventually(t, func() bool {
-		running, err := c.CountWorkflow(t.Context(), &workflowservice.CountWorkflowExecutionsRequest{Query: "ExecutionStatus = 'Running'"})
+		running, err := c.CountWorkflow(t.Context(), &workflowservice.CountWorkflowExecutionsRequest{Query: "ExecutionStatus = 'Running'" + withClaims})
 		return err == nil && running.GetCount() == want
 	}, 30*time.Second, 10*time.Millisecond, "%d open workflows", want)
 }
