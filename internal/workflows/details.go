@@ -1,9 +1,14 @@
 package workflows
 
 import (
+	"errors"
+
+	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/engine/story"
+	"github.com/offstage/offstage/internal/engine/tool"
 )
 
 // narrate keeps the call in Temporal's Current Details, which a query reads and
@@ -22,4 +27,26 @@ func (s *session) narrate() {
 			return false
 		})
 	})
+}
+
+// flagFailed puts a row after a call that failed. Its activity is green, as it has an
+// answer: an activity that fails means a worker was lost, and its call may have left.
+func (s *session) flagFailed(call tool.Call, r tool.Result) {
+	if !r.OK {
+		s.label(story.Flag(call.Tool.ID, r))
+	}
+}
+
+// signpost tells whoever opens a failed session which tab has its story.
+func (s *session) signpost(err error) {
+	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok && failure.Type() == wire.ErrorSessionFailed {
+		s.label("👉 Read this call in the User Metadata tab")
+	}
+}
+
+// label adds a row to the UI's timeline. It is stored, in the clear, by the write that ends this workflow task.
+func (s *session) label(summary string) {
+	if s.version.LabelsFailures() {
+		workflow.SideEffectWithOptions(s.ctx, workflow.SideEffectOptions{Summary: summary}, func(workflow.Context) any { return true })
+	}
 }

@@ -42,12 +42,20 @@ func TestCurrentDetailsTellTheCall(t *testing.T) {
 	require.ErrorIs(t, err, client.ErrFailed)
 
 	metadata := r.metadata()
-	require.Regexp(t, `(?s)^### What failed.*stopped at ship: HTTP 503 Service Unavailable \("no vans"\).*ended as .left.`+
+	require.Regexp(t, `(?s)^### What failed.*stopped at ship: HTTP 503 Service Unavailable \("no vans"\).*ended as left`+
 		`.*Caller:\*\* Use .*shop\.pay.*✅ \*\*charge\*\* 200.*❌ \*\*ship\*\* failed.*Caller:\*\* Bye\.`, metadata.GetCurrentDetails())
 	require.NotContains(t, metadata.GetCurrentDetails(), "4242")
 	for _, query := range metadata.GetDefinition().GetQueryDefinitions() {
 		require.NotEmpty(t, query.GetDescription(), query.GetName())
 	}
+
+	var labels []string
+	for _, event := range r.history(r.id, "") {
+		if label := string(event.GetUserMetadata().GetSummary().GetData()); strings.ContainsAny(label, "❌❓👉") {
+			labels = append(labels, label)
+		}
+	}
+	require.Equal(t, []string{`"❌ ship failed (503)"`, `"👉 Read this call in the User Metadata tab"`}, labels)
 }
 
 func TestTheCheckpointIsPublishedOnlyWithAFailureOrTheEnd(t *testing.T) {

@@ -58,6 +58,7 @@ func (fx effects) CallTool(call tool.Call) tool.Result {
 	if !call.Safe() {
 		fx.expectLate(call, out)
 	}
+	fx.flagFailed(call, r)
 	return r
 }
 

@@ -77,8 +77,9 @@ func (s *session) turnRef() TurnRef {
 	return ref
 }
 
-// closing tells OnClose, unless the session goes on in another run.
+// closing tells the UI and OnClose, unless the session goes on in another run.
 func (s *session) closing(err error) {
+	s.signpost(err)
 	if s.OnClose == nil || workflow.IsContinueAsNewError(err) {
 		return
 	}

@@ -28,8 +28,9 @@ type row struct {
 	line  string
 }
 
-func item(parts ...part) row      { return between("- ", parts, "\n") }
-func paragraph(parts ...part) row { return between("\n", parts, "\n\n") }
+// The UI leaves a wide gap between blocks, so a call is one list.
+func item(parts ...part) row    { return between("- ", parts, "\n") }
+func heading(parts ...part) row { return between("### ", parts, "\n\n") }
 
 func between(before string, parts []part, after string) row {
 	return row{parts: slices.Concat([]part{markup(before)}, parts, []part{markup(after)})}

@@ -94,8 +94,7 @@ func (s *Story) compose(c Call) string {
 		}
 		b.WriteString("\n")
 	}
-	b.WriteString("### The call\n")
-	write(paragraph(append([]part{code(c.Playbook), markup(", version "), code(c.Version)}, s.status...)...))
+	write(heading(append([]part{markup("A call to "), prose(c.Playbook), markup(" (version "), prose(c.Version), markup(")")}, s.status...)...))
 	if s.cut {
 		b.WriteString("Its beginning is left out. `offstage replay` prints all of it.\n\n")
 	}
@@ -111,10 +110,10 @@ func (s *Story) read(e wire.Event, mask func(string) string) {
 	case wire.EventUtterance:
 		r = s.utterance(e)
 	case wire.EventAdvance:
-		s.status = []part{markup(", is at "), code(e.ToCheckpoint)}
-		r = item(markup("→ "), code(e.ToCheckpoint))
+		s.status = []part{markup(", now at "), prose(e.ToCheckpoint)}
+		r = item(markup("Moved to "), code(e.ToCheckpoint))
 	case wire.EventSessionEnd:
-		s.status = []part{markup(", ended as "), code(string(e.Outcome))}
+		s.status = []part{markup(", which ended as "), prose(string(e.Outcome))}
 		r = item(markup("The call ends as "), code(string(e.Outcome)))
 	case wire.EventSlotWrite:
 		r = item(markup("Noted "), code(e.Key+" = "+excerpt(e.Value)))
@@ -146,10 +145,10 @@ func (s *Story) add(r row, mask func(string) string) {
 }
 
 func (s *Story) utterance(e wire.Event) row {
-	who, text := "**Agent:** ", e.Text
+	who, text := "🤖 **Agent:** ", e.Text
 	switch {
 	case e.Role == wire.RoleUser:
-		who = "**Caller:** "
+		who = "💬 **Caller:** "
 	case e.Role == wire.RoleSystem:
 		who = "**Note:** "
 	case e.SpokeFromVersion == 0:
@@ -163,7 +162,7 @@ func (s *Story) utterance(e wire.Event) row {
 	if strings.TrimSpace(text) == "" {
 		return row{}
 	}
-	return paragraph(markup(who), prose(text))
+	return item(markup(who), prose(text))
 }
 
 // result takes the place of its call's row.
@@ -193,13 +192,16 @@ func (s *Story) result(e wire.Event) row {
 	return item(parts...)
 }
 
-// request puts a tool_call's Args on one line.
+// request puts a tool_call's Args on one line, without a leading ${VAR}.
 func request(args json.RawMessage) string {
 	var r struct {
 		Method, URL string
 		Body        json.RawMessage
 	}
 	_ = json.Unmarshal(args, &r) // what is not a request is not shown
+	if base, path, ok := strings.Cut(r.URL, "}/"); ok && strings.HasPrefix(base, "${") {
+		r.URL = "/" + path
+	}
 	return strings.TrimSpace(r.Method + " " + r.URL + " " + strings.TrimSuffix(excerpt(r.Body), "null"))
 }
 
@@ -207,4 +209,23 @@ func request(args json.RawMessage) string {
 func excerpt(data json.RawMessage) string {
 	const limit = 2 << 10
 	return tool.Clip(string(data[:min(len(data), limit+1)]), limit)
+}
+
+// Flag sums up a failed call by its name and status alone.
+func Flag(id string, r tool.Result) string {
+	id = tool.Clip(id, maxCodeBytes)
+	flag := "❌ " + id + " failed"
+	switch {
+	case r.Unknown:
+		flag = "❓ " + id + " has an unknown outcome"
+	case r.Unsent:
+		flag = "❌ " + id + " was not sent"
+	}
+	if r.Status != 0 {
+		flag += fmt.Sprintf(" (%d)", r.Status)
+	}
+	if r.Recorded {
+		flag += ", a recorded answer"
+	}
+	return flag
 }

@@ -42,7 +42,7 @@ func said(role wire.Role, text string) wire.Event {
 }
 
 func asked(id string) wire.Event {
-	return wire.Event{Type: wire.EventToolCall, Tool: id, Args: []byte(`{"method":"POST","url":"/pay","body":{"amount":5}}`)}
+	return wire.Event{Type: wire.EventToolCall, Tool: id, Args: []byte(`{"method":"POST","url":"${SHOP}/pay","body":{"amount":5}}`)}
 }
 
 func TestACallIsToldWithItsFailuresFirst(t *testing.T) {
@@ -59,20 +59,12 @@ func TestACallIsToldWithItsFailuresFirst(t *testing.T) {
 
 - ❌ ship is down
 
-### The call
+### A call to shop (version 0a1b2c3d), which ended as left
 
-'shop', version '0a1b2c3d', ended as 'left'
-
-
-**Agent:** Hello.
-
-
-**Agent:** What can I get you?
-
-
-**Caller:** Tea.
-
-- → 'shop.pay'
+- 🤖 **Agent:** Hello.
+- 🤖 **Agent:** What can I get you?
+- 💬 **Caller:** Tea.
+- Moved to 'shop.pay'
 - ✅ **charge** 201 · asked 'POST /pay {"amount":5}'
 - ✅ **charge** 201, a recorded answer
 - ❌ **ship** failed: HTTP 503

@@ -56,6 +56,9 @@ func (v Version) UnknownHasStatus() bool { return v >= 2 }
 // CountsOnEnterFailures reports whether a failed on_enter write lets the caller down.
 func (v Version) CountsOnEnterFailures() bool { return v >= 2 }
 
+// LabelsFailures reports whether a failed call, and a session that closes as Failed, leave a marker for the UI.
+func (v Version) LabelsFailures() bool { return v >= 2 }
+
 // BlankIsMissing reports whether blank text fails to meet a rule's requires, or a required argument.
 func (v Version) BlankIsMissing() bool { return v >= 2 }
 
