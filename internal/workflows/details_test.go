@@ -1,7 +1,10 @@
 package workflows_test
 
 import (
+	"context"
+	"log/slog"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -9,9 +12,15 @@ import (
 	enumspb "go.temporal.io/api/enums/v1"
 	sdkpb "go.temporal.io/api/sdk/v1"
 	"go.temporal.io/api/workflowservice/v1"
+	temporal "go.temporal.io/sdk/client"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/offstage/offstage/client"
+	"github.com/offstage/offstage/client/model"
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/testkit/testserver"
 )
 
 // metadata asks what the Temporal UI asks.
@@ -99,4 +108,45 @@ func TestTheDefaultListHasCallsAndNoClaims(t *testing.T) {
 		return count(" AND TemporalNamespaceDivision = 'OffstageClaim'") == 1 && count(" AND WorkflowType = 'DialogSession'") == 1
 	})
 	require.EqualValues(t, 1, count(""))
+}
+
+func TestCurrentDetailsTellACallToAgents(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, `
+system: {name: Shop}
+agents: {clerk: {description: Knows the stock.}}
+graph: {clerk: null}`, func(r *rig) {
+		r.options.AgentModel = model.Func(func(context.Context, model.Request, func(string)) (model.Response, error) {
+			return model.Response{Text: "We have tea."}, nil
+		})
+	})
+	r.start()
+	r.send(wire.Input{Kind: wire.KindUtterance, Text: "What is there?"})
+	require.Regexp(t, `(?s)now at clerk.*Caller:\*\* What is there\?.*Agent:\*\* We have tea\.`, r.metadata().GetCurrentDetails())
+}
+
+func TestASessionSetsOnlyTheAttributesThatItsNamespaceHas(t *testing.T) {
+	t.Parallel()
+	lacksNewer := func(ctx context.Context, method string, req, reply any, cc *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) error {
+		if list, ok := req.(*workflowservice.ListWorkflowExecutionsRequest); ok && regexp.MustCompile("Version|Checkpoint").MatchString(list.Query) {
+			return status.Error(codes.InvalidArgument, "no such attribute")
+		}
+		return invoke(ctx, method, req, reply, cc, opts...)
+	}
+	older, err := temporal.Dial(temporal.Options{
+		HostPort: testserver.Address(t), Logger: slog.New(slog.DiscardHandler),
+		ConnectionOptions: temporal.ConnectionOptions{DialOptions: []grpc.DialOption{grpc.WithChainUnaryInterceptor(lacksNewer)}},
+	})
+	require.NoError(t, err)
+	t.Cleanup(older.Close)
+	r := newRig(t, shop, func(r *rig) { r.workerClient = older })
+	r.start()
+	r.send(leave())
+
+	described, err := r.temporal.DescribeWorkflowExecution(r.ctx, r.id, "")
+	require.NoError(t, err)
+	fields := described.GetWorkflowExecutionInfo().GetSearchAttributes().GetIndexedFields()
+	require.Contains(t, fields, "OffstageOutcome")
+	require.NotContains(t, fields, "OffstagePlaybookVersion")
+	require.NotContains(t, fields, "OffstageCheckpoint")
 }
