@@ -30,8 +30,26 @@ type Call struct {
 // plainVerdict is a Verdict without its JSON methods.
 type plainVerdict Verdict
 
-// ParseVerdict reads a model's answer, with or without a code fence around it.
+// ParseVerdict reads a model's answer: one JSON object, with any words or code
+// fence around it. A draft in a <think> block is no verdict, nor is one of two objects.
 func ParseVerdict(text string) (*Verdict, error) {
+	if v, err := decodeVerdict(text); err == nil {
+		return v, nil
+	}
+	// Some chat templates open the block themselves, so only its end is sure to be here.
+	if _, answer, closed := strings.Cut(text, "</think>"); closed {
+		text = answer
+	}
+	first, last := strings.IndexByte(text, '{'), strings.LastIndexByte(text, '}')
+	if 0 <= first && first < last && !strings.Contains(text[:first], "<think>") {
+		text = text[first : last+1]
+	}
+	return decodeVerdict(text)
+}
+
+// decodeVerdict takes an object, with or without a code fence. Workflows decode
+// their inputs with it, so taking more would change how a history replays.
+func decodeVerdict(text string) (*Verdict, error) {
 	text = strings.TrimSpace(text)
 	if fenced, ok := strings.CutPrefix(text, "```"); ok {
 		text = strings.TrimSuffix(strings.TrimLeft(fenced, "jsonJSON"), "```")
@@ -46,14 +64,14 @@ func ParseVerdict(text string) (*Verdict, error) {
 // Err reports why a decoded verdict is malformed, or nil if it is not.
 func (v *Verdict) Err() error { return v.err }
 
-// UnmarshalJSON takes a verdict, or a string that holds a model's answer. A
+// UnmarshalJSON takes a verdict, or a string that holds one. A
 // wrong shape is kept for Err, so that it costs the verdict and not the input.
 func (v *Verdict) UnmarshalJSON(data []byte) error {
 	var text string
 	if json.Unmarshal(data, &text) != nil {
 		text = string(data)
 	}
-	if parsed, err := ParseVerdict(text); err == nil {
+	if parsed, err := decodeVerdict(text); err == nil {
 		*v = *parsed
 	} else {
 		*v = Verdict{malformed: append(json.RawMessage(nil), data...), err: err}

@@ -29,6 +29,27 @@ func TestVerdictShapes(t *testing.T) {
 	}
 }
 
+func TestAVerdictIsFoundAmongWords(t *testing.T) {
+	const bye, draft = `{"advance": "j.bye", "note": "Say } or </think>."}`, `{"advance": "j.pay"}`
+	for _, answer := range []string{
+		bye,
+		"Here is the verdict:\n```json\n{\"advance\": \"j.bye\"}\n```\nThey are leaving.",
+		"<think>Perhaps " + draft + "? No.</think>\n" + bye,
+		"Perhaps " + draft + "? No.</think> So: " + bye,
+	} {
+		v, err := wire.ParseVerdict(answer)
+		require.NoError(t, err, answer)
+		require.Equal(t, "j.bye", v.Advance, answer)
+	}
+	for _, answer := range []string{
+		"", "} Not sure. {", "<think>Perhaps " + draft, "<think>" + draft + "</think> No.",
+		"Either " + draft + " or {}", `So: {"slots": ` + draft + `, "note": "cut o`,
+	} {
+		_, err := wire.ParseVerdict(answer)
+		require.ErrorContains(t, err, "malformed verdict", answer)
+	}
+}
+
 func TestToolsUsed(t *testing.T) {
 	require.Equal(t, "tools used: none", wire.Turn{}.ToolsUsed())
 	require.Equal(t, "tools used:\n  * book [local] succeeded (35ms)\n  * find [mcp: stock] failed: refused (210ms)", wire.Turn{Tools: []wire.ToolUse{

@@ -65,7 +65,7 @@ func (m *hosted) Generate(ctx context.Context, req model.Request, onText func(st
 	}
 	refused := features(m.refused.Load())
 	for retries := 0; ; {
-		resp, err := m.api.generate(ctx, without(refused, req), refused, onText)
+		resp, err := m.attempt(ctx, without(refused, req), refused, onText)
 		if err == nil {
 			// Only a success shows that the features were to blame.
 			m.refused.Or(uint32(refused))
@@ -84,6 +84,21 @@ func (m *hosted) Generate(ctx context.Context, req model.Request, onText func(st
 		}
 		retries++
 	}
+}
+
+// attempt asks once, and keeps the model's reasoning out of the answer.
+func (m *hosted) attempt(ctx context.Context, req model.Request, refused features, onText func(string)) (model.Response, error) {
+	var thoughts thoughtFilter
+	var filtered func(string)
+	if onText != nil {
+		filtered = func(delta string) { onText(thoughts.pass(delta)) }
+	}
+	resp, err := m.api.generate(ctx, req, refused, filtered)
+	if err == nil && onText != nil {
+		onText(thoughts.rest())
+	}
+	resp.Text = withoutThoughts(resp.Text)
+	return resp, err
 }
 
 // without rewrites req so that it needs none of the refused features.

@@ -118,7 +118,7 @@ func (a *chatAPI) complete(ctx context.Context, params openai.ChatCompletionNewP
 		return chatRefusal(http.StatusOK, []byte(completion.RawJSON()))
 	}
 	choice := completion.Choices[0]
-	answer.text.WriteString(choice.Message.Content)
+	answer.text.WriteString(contentText(choice.Message.Content, choice.Message.JSON.Content))
 	answer.finish, answer.usage = choice.FinishReason, completion.Usage
 	for i, call := range choice.Message.ToolCalls {
 		answer.addCall(int64(i), call.ID, call.Function.Name, call.Function.Arguments, call.AsFunction().JSON.ExtraFields)
@@ -135,8 +135,9 @@ func (a *chatAPI) stream(ctx context.Context, params openai.ChatCompletionNewPar
 			answer.usage = chunk.Usage
 		}
 		for _, choice := range chunk.Choices {
-			answer.text.WriteString(choice.Delta.Content)
-			onText(choice.Delta.Content)
+			text := contentText(choice.Delta.Content, choice.Delta.JSON.Content)
+			answer.text.WriteString(text)
+			onText(text)
 			answer.finish = cmp.Or(choice.FinishReason, answer.finish)
 			for _, call := range choice.Delta.ToolCalls {
 				answer.addCall(call.Index, call.ID, call.Function.Name, call.Function.Arguments, call.JSON.ExtraFields)
@@ -147,6 +148,24 @@ func (a *chatAPI) stream(ctx context.Context, params openai.ChatCompletionNewPar
 		return chatRefusal(http.StatusOK, broken.Event.Data)
 	}
 	return stream.Err()
+}
+
+// contentText reads content that some servers send as a list of parts, which
+// the SDK gives as raw JSON. Parts that are not text, such as reasoning, are left out.
+func contentText(content string, field respjson.Field) string {
+	raw := field.Raw()
+	if !strings.HasPrefix(raw, "[") {
+		return content
+	}
+	var parts []struct{ Type, Text string }
+	_ = json.Unmarshal([]byte(raw), &parts) // whatever fits is enough
+	var text strings.Builder
+	for _, part := range parts {
+		if part.Type == "text" || part.Type == "output_text" {
+			text.WriteString(part.Text)
+		}
+	}
+	return text.String()
 }
 
 // chatAnswer gathers an answer. The SDK's accumulator would drop thought

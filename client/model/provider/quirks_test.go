@@ -1,9 +1,11 @@
 package provider_test
 
 import (
+	"encoding/json"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -76,6 +78,53 @@ func TestClaudeGetsItsThinkingBack(t *testing.T) {
 	require.Empty(t, resp.Text)
 	require.Regexp(t, `"c2ln".*"ZGF0YQ".*"tool_use"`, sendBack(t, model.Anthropic, resp))
 	require.Contains(t, sendBack(t, model.Gemini, resp), "skip_thought_signature_validator")
+}
+
+// answerTo returns a model's text for contents, which are JSON: streamed, or one content whole.
+func answerTo(t *testing.T, stream bool, contents ...string) string {
+	if !stream {
+		resp, err := canned(t, model.OpenAI, 200, `{"choices":[{"message":{"content":`+contents[0]+`}}]}`).Generate(t.Context(), hello, nil)
+		require.NoError(t, err)
+		return resp.Text
+	}
+	var body, heard strings.Builder
+	for _, content := range contents {
+		body.WriteString(`data: {"choices":[{"delta":{"content":` + content + "}}]}\n\n")
+	}
+	resp, err := canned(t, model.OpenAI, 200, body.String()).Generate(t.Context(), hello, func(delta string) { heard.WriteString(delta) })
+	require.NoError(t, err)
+	require.Equal(t, resp.Text, heard.String())
+	return resp.Text
+}
+
+func TestReasoningIsNoPartOfTheAnswer(t *testing.T) {
+	quote := func(text string) string {
+		data, _ := json.Marshal(text)
+		return string(data)
+	}
+	for text, want := range map[string]string{
+		"<think>I should stall.</think>\nOf course.":               "Of course.",
+		"\n<think></think> <thought>a </b> é</thought>\n\nYes, é.": "Yes, é.",
+		"<thinking>Hm.</thinking><b>Yes</b>":                       "<b>Yes</b>",
+		"<think>It never ends":                                     "",
+		" Write <think>so</think>.":                                " Write <think>so</think>.",
+		"<thin":                                                    "<thin",
+	} {
+		var letters []string
+		for _, letter := range text {
+			letters = append(letters, quote(string(letter)))
+		}
+		require.Equal(t, want, answerTo(t, false, quote(text)))
+		require.Equal(t, want, answerTo(t, true, quote(text)))
+		require.Equal(t, want, answerTo(t, true, letters...))
+	}
+}
+
+func TestContentInPartsIsItsText(t *testing.T) {
+	const parts = `[{"type":"thinking","thinking":[{"type":"text","text":"Hm."}]},{"type":"text","text":"Of "},{"type":"text","text":"course"}]`
+	require.Equal(t, "Of course", answerTo(t, false, parts))
+	require.Equal(t, "Of course.", answerTo(t, true, "null", parts, "[]", `"."`))
+	require.Equal(t, parts, answerTo(t, false, strconv.Quote(parts)), "text that looks like parts is text")
 }
 
 func TestMalformedArgumentsStayValidJSON(t *testing.T) {
