@@ -45,6 +45,9 @@ type Options struct {
 	On worker.Worker
 	// Logger takes warnings about playbooks and the namespace. Nil means slog.Default.
 	Logger *slog.Logger
+	// CallLogger takes a warning for each tool or model that fails, and a debug line
+	// for each tool that succeeds. Nil means Logger.
+	CallLogger *slog.Logger
 }
 
 // Dispatch says how a call becomes an activity.
@@ -70,17 +73,18 @@ func (d *Dispatch) UnmarshalText(text []byte) error {
 
 // TemporalOptions returns o with offstage's settings wherever it has none, for a
 // worker that is to be Options.On. They let another worker take over within seconds,
-// let running tools finish at a stop, and put each tool's span under its turn's.
-func TemporalOptions(o worker.Options) worker.Options {
-	o.Interceptors = append(slices.Clip(o.Interceptors), tracing.Interceptor())
+// let running tools finish at a stop, name the playbook in each tool's log line and
+// metrics, and put its span under its turn's.
+func TemporalOptions(o worker.Options) worker.Options { return temporalOptions(o, true) }
+
+// temporalOptions spares each activity a header unless it may be traced.
+func temporalOptions(o worker.Options, traced bool) worker.Options {
+	o.Interceptors = append(slices.Clip(o.Interceptors), tracing.Interceptor(traced))
 	return wiring.Options(o)
 }
 
 func (w *Worker) temporalOptions() worker.Options {
 	options := w.options.Temporal
 	options.WorkerStopTimeout = w.options.StopTimeout
-	if w.tracer == nil {
-		return wiring.Options(options) // a header on each activity would be of no use
-	}
-	return TemporalOptions(options)
+	return temporalOptions(options, w.tracer != nil)
 }

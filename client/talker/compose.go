@@ -78,11 +78,13 @@ func (x *reply) compose(ctx context.Context) (err error) {
 
 // word has the model add to the reply. closing is what will follow its words, if anything.
 func (x *reply) word(ctx context.Context, closing string) error {
+	began := time.Now()
 	m, err := x.chooseModel()
 	if err != nil {
 		if errors.Is(err, ErrNoModel) && (x.voice.text() != "" || x.rejoined || x.view.Ended) {
 			return nil
 		}
+		traceModel(ctx, nil, began, err)
 		return err
 	}
 	if err = x.generate(ctx, m, closing); ctx.Err() != nil {
@@ -91,6 +93,7 @@ func (x *reply) word(ctx context.Context, closing string) error {
 	if x.voice.text() == "" && x.view.Begun == "" {
 		err = cmp.Or(err, errNothingToSay)
 	}
+	traceModel(ctx, m, began, err)
 	x.result.Degraded, x.worded = err, err == nil
 	return nil
 }

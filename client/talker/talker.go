@@ -146,7 +146,7 @@ func (t *Talker) Speak(ctx context.Context, s *client.Session, say Say) (Result,
 func (t *Talker) respond(ctx context.Context, x *reply, say Say, plan func(context.Context, *reply) error) (Result, error) {
 	ctx, cut := context.WithCancelCause(ctx)
 	defer cut(nil)
-	x.Options, x.began, x.voice = t.options, time.Now(), newVoice(ctx, cut, say)
+	x.Options, x.began, x.voice = t.options, time.Now(), newVoice(ctx, cut, traceWords(ctx, say))
 	defer x.voice.close()
 
 	// From here the filler is on time, whatever Temporal or a worker does.

@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"strings"
 	"time"
@@ -53,6 +54,7 @@ start that, and give --no-worker.`,
 	}
 	set := cmd.Flags()
 	f := chatFlags{connect: addConnectFlags(set), worker: addWorkerFlags(set)}
+	f.worker.callLog = slog.New(slog.DiscardHandler)
 	addTalkerFlag(set, &f.talker)
 	set.Lookup("task-queue").DefValue = "one of its own"
 	set.StringVar(&f.id, "id", "", "the session's id (default a new one)")

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"log/slog"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -79,7 +80,7 @@ func (a *app) startDemoWorker(c *cluster, key, backendURL string) (*worker.Worke
 	if err := diagnostics.Err(); err != nil {
 		return nil, err
 	}
-	flags := &workerFlags{stopTimeout: time.Minute, cacheSize: -1}
+	flags := &workerFlags{stopTimeout: time.Minute, cacheSize: -1, callLog: slog.New(slog.DiscardHandler)}
 	return a.startWorker(c, flags, key, []file{{name: demo.Playbook, playbook: p}}, func(name string) (string, bool) {
 		if name == "BOOKING_URL" {
 			return backendURL, true

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/spf13/cobra"
+	temporal "go.temporal.io/sdk/client"
 
 	"github.com/offstage/offstage/internal/cli/devserver"
 	"github.com/offstage/offstage/internal/gateway"
@@ -101,7 +102,7 @@ func (a *app) runDev(ctx context.Context, args []string, f devFlags) error {
 	if err != nil {
 		return err
 	}
-	front.Playbooks = w.Playbooks
+	front.Playbooks, front.Health = w.Playbooks, c.health
 	var watchers sync.WaitGroup
 	defer watchers.Wait()
 	watching, stop := context.WithCancel(ctx)
@@ -113,7 +114,7 @@ func (a *app) runDev(ctx context.Context, args []string, f devFlags) error {
 
 	running.add("Gateway", front.url())
 	a.printTable(running)
-	a.printf("%s\n", readyLine(w, c))
+	a.printf("%s%s\n", readyLine(w, c), a.checkModels(w, temporal.MetricsNopHandler))
 	if err := a.awaitWorker(working, w, f.worker); err != nil {
 		return err
 	}

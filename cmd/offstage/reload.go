@@ -80,5 +80,6 @@ func (a *app) reload(w *worker.Worker, f *file) {
 		a.complain(fmt.Errorf("%s was not reloaded; new sessions get its last good version", f.name))
 		return
 	}
+	a.warnOfModel(w, f.name)
 	a.printf("reloaded %s\n", f.name)
 }

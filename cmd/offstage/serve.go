@@ -71,12 +71,17 @@ Give it the workers' OFFSTAGE_KEY too, so that secrets in inputs are sealed.`,
 	var dataDir string
 	addDataFlag(cmd.Flags(), &dataDir)
 	listed := cmd.Flags().StringSlice("list", nil, "playbook `NAMES` for /v1/models to list; others still work")
+	monitor := addMonitorFlag(cmd.Flags())
 	cmd.RunE = untilStopped(func(ctx context.Context, _ []string) error {
 		front, err := a.openGateway(flags, model)
 		if err != nil {
 			return err
 		}
 		defer front.listener.Close()
+		if err := a.openMonitor(monitor, connect); err != nil {
+			return err
+		}
+		defer monitor.close()
 		c, err := a.connect(ctx, connect)
 		if err != nil {
 			return err
@@ -86,7 +91,9 @@ Give it the workers' OFFSTAGE_KEY too, so that secrets in inputs are sealed.`,
 			return err
 		}
 		front.Playbooks = func() []string { return *listed }
-		a.printf("ready: the gateway is at %s, for task queue %s, namespace %s, at %s\n", front.url(), c.taskQueue, c.namespace, c.address)
+		front.Metrics, front.Health = monitor.metrics, c.health
+		a.printf("ready: the gateway is at %s, for task queue %s, namespace %s, at %s%s\n",
+			front.url(), c.taskQueue, c.namespace, c.address, a.serveMonitor(ctx, monitor, c))
 		return gateway.Serve(ctx, front.listener, front.Options)
 	})
 	return cmd

@@ -4,21 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	temporal "go.temporal.io/sdk/client"
 
-	"github.com/offstage/offstage/internal/cli/metrics"
 	"github.com/offstage/offstage/internal/engine/tool"
 	"github.com/offstage/offstage/internal/secret/seal"
 	"github.com/offstage/offstage/worker"
 )
-
-// healthTimeout is short enough for a probe that waits 3 seconds to get its answer.
-const healthTimeout = 2 * time.Second
 
 // startWorker starts a worker that has the files. The caller stops it.
 func (a *app) startWorker(c *cluster, flags *workerFlags, key string, files []file, lookupEnv tool.LookupEnv) (*worker.Worker, error) {
@@ -36,7 +30,7 @@ func (a *app) startWorker(c *cluster, flags *workerFlags, key string, files []fi
 	}
 	w, err := worker.New(c.temporal, worker.Options{
 		TaskQueue: c.taskQueue, Key: key, Director: director, AgentModel: agentModel, LookupEnv: lookupEnv, Logger: a.log,
-		Dispatch: flags.dispatch, Temporal: options,
+		CallLogger: flags.callLog, Dispatch: flags.dispatch, Temporal: options,
 		BackendLimit: flags.backendLimit,
 		StopTimeout:  max(flags.stopTimeout, time.Nanosecond), // to the worker, 0 means the default
 	})
@@ -67,14 +61,14 @@ OFFSTAGE_KEY must be set, to the same value on every worker of a task queue.`,
 	}
 	connect, flags := addConnectFlags(cmd.Flags()), addWorkerFlags(cmd.Flags())
 	flags.addTemporalFlags(cmd.Flags())
-	metricsListen := cmd.Flags().String("metrics-listen", "", "serve Prometheus /metrics and /healthz on `HOST:PORT`")
+	monitor := addMonitorFlag(cmd.Flags())
 	cmd.RunE = untilStopped(func(ctx context.Context, args []string) error {
-		return a.runWorker(ctx, args, connect, flags, *metricsListen)
+		return a.runWorker(ctx, args, connect, flags, monitor)
 	})
 	return cmd
 }
 
-func (a *app) runWorker(ctx context.Context, args []string, connect *connectFlags, flags *workerFlags, metricsListen string) error {
+func (a *app) runWorker(ctx context.Context, args []string, connect *connectFlags, flags *workerFlags, monitor *monitor) error {
 	files, err := a.loadFiles(args)
 	if err != nil {
 		return err
@@ -82,19 +76,10 @@ func (a *app) runWorker(ctx context.Context, args []string, connect *connectFlag
 	if _, err := seal.ParseKeys(a.key()); err != nil {
 		return err
 	}
-	var pages *pageServer
-	mux := http.NewServeMux()
-	if metricsListen != "" {
-		var page http.Handler
-		if connect.metrics, page, err = metrics.New(a.log); err != nil {
-			return err
-		}
-		mux.Handle("GET /metrics", page)
-		if pages, err = listen(metricsListen, "--metrics-listen"); err != nil {
-			return err
-		}
-		defer pages.close()
+	if err := a.openMonitor(monitor, connect); err != nil {
+		return err
 	}
+	defer monitor.close()
 	c, err := a.connect(ctx, connect)
 	if err != nil {
 		return err
@@ -105,13 +90,7 @@ func (a *app) runWorker(ctx context.Context, args []string, connect *connectFlag
 		return err
 	}
 
-	ready := readyLine(w, c)
-	if pages != nil {
-		mux.Handle("GET /healthz", health(ctx, c))
-		pages.serve(mux, a.log)
-		ready += "; metrics at " + pages.url + "/metrics"
-	}
-	a.printf("%s\n", ready)
+	a.printf("%s%s%s\n", readyLine(w, c), a.checkModels(w, monitor.metrics), a.serveMonitor(ctx, monitor, c))
 	return a.awaitWorker(ctx, w, flags)
 }
 
@@ -127,21 +106,4 @@ func (a *app) awaitWorker(ctx context.Context, w *worker.Worker, flags *workerFl
 	}
 	a.log.Info("Stopping once running tools have finished; signal again to stop at once", "timeout", flags.stopTimeout.String())
 	return nil
-}
-
-// health fails when Temporal cannot be reached, and once running has ended.
-func health(running context.Context, c *cluster) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		if running.Err() != nil {
-			http.Error(w, "stopping", http.StatusServiceUnavailable)
-			return
-		}
-		ctx, cancel := context.WithTimeout(r.Context(), healthTimeout)
-		defer cancel()
-		if _, err := c.temporal.CheckHealth(ctx, &temporal.CheckHealthRequest{}); err != nil {
-			http.Error(w, "cannot reach Temporal", http.StatusServiceUnavailable)
-			return
-		}
-		fmt.Fprintln(w, "ok")
-	}
 }

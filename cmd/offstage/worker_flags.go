@@ -1,6 +1,7 @@
 package main
 
 import (
+	"log/slog"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -19,6 +20,8 @@ type workerFlags struct {
 	pinned               bool
 	cacheSize            int
 	backendLimit         int
+	// callLog is set to silence the log of calls, by a command that prints them itself.
+	callLog *slog.Logger
 }
 
 func addWorkerFlags(set *pflag.FlagSet) *workerFlags {

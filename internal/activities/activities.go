@@ -20,6 +20,8 @@ type Activities struct {
 	Keys   *seal.Keys
 	Client client.Client
 	Logger *slog.Logger
+	// CallLogger takes the outcomes of tools and models.
+	CallLogger *slog.Logger
 	// Dispatch is shared with the worker's sessions. With Plain, new ones do not use it.
 	Dispatch *dispatch.Worker
 	Plain    bool

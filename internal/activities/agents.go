@@ -46,7 +46,7 @@ type StepOutput[T any] struct {
 }
 
 func (a *Activities) registerAgents(r worker.ActivityRegistry) {
-	registerStep(r, a.Keys, NameModel, a.Models.Ask, showAnswer)
+	registerStep(r, a.Keys, NameModel, a.askAgent, showAnswer)
 	registerStep(r, a.Keys, NameResolvers, a.Plugins.Resolve, func(values map[string]string, _ *secret.Set) lang.Value {
 		return lang.List(slices.Sorted(maps.Keys(values)))
 	})
@@ -63,7 +63,7 @@ func registerStep[In, Out any](r worker.ActivityRegistry, keys *seal.Keys, name 
 			return StepOutput[Out]{}, cannotOpen(ctx, err)
 		}
 		defer attempt.Heartbeat(ctx)()
-		answer, err := do(ctx, step.Asked)
+		answer, err := do(context.WithValue(ctx, secretsKey{}, step.Secrets), step.Asked)
 		if ctx.Err() != nil {
 			return StepOutput[Out]{}, ctx.Err() // the worker is stopping; another will take over
 		}

@@ -38,10 +38,13 @@ func (a *Activities) judge(ctx context.Context, in DirectorInput) (DirectorOutpu
 	return DirectorOutput{Verdict: shown, Sealed: seal.Seal(a.Keys, verdict)}, err
 }
 
-func (a *Activities) ask(ctx context.Context, named string, prompt model.Request) (*wire.Verdict, error) {
-	answer, err := send.Generate(ctx, DirectorTimeout, func() (model.Model, error) { return a.Director(named) }, prompt)
-	if err != nil {
-		return nil, fmt.Errorf("no verdict: %w", err)
+func (a *Activities) ask(ctx context.Context, named string, prompt model.Request) (verdict *wire.Verdict, _ error) {
+	answer, try := send.Generate(ctx, DirectorTimeout, func() (model.Model, error) { return a.Director(named) }, prompt)
+	if try.Err != nil {
+		try.Err = fmt.Errorf("no verdict: %w", try.Err)
+	} else {
+		verdict, try.Err = wire.ParseVerdict(answer.Text)
 	}
-	return wire.ParseVerdict(answer.Text)
+	a.observeModel(ctx, "director", try)
+	return verdict, try.Err
 }

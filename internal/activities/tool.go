@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"sync/atomic"
-	"time"
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/converter"
@@ -66,11 +65,7 @@ func (a *Activities) Send(ctx context.Context, call tool.Call, g attempt.Grant) 
 	if err != nil {
 		return r, err
 	}
-	// A request that was sent ahead has the context of the activity before its own.
-	tags := map[string]string{"activity_type": call.Tool.ID, "tool": call.Tool.ID, "outcome": r.Outcome()}
-	metrics := activity.GetMetricsHandler(ctx).WithTags(tags)
-	metrics.Counter("offstage_tool_calls").Inc(1)
-	metrics.Timer("offstage_tool_latency").Record(time.Duration(r.MS) * time.Millisecond)
+	a.observeTool(ctx, call, r)
 	return r, nil
 }
 

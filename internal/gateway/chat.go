@@ -123,24 +123,21 @@ func (g *gateway) streamReply(w http.ResponseWriter, r *http.Request, req chatRe
 }
 
 func (g *gateway) talk(r *http.Request, req chatRequest, say talker.Say) (talker.Result, error) {
+	ctx, watcher := g.watch(r.Context(), "chat", req.session, req.start)
 	conversation := talker.Conversation{
 		Messages: req.history(), Streamed: req.Stream,
 		// These two ask for a reply only when the caller has spoken.
 		StaysOpen: req.platform == vapi || req.platform == elevenLabs,
-		Open:      func(ctx context.Context) error { return g.open(ctx, req.session, req.start) },
+		Open:      watcher.open,
 	}
 	key := digest(req.session, req.Model, conversation.Messages, conversation.Streamed, conversation.StaysOpen)
-	return g.replies.join(r.Context(), key, say, func(ctx context.Context, say talker.Say) (talker.Result, error) {
+	return g.replies.join(ctx, key, say, func(ctx context.Context, say talker.Say) (talker.Result, error) {
 		result, err := g.Talker.Continue(ctx, g.Client.Session(req.session), conversation, say)
 		if result.Degraded != nil {
-			g.degraded(req.session, result.Degraded)
+			watcher.degraded(result.Degraded)
 		}
 		return result, err
 	})
-}
-
-func (g *gateway) degraded(session string, cause error) {
-	g.Logger.Warn("a reply was degraded", "session", session, "error", cause)
 }
 
 func (g *gateway) models(w http.ResponseWriter, _ *http.Request) error {

@@ -6,12 +6,14 @@ package gateway
 
 import (
 	"cmp"
+	"context"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/expirable"
+	temporal "go.temporal.io/sdk/client"
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/talker"
@@ -35,6 +37,10 @@ type Options struct {
 	Timeout time.Duration
 	// Logger takes failures, and never a header or a body. Nil means slog.Default.
 	Logger *slog.Logger
+	// Metrics takes the gateway's own measurements. It may be nil.
+	Metrics temporal.MetricsHandler
+	// Health, if set, decides what /healthz answers. Its error is shown to anyone.
+	Health func(context.Context) error
 }
 
 type gateway struct {
@@ -43,6 +49,7 @@ type gateway struct {
 	// saves asking Temporal again before each reply.
 	checked *expirable.LRU[string, string]
 	replies sharedReplies
+	meters  meters
 }
 
 // New returns the gateway's routes.
@@ -50,7 +57,10 @@ func New(o Options) http.Handler {
 	o.Talker = cmp.Or(o.Talker, talker.New(talker.Options{}))
 	o.Timeout = cmp.Or(o.Timeout, time.Minute)
 	o.Logger = cmp.Or(o.Logger, slog.Default())
+	o.Metrics = cmp.Or(o.Metrics, temporal.MetricsNopHandler)
 	g := &gateway{Options: o, checked: expirable.NewLRU[string, string](maxChecked, nil, 10*time.Minute)}
+	g.meters = meters{playbooks: map[string]bool{}, liveGauge: o.Metrics.Gauge("offstage_gateway_live_connections")}
+	g.meters.addLive(0)
 
 	routes := http.NewServeMux()
 	// Platforms differ on whether a base URL ends in /v1.
@@ -67,10 +77,8 @@ func New(o Options) http.Handler {
 	routes.Handle("GET /v1/sessions/{id}/live", g.handler(g.live))
 
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
-		writeJSON(w, http.StatusOK, map[string]bool{"ok": true})
-	})
-	mux.Handle("/", g.guard(g.routed(routes)))
+	mux.Handle("GET /healthz", g.handler(g.health))
+	mux.Handle("/", g.counted(routes, g.guard(g.routed(routes))))
 	return mux
 }
 

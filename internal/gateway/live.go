@@ -31,6 +31,8 @@ func (g *gateway) live(w http.ResponseWriter, r *http.Request) error {
 		return nil // Accept has answered
 	}
 	defer func() { _ = conn.CloseNow() }()
+	g.meters.addLive(1)
+	defer g.meters.addLive(-1)
 	conn.SetReadLimit(maxChatBytes)
 	ctx, stop := untilStopping(r.Context())
 	defer stop()
@@ -75,10 +77,10 @@ func (s liveSocket) serve(ctx context.Context, id string) error {
 	if first.Type != wire.LiveStart || first.Playbook == "" {
 		return badRequest(`the first message must be {"type": "start", "playbook": NAME}`)
 	}
+	ctx, watcher := s.watch(ctx, "live", id, first.Start)
 	return s.Talker.Live(ctx, s.Client.Session(id), talker.Connection{
 		Start: first, In: in, Send: s.send,
-		Open:     func(ctx context.Context) error { return s.open(ctx, id, first.Start) },
-		Degraded: func(cause error) { s.degraded(id, cause) },
+		Open: watcher.open, Degraded: watcher.degraded,
 	})
 }
 

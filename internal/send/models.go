@@ -26,8 +26,8 @@ const ModelTimeout = 2 * time.Minute
 // spec is zero if the file names none.
 type Models func(node string, spec model.Spec) (model.Model, error)
 
-// Ask asks the node's model and, after any error, its fallback.
-func (choose Models) Ask(ctx context.Context, q plugin.Question) (plugin.Answer, error) {
+// Ask asks the node's model and, after any error, its fallback. observe is told of each try.
+func (choose Models) Ask(ctx context.Context, q plugin.Question, observe func(ModelTry)) (plugin.Answer, error) {
 	choice := q.Model
 	if choice == nil {
 		choice = &playbook.Model{}
@@ -36,21 +36,14 @@ func (choose Models) Ask(ctx context.Context, q plugin.Question) (plugin.Answer,
 	for ; choice != nil && ctx.Err() == nil; choice = choice.Fallback {
 		spec, req := model.Spec{Provider: choice.Provider, Name: choice.Name, Region: choice.Region}, q.Request
 		req.Temperature, req.TopP, req.MaxTokens = choice.Temperature, choice.TopP, choice.MaxTokens
-		name := ""
-		response, err := Generate(ctx, ModelTimeout, func() (model.Model, error) {
-			m, err := choose(q.Node, spec)
-			if named, ok := m.(fmt.Stringer); ok {
-				name = named.String()
-			}
-			return m, err
-		}, req)
-		if err == nil && q.Root && len(response.Calls) == 0 && strings.TrimSpace(response.Text) == "" {
-			err = errors.New("its reply was empty")
+		response, try := Generate(ctx, ModelTimeout, func() (model.Model, error) { return choose(q.Node, spec) }, req)
+		if try.Err == nil && q.Root && len(response.Calls) == 0 && strings.TrimSpace(response.Text) == "" {
+			try.Err = errors.New("its reply was empty")
 		}
-		if err == nil {
-			return plugin.Answer{Model: name, Response: response, Misfits: misfits(req.Tools, response.Calls)}, nil
+		if observe(try); try.Err == nil {
+			return plugin.Answer{Model: try.Model, Response: response, Misfits: misfits(req.Tools, response.Calls)}, nil
 		}
-		causes = append(causes, err.Error())
+		causes = append(causes, try.Err.Error())
 	}
 	return plugin.Answer{}, fmt.Errorf("the model of %s gave no answer: %s", q.Node, cmp.Or(strings.Join(causes, "; then its fallback: "), fmt.Sprint(ctx.Err())))
 }
@@ -76,17 +69,48 @@ func misfits(tools []model.Tool, calls []model.Call) map[int]string {
 	return found
 }
 
+// ModelTry is how one call to a model went.
+type ModelTry struct {
+	// Model is its "PROVIDER/NAME", if it has a String method.
+	Model string
+	Took  time.Duration
+	Err   error
+	// Missing means that there was no model to call: none is named, or it cannot be opened.
+	Missing bool
+}
+
+// Outcome is one word for t, for logs and metrics.
+func (t ModelTry) Outcome() string {
+	switch {
+	case t.Missing:
+		return "no_model"
+	case t.Err != nil:
+		return "failed"
+	}
+	return "ok"
+}
+
 // Generate asks a model, which may be a user's own, for an answer that is fit to store.
-func Generate(ctx context.Context, timeout time.Duration, open func() (model.Model, error), req model.Request) (answer model.Response, err error) {
+func Generate(ctx context.Context, timeout time.Duration, open func() (model.Model, error), req model.Request) (answer model.Response, try ModelTry) {
+	began := time.Now()
 	defer func() {
 		if p := recover(); p != nil {
-			answer, err = model.Response{}, fmt.Errorf("the model panicked: %v", p)
+			try.Err = fmt.Errorf("the model panicked: %v", p)
 		}
+		try.Took = time.Since(began)
 	}()
 	m, err := open()
 	if err != nil {
-		return answer, err
+		return answer, ModelTry{Err: err, Missing: true}
 	}
+	if named, ok := m.(fmt.Stringer); ok {
+		try.Model = named.String()
+	}
+	answer, try.Err = generate(ctx, timeout, m, req)
+	return answer, try
+}
+
+func generate(ctx context.Context, timeout time.Duration, m model.Model, req model.Request) (answer model.Response, err error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	if answer, err = m.Generate(ctx, req, nil); err != nil {

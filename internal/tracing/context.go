@@ -10,11 +10,15 @@ import (
 	"go.temporal.io/sdk/interceptor"
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/offstage/offstage/internal/activities"
 	"github.com/offstage/offstage/internal/workflows"
 )
 
-// header is the activity header that says which turn an activity belongs to.
-const header = "offstage-turn"
+// The activity headers that say which turn an activity belongs to, and which playbook.
+const (
+	header         = "offstage-turn"
+	playbookHeader = "offstage-playbook"
+)
 
 type (
 	seedKey struct{}
@@ -57,15 +61,17 @@ func (t *Tracer) within(ctx context.Context, ref workflows.TurnRef) context.Cont
 	return trace.ContextWithSpanContext(ctx, t.turn(ref).SpanContext())
 }
 
-// Interceptor tells each of a session's activities which turn it belongs to.
-func Interceptor() interceptor.WorkerInterceptor { return &workerInterceptor{} }
+// Interceptor tells each of a session's activities its playbook, for logs and
+// metrics. With turns, it also tells which turn it belongs to, for spans.
+func Interceptor(turns bool) interceptor.WorkerInterceptor { return &workerInterceptor{turns: turns} }
 
 type workerInterceptor struct {
 	interceptor.WorkerInterceptorBase
+	turns bool
 }
 
-func (*workerInterceptor) InterceptWorkflow(_ workflow.Context, next interceptor.WorkflowInboundInterceptor) interceptor.WorkflowInboundInterceptor {
-	return &workflowInbound{interceptor.WorkflowInboundInterceptorBase{Next: next}}
+func (w *workerInterceptor) InterceptWorkflow(_ workflow.Context, next interceptor.WorkflowInboundInterceptor) interceptor.WorkflowInboundInterceptor {
+	return &workflowInbound{interceptor.WorkflowInboundInterceptorBase{Next: next}, w.turns}
 }
 
 func (*workerInterceptor) InterceptActivity(_ context.Context, next interceptor.ActivityInboundInterceptor) interceptor.ActivityInboundInterceptor {
@@ -74,31 +80,39 @@ func (*workerInterceptor) InterceptActivity(_ context.Context, next interceptor.
 
 type workflowInbound struct {
 	interceptor.WorkflowInboundInterceptorBase
+	turns bool
 }
 
 func (w *workflowInbound) Init(next interceptor.WorkflowOutboundInterceptor) error {
-	return w.Next.Init(&workflowOutbound{interceptor.WorkflowOutboundInterceptorBase{Next: next}})
+	return w.Next.Init(&workflowOutbound{interceptor.WorkflowOutboundInterceptorBase{Next: next}, w.turns})
 }
 
 type workflowOutbound struct {
 	interceptor.WorkflowOutboundInterceptorBase
+	turns bool
 }
 
 func (w *workflowOutbound) ExecuteActivity(ctx workflow.Context, name string, args ...any) workflow.Future {
-	label(ctx)
+	w.label(ctx)
 	return w.Next.ExecuteActivity(ctx, name, args...)
 }
 
 func (w *workflowOutbound) ExecuteLocalActivity(ctx workflow.Context, name string, args ...any) workflow.Future {
-	label(ctx)
+	w.label(ctx)
 	return w.Next.ExecuteLocalActivity(ctx, name, args...)
 }
 
-// label sets the header. Replay does not compare headers, so tracing may be
+// label sets the headers. Replay does not compare headers, so tracing may be
 // turned on or off under a running session.
-func label(ctx workflow.Context) {
-	if ref, ok := workflows.CurrentTurn(ctx); ok {
-		interceptor.WorkflowHeader(ctx)[header], _ = converter.GetDefaultDataConverter().ToPayload(ref) // a struct of strings always encodes
+func (w *workflowOutbound) label(ctx workflow.Context) {
+	ref, ok := workflows.CurrentTurn(ctx)
+	if !ok {
+		return
+	}
+	headers, json := interceptor.WorkflowHeader(ctx), converter.GetDefaultDataConverter()
+	headers[playbookHeader], _ = json.ToPayload(ref.Playbook) // strings always encode
+	if w.turns {
+		headers[header], _ = json.ToPayload(ref)
 	}
 }
 
@@ -107,9 +121,17 @@ type activityInbound struct {
 }
 
 func (a *activityInbound) ExecuteActivity(ctx context.Context, in *interceptor.ExecuteActivityInput) (any, error) {
-	var ref workflows.TurnRef
-	if payload := interceptor.Header(ctx)[header]; payload != nil && converter.GetDefaultDataConverter().FromPayload(payload, &ref) == nil {
+	if ref, ok := readHeader[workflows.TurnRef](ctx, header); ok {
 		ctx = context.WithValue(ctx, turnKey{}, ref)
 	}
+	if name, ok := readHeader[string](ctx, playbookHeader); ok {
+		ctx = activities.WithPlaybook(ctx, name)
+	}
 	return a.Next.ExecuteActivity(ctx, in)
+}
+
+func readHeader[T any](ctx context.Context, name string) (value T, ok bool) {
+	payload := interceptor.Header(ctx)[name]
+	ok = payload != nil && converter.GetDefaultDataConverter().FromPayload(payload, &value) == nil
+	return value, ok
 }

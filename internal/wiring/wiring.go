@@ -37,6 +37,7 @@ func Options(o worker.Options) worker.Options {
 // to stop w with, which waits up to patience for the calls that have left.
 func Register(w worker.Worker, flows *workflows.Workflows, acts *activities.Activities, patience time.Duration) (stop func()) {
 	acts.Logger = cmp.Or(acts.Logger, slog.New(slog.DiscardHandler))
+	acts.CallLogger = cmp.Or(acts.CallLogger, acts.Logger)
 	acts.Dispatch = &dispatch.Worker{Keys: acts.Keys, Client: acts.Client, Logger: acts.Logger, Send: acts.Send}
 	flows.Keys, flows.Snapshots, flows.Dispatch = acts.Keys, acts.Library.Snapshots, acts.Dispatch
 	flows.Register(w)

@@ -176,7 +176,7 @@ func (s *session) turn(in wire.Input, work func() wire.Turn) wire.Turn {
 	s.dispatch.NoteUnasked(s.point)
 	s.engine.Took(in, s.clock.Now())
 	s.publish(s.failures())
-	workflow.GetMetricsHandler(s.ctx).Counter("offstage_turns").Inc(1)
+	workflow.GetMetricsHandler(s.ctx).WithTags(map[string]string{"playbook": s.name}).Counter("offstage_turns").Inc(1)
 	if s.OnTurn != nil {
 		s.OnTurn(Finished{
 			Info: workflow.GetInfo(s.ctx), Playbook: s.name, Input: in, Turn: turn,

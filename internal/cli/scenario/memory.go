@@ -86,7 +86,7 @@ func (m *memory) CallTool(call tool.Call) tool.Result {
 func (m *memory) Session() string { return m.scenario.Path }
 
 func (m *memory) Ask(q plugin.Question, _ []string) (plugin.Answer, error) {
-	return m.models.Ask(m.ctx, q)
+	return m.models.Ask(m.ctx, q, func(send.ModelTry) {})
 }
 
 func (m *memory) Resolve(r plugin.Resolving, _ []string) (map[string]string, error) {
