@@ -20,7 +20,7 @@ func (l *loader) check(p *Playbook) {
 	f.requirements()
 	f.failures()
 	l.checkReads(p)
-	l.checkRetries(p)
+	f.repeats()
 	l.checkHandlers(p)
 	l.checkRefresh(p)
 	for _, t := range p.Tools {
@@ -28,20 +28,6 @@ func (l *loader) check(p *Playbook) {
 	}
 	for _, c := range p.Checkpoints {
 		l.checkCheckpoint(p, c)
-	}
-}
-
-func (l *loader) checkRetries(p *Playbook) {
-	for _, pipeline := range p.Pipelines {
-		for i, step := range pipeline.Steps {
-			for key, branch := range step.On {
-				if branch.Retry != nil && branch.Retry.Times > 0 && p.Tool(step.Tool).RunOnce {
-					l.warnf(l.origin[pipeline].get("steps").children[i].find("on", key, "retry"), "retry-run-once",
-						`tool %s is "run_once", so a retry repeats only a call that was never sent; route the failure, or drop "run_once" if the backend honours Idempotency-Key`,
-						quote(step.Tool))
-				}
-			}
-		}
 	}
 }
 

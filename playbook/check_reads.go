@@ -6,7 +6,7 @@ import (
 )
 
 // resultFields are what a stored result has.
-var resultFields = []string{"ok", "status", "data", "error", "unknown", "truncated"}
+var resultFields = []string{"ok", "status", "data", "error", "unknown", "truncated", "recorded"}
 
 // sessionFields are what a playbook knows about its call.
 var sessionFields = []string{"id", "caller", "callee", "metadata", "language", "timezone", "visits", "outcome"}

@@ -12,11 +12,11 @@ var pipelineShape = object("a pipeline", func(f *fields, p *Pipeline) {
 
 var stepShape = object("a pipeline step", func(f *fields, s *Step) {
 	required(f, "tool", &s.Tool, toolID, "The id of the tool to call.")
-	optional(f, "on", &s.On, branchesShape, "What follows each kind of result: ok, failed, unknown or http_NNN.")
+	optional(f, "on", &s.On, branchesShape, "What follows each kind of result: ok, failed, unknown, repeat or http_NNN.")
 })
 
 var (
-	branchKey  = regexp.MustCompile(`^(ok|failed|unknown|http_[1-5][0-9][0-9])$`)
+	branchKey  = regexp.MustCompile(`^(ok|failed|unknown|repeat|http_[1-5][0-9][0-9])$`)
 	statusCode = regexp.MustCompile(`[1-5][0-9][0-9]`)
 )
 
@@ -38,13 +38,16 @@ var branchesShape = shape[map[string]Branch]{
 				continue
 			}
 			if !branchKey.MatchString(child.key) {
-				advice := "expected ok, failed, unknown or http_NNN"
+				advice := "expected ok, failed, unknown, repeat or http_NNN"
 				if code := statusCode.FindString(child.key); code != "" {
 					advice = "did you mean " + quote("http_"+code) + "?"
 				}
 				l.errorf(child.keyAt, "unknown-key", `unknown key %s in "on"; %s`, quote(child.key), advice)
 			}
 			branches[child.key], _ = branchShape.read(l, child)
+			if child.key == "repeat" && branches[child.key].Retry != nil {
+				l.errorf(child.position, "value", `"repeat" must be continue or journey.checkpoint: a retry would get the same answer`)
+			}
 		}
 		return branches, len(branches) > 0
 	},

@@ -75,6 +75,7 @@ var toolShape = object("a tool", func(f *fields, t *Tool) {
 	optional(f, "slot_updates", &t.SlotUpdates, updatesShape, "Slot names, and the paths in an ok response to copy into them.")
 	optional(f, "when", &t.When, whenShape, "An expression. The call is skipped while it is false.")
 	optional(f, "run_once", &t.RunOnce, boolean, "Send it at most once in a session.")
+	optional(f, "once_per", &t.OncePer, toolTemplate, "A template. A run_once tool is sent at most once for each of its values, across all sessions.")
 	optional(f, "idempotent", &t.Idempotent, boolean, "Sending it twice does no harm.")
 	optional(f, "refused", &t.Refused, refusedShape, refusedHelp)
 	optional(f, "timeout", &t.Timeout, duration, "Seconds to wait for an answer.")
@@ -91,6 +92,11 @@ var toolShape = object("a tool", func(f *fields, t *Tool) {
 	}
 	if t.Compensate != "" && t.Compensate == t.ID {
 		f.errorf(f.node.find("compensate"), "value", "a tool cannot undo itself; name the tool that reverses it")
+	}
+	if t.OncePer != nil && !t.RunOnce {
+		f.errorf(f.node.find("once_per"), "value", `"once_per" needs "run_once: true"`)
+	} else if t.OncePer != nil && t.OncePer.Reads() == nil {
+		f.warnf(f.node.find("once_per"), "once-per", `this never changes, so only the first caller's call is ever sent; write a template, as in "{{ slots.invoice }}"`)
 	}
 	f.fitToType(t)
 })

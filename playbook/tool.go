@@ -57,6 +57,8 @@ type Tool struct {
 	When        *Expr    `json:"when,omitempty"`
 	RunOnce     bool     `json:"run_once,omitempty"`
 	Idempotent  bool     `json:"idempotent,omitempty"`
+	// OncePer makes a RunOnce tool once for each of its values, across sessions.
+	OncePer *Template `json:"once_per,omitempty"`
 	// Refused lists the statuses which mean that the backend did not act.
 	Refused    []int   `json:"refused,omitempty"`
 	Timeout    Seconds `json:"timeout"`
@@ -136,7 +138,7 @@ type Pipeline struct {
 }
 
 // Step is one call in a pipeline. The keys of On are "ok", "failed",
-// "unknown" and "http_NNN".
+// "unknown", "repeat" and "http_NNN".
 type Step struct {
 	Tool string            `json:"tool"`
 	On   map[string]Branch `json:"on,omitempty"`

@@ -57,4 +57,6 @@ type ToolResult struct {
 	Unknown bool `json:"unknown"`
 	// Truncated means that Data was too large to keep.
 	Truncated bool `json:"truncated"`
+	// Recorded means that the run_once tool had already been called.
+	Recorded bool `json:"recorded,omitempty"`
 }

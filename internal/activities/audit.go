@@ -12,30 +12,39 @@ import (
 // audit is NameAudit.
 func (a *Activities) audit(ctx context.Context, in AuditInput) ([]wire.Failure, error) {
 	defer attempt.Heartbeat(ctx)()
-	store := a.claims(ctx)
 	var failures []wire.Failure
 	for _, id := range in.Tools {
-		r, err := a.standing(ctx, store, in.FirstRun, id)
+		latest, err := a.claims(ctx).Latest(ctx, in.FirstRun, id)
 		if err != nil {
 			return nil, err
 		}
-		if !r.OK && !r.Unknown {
-			continue
-		}
-		undone, err := a.undone(ctx, store, claim.ID{FirstRun: in.FirstRun, Name: id})
-		if err != nil {
-			return nil, err
-		}
-		happened := "succeeded"
-		if r.Unknown {
-			happened = "was sent, with an unknown outcome,"
-		}
-		if !undone {
-			failures = append(failures, wire.Failure{Tool: id, Message: fmt.Sprintf(
-				"%s %s before a reset, but the call then took a path that never reached it; check the backend", id, happened)})
+		for _, held := range latest {
+			happened, err := a.orphaned(ctx, id, held)
+			if err != nil {
+				return nil, err
+			}
+			if happened != "" {
+				failures = append(failures, wire.Failure{Tool: id, Message: fmt.Sprintf(
+					"%s %s before a reset, but the call then took a path that never reached it; check the backend", id, happened)})
+			}
 		}
 	}
 	return failures, nil
+}
+
+// orphaned says what became of a claimed call, or nothing if it changed nothing or was undone.
+func (a *Activities) orphaned(ctx context.Context, id string, held *claim.Claim) (string, error) {
+	r, err := a.standing(held)
+	if err != nil || !r.OK && !r.Unknown {
+		return "", err
+	}
+	if undone, err := a.undone(ctx, a.claims(ctx), id, held); undone || err != nil {
+		return "", err
+	}
+	if r.Unknown {
+		return "was sent, with an unknown outcome,", nil
+	}
+	return "succeeded", nil
 }
 
 // sessionExists is NameSessionExists. It is true until retention has removed

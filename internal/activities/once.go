@@ -1,8 +1,10 @@
 package activities
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strconv"
 	"time"
@@ -13,6 +15,7 @@ import (
 	"github.com/offstage/offstage/internal/activities/attempt"
 	"github.com/offstage/offstage/internal/claim"
 	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/internal/secret/seal"
 	"github.com/offstage/offstage/internal/send"
 )
 
@@ -28,14 +31,15 @@ const (
 // what the winner recorded. An error means that this attempt sent nothing.
 func (a *Activities) sendOnce(ctx context.Context, call tool.Call, g attempt.Grant) (tool.Result, error) {
 	store, once, dispatch, firstRun := a.claims(ctx), call.Once, call.Dispatch, call.FirstRun
-	id := claim.ID{FirstRun: firstRun, Name: once.Tool}
-	if once.Undo {
-		id.Name = claim.Undo(once.Tool)
+	id, err := a.firstClaim(ctx, call)
+	if err != nil {
+		return tool.Result{}, err
 	}
 	// keyed makes the Idempotency-Key differ after an operator has lifted a claim.
 	keyed := firstRun
 	// refusal is an earlier attempt's 401, which only the replay may get past.
-	var refusal *tool.Result
+	// refused is the backend's, of this same request, in a history that a reset has lost.
+	var refusal, refused *tool.Result
 
 	for ; ; id.N++ {
 		if refusal == nil || once.Replay {
@@ -52,6 +56,7 @@ func (a *Activities) sendOnce(ctx context.Context, call tool.Call, g attempt.Gra
 			}
 		}
 		held, r, err := a.awaitOutcome(ctx, id, dispatch, g.InDoubt)
+		r.Elsewhere = held != nil && cmp.Or(held.Holder.FirstRun, firstRun) != firstRun
 		switch {
 		case err != nil:
 			return tool.Result{}, err
@@ -62,18 +67,55 @@ func (a *Activities) sendOnce(ctx context.Context, call tool.Call, g attempt.Gra
 		case held.Lifted:
 			keyed, refusal = firstRun+"/"+strconv.Itoa(id.N), nil
 		case r.Unsent, once.Again && !r.OK:
-		case r.Status != 0 && r.Status == once.Refusal && !held.Holder.Replay:
+		case r.Refused && held.Holder.Dispatch == dispatch:
+			return r, nil // an earlier attempt got it, and whether to retry is the playbook's to say
+		case r.Refused, r.Elsewhere && once.Expired(r):
+			if refusal = nil; !r.Elsewhere && r.Fingerprint == call.Fingerprint {
+				refused = &r
+			}
+		case once.Expired(r) && !held.Holder.Replay:
 			refusal = &r
+		case refused != nil && !r.Elsewhere && r.Fingerprint != call.Fingerprint:
+			// That history went on to another request, and the same refusal leads this one there.
+			refused.Final = true
+			return *refused, nil
 		default:
-			r.Final = true
 			if r.OK && !once.Undo {
-				if undone, err := a.undone(ctx, store, id); undone || err != nil {
-					return tool.Undone(once.Tool), err
+				undone, err := a.undone(ctx, store, once.Tool, held)
+				if err != nil {
+					return tool.Result{}, err
+				}
+				if elsewhere := r.Elsewhere; undone {
+					r = tool.Undone(once.Tool)
+					r.Elsewhere = elsewhere
 				}
 			}
+			r.Final = true
 			return r, nil
 		}
 	}
+}
+
+// firstClaim returns where a call's claims begin: with its session, or with its once_per value.
+func (a *Activities) firstClaim(ctx context.Context, call tool.Call) (_ claim.ID, err error) {
+	once, per := call.Once, call.Once.Per
+	if per != "" {
+		noted := false
+		err = attempt.Persist(ctx, claimPatience, func(ctx context.Context) (err error) {
+			noted, err = a.claims(ctx).Note(ctx, call.FirstRun, once.Tool, claim.Holder{Session: call.Session, Per: per}, activity.GetInfo(ctx).TaskQueue)
+			return err
+		})
+		if !noted {
+			per = ""
+		}
+	}
+	switch {
+	case once.Undo:
+		return claim.ID{FirstRun: call.FirstRun, Name: claim.UndoOf(once.Tool, per)}, err
+	case per != "":
+		return claim.Shared(per), err
+	}
+	return claim.ID{FirstRun: call.FirstRun, Name: once.Tool}, err
 }
 
 // claimGate lets a request leave while its lease holds, and readers of its claim still wait for it.
@@ -91,6 +133,9 @@ func (a *Activities) take(ctx context.Context, id claim.ID, call tool.Call, dead
 	holder := claim.Holder{
 		Session: info.WorkflowExecution.ID, Dispatch: call.Dispatch, Fingerprint: call.Fingerprint, Replay: call.Once.Replay,
 		Deadline: deadline,
+	}
+	if id.FirstRun != call.FirstRun {
+		holder.Per, holder.FirstRun = call.Once.Per, call.FirstRun
 	}
 	err = attempt.Persist(ctx, claimPatience, func(ctx context.Context) error {
 		won, err = a.claims(ctx).Take(ctx, id, holder, info.TaskQueue, token)
@@ -156,6 +201,9 @@ func (a *Activities) recorded(held *claim.Claim) (tool.Result, error) {
 		if err == nil {
 			r, err = out.Open(a.Keys)
 		}
+		if held.Holder.Per != "" && errors.Is(err, seal.ErrWrongKey) {
+			r, err = out.Result, nil // the claim has outlasted its session's key, and still says how the call ended
+		}
 		if err != nil {
 			return tool.Result{}, fmt.Errorf("open a claim's outcome: %w", err)
 		}
@@ -164,17 +212,20 @@ func (a *Activities) recorded(held *claim.Claim) (tool.Result, error) {
 	return r, nil
 }
 
-// standing returns the answer of a call's last claim, unless it has none or that was lifted.
-func (a *Activities) standing(ctx context.Context, store claim.Store, firstRun, name string) (tool.Result, error) {
-	last, err := store.Last(ctx, firstRun, name)
-	if err != nil || last == nil || last.Lifted {
-		return tool.Result{}, err
+// standing returns the answer of a claim, unless there is none or it was lifted.
+func (a *Activities) standing(held *claim.Claim) (tool.Result, error) {
+	if held == nil || held.Lifted {
+		return tool.Result{}, nil
 	}
-	return a.recorded(last)
+	return a.recorded(held)
 }
 
-// undone reports whether the call that id claims has been, or may have been, taken back.
-func (a *Activities) undone(ctx context.Context, store claim.Store, id claim.ID) (bool, error) {
-	r, err := a.standing(ctx, store, id.FirstRun, claim.Undo(id.Name))
+// undone reports whether a claimed call of a tool has been, or may have been, taken back.
+func (a *Activities) undone(ctx context.Context, store claim.Store, id string, held *claim.Claim) (bool, error) {
+	undo, err := store.Last(ctx, cmp.Or(held.Holder.FirstRun, held.ID.FirstRun), claim.UndoOf(id, held.Holder.Per))
+	if err != nil {
+		return false, err
+	}
+	r, err := a.standing(undo)
 	return r.OK || r.Unknown, err
 }

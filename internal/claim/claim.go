@@ -45,7 +45,7 @@ const (
 var ErrNotAClaim = errors.New("its id is taken by a workflow that is not a claim")
 
 // ID names one claim. A call's claims are numbered from 0, and it takes the
-// next only when the last was unsent, refused by the middleware, or lifted.
+// next only when the last was unsent, refused, or lifted.
 type ID struct {
 	// FirstRun is the session's first run id, which resets and continue-as-new keep.
 	FirstRun string
@@ -67,10 +67,17 @@ type Holder struct {
 	Deadline    time.Time `json:"deadline"`
 	Fingerprint string    `json:"fingerprint"`
 	Replay      bool      `json:"replay,omitempty"`
+
+	// Per is the digest of a once_per value. A Shared claim also has the FirstRun
+	// of its session, and the workflow id of the Next claim, which it must outlast.
+	Per      string `json:"per,omitempty"`
+	FirstRun string `json:"first_run,omitempty"`
+	Next     string `json:"next,omitempty"`
 }
 
 // Claim is what is known of a call that someone set out to send.
 type Claim struct {
+	ID     ID
 	Holder Holder
 	// Outcome is what the holder recorded, if it has.
 	Outcome json.RawMessage
@@ -90,6 +97,11 @@ type Store struct {
 // Take claims id, and reports whether it was free. Repeating it with the same
 // token, after an error that left the matter open, gives the same answer.
 func (s Store) Take(ctx context.Context, id ID, h Holder, taskQueue, token string) (bool, error) {
+	reuse := enumspb.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE
+	if id.FirstRun == shared {
+		// Nothing may be built on one that has closed, since retention will remove it.
+		reuse, h.Next = enumspb.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE, ID{shared, id.Name, id.N + 1}.String()
+	}
 	input, err := converter.GetDefaultDataConverter().ToPayloads(h)
 	if err != nil {
 		return false, fmt.Errorf("encode claim %s: %w", id, err)
@@ -101,7 +113,7 @@ func (s Store) Take(ctx context.Context, id ID, h Holder, taskQueue, token strin
 		TaskQueue:                &taskqueuepb.TaskQueue{Name: taskQueue, Kind: enumspb.TASK_QUEUE_KIND_NORMAL},
 		Input:                    input,
 		RequestId:                token,
-		WorkflowIdReusePolicy:    enumspb.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
+		WorkflowIdReusePolicy:    reuse,
 		WorkflowIdConflictPolicy: enumspb.WORKFLOW_ID_CONFLICT_POLICY_FAIL,
 		WorkflowStartDelay:       durationpb.New(Rest),
 	})
@@ -116,7 +128,7 @@ func (s Store) Take(ctx context.Context, id ID, h Holder, taskQueue, token strin
 
 // Read returns the claim, or nil if no one has taken it.
 func (s Store) Read(ctx context.Context, id ID) (*Claim, error) {
-	var c Claim
+	c := Claim{ID: id}
 	req := &workflowservice.GetWorkflowExecutionHistoryRequest{
 		Namespace: s.Namespace, Execution: &commonpb.WorkflowExecution{WorkflowId: id.String()}, SkipArchival: true,
 	}
@@ -158,18 +170,49 @@ func (c *Claim) apply(event *historypb.HistoryEvent) error {
 	return nil
 }
 
-// Last returns the latest of a call's claims, or nil if it has none.
-func (s Store) Last(ctx context.Context, firstRun, name string) (last *Claim, _ error) {
-	for id := (ID{FirstRun: firstRun, Name: name}); ; id.N++ {
+// chain returns a call's claims in order, from first on.
+func (s Store) chain(ctx context.Context, first ID) (claims []*Claim, _ error) {
+	for id := first; ; id.N++ {
 		c, err := s.Read(ctx, id)
 		if errors.Is(err, ErrNotAClaim) || err == nil && c == nil { // no call gets past such an id
-			return last, nil
+			return claims, nil
 		}
 		if err != nil {
 			return nil, err
 		}
-		last = c
+		claims = append(claims, c)
 	}
+}
+
+// Latest returns the latest claim that a session took on a call, if it took one, or
+// the latest for each of the call's once_per values.
+func (s Store) Latest(ctx context.Context, firstRun, name string) (latest []*Claim, _ error) {
+	own, err := s.chain(ctx, ID{FirstRun: firstRun, Name: name})
+	if err != nil {
+		return nil, err
+	}
+	for i, c := range own {
+		if c.Holder.Per != "" {
+			if c, err = s.latestShared(ctx, firstRun, c.Holder.Per); err != nil {
+				return nil, err
+			}
+		} else if i+1 < len(own) {
+			continue
+		}
+		if c != nil {
+			latest = append(latest, c)
+		}
+	}
+	return latest, nil
+}
+
+// Last returns the last of Latest, or nil.
+func (s Store) Last(ctx context.Context, firstRun, name string) (*Claim, error) {
+	latest, err := s.Latest(ctx, firstRun, name)
+	if len(latest) == 0 {
+		return nil, err
+	}
+	return latest[len(latest)-1], nil
 }
 
 // Record keeps the outcome of the call, for whoever finds the claim taken.
@@ -184,17 +227,21 @@ func (s Store) Abandon(ctx context.Context, id ID) error {
 
 // Lift lets a call be sent again.
 func (s Store) Lift(ctx context.Context, firstRun, name string) error {
-	for id := (ID{FirstRun: firstRun, Name: name}); ; id.N++ {
-		c, err := s.Read(ctx, id)
-		if err != nil || c == nil {
-			return err
+	own, err := s.chain(ctx, ID{FirstRun: firstRun, Name: name})
+	for _, c := range own {
+		if c.Holder.Per != "" {
+			err = errors.Join(err, s.liftShared(ctx, firstRun, name, c.Holder.Per))
 		}
-		if !c.Lifted {
-			if err := s.signal(ctx, id, signalLifted, nil); err != nil {
-				return err
-			}
-		}
+		err = errors.Join(err, s.lift(ctx, c))
 	}
+	return err
+}
+
+func (s Store) lift(ctx context.Context, c *Claim) error {
+	if c.Lifted {
+		return nil
+	}
+	return s.signal(ctx, c.ID, signalLifted, nil)
 }
 
 // Discard closes a session's claims on the named calls and on undoing them. It
@@ -202,7 +249,13 @@ func (s Store) Lift(ctx context.Context, firstRun, name string) error {
 // would stay open for ever. Retention then removes them, so never use it on a real call.
 func (s Store) Discard(ctx context.Context, firstRun string, names ...string) error {
 	for _, name := range names {
-		if err := errors.Join(s.discard(ctx, firstRun, name), s.discard(ctx, firstRun, Undo(name))); err != nil {
+		own, err := s.chain(ctx, ID{FirstRun: firstRun, Name: name})
+		for _, c := range own {
+			if per := c.Holder.Per; per != "" {
+				err = errors.Join(err, s.discard(ctx, shared, per), s.discard(ctx, firstRun, UndoOf(name, per)))
+			}
+		}
+		if err = errors.Join(err, s.discard(ctx, firstRun, name), s.discard(ctx, firstRun, Undo(name))); err != nil {
 			return err
 		}
 	}

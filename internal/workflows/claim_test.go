@@ -21,12 +21,13 @@ type keptClaim struct {
 	*testsuite.TestWorkflowEnvironment
 	// checks holds how old the claim was each time that it asked about its session.
 	checks []time.Duration
+	holder claim.Holder
 }
 
 func newKeptClaim() *keptClaim {
 	var suite testsuite.WorkflowTestSuite
 	suite.SetLogger(slog.New(slog.DiscardHandler))
-	return &keptClaim{TestWorkflowEnvironment: suite.NewTestWorkflowEnvironment()}
+	return &keptClaim{TestWorkflowEnvironment: suite.NewTestWorkflowEnvironment(), holder: claim.Holder{Session: "call-1"}}
 }
 
 // run requires the claim to complete, and returns how old it was then.
@@ -41,7 +42,7 @@ func (c *keptClaim) run(t *testing.T, exists func(age time.Duration) (bool, erro
 		}
 		return exists(age)
 	}, activity.RegisterOptions{Name: "offstage.SessionExists"})
-	c.ExecuteWorkflow("OffstageClaim", claim.Holder{Session: "call-1"})
+	c.ExecuteWorkflow("OffstageClaim", c.holder)
 	require.NoError(t, c.GetWorkflowError())
 	return c.Now().Sub(began)
 }
@@ -58,6 +59,12 @@ func TestAClaimBacksOffUntilItsSessionIsGone(t *testing.T) {
 
 func TestAClaimWhoseSessionIsGoneClosesAtOnce(t *testing.T) {
 	require.Zero(t, newKeptClaim().run(t, goneAfter(0)))
+}
+
+func TestASharedClaimOutlastsTheNext(t *testing.T) {
+	c := newKeptClaim()
+	c.holder = claim.Holder{Session: "gone", Next: "call-1"}
+	require.Equal(t, 31*day, c.run(t, goneAfter(30*day)))
 }
 
 func TestCancellingAClaimDoesNotCloseIt(t *testing.T) {

@@ -28,6 +28,8 @@ func (fx effects) Sleep(d time.Duration) {
 
 func (fx effects) Point() wire.Point { return fx.point }
 
+func (fx effects) Playbook() string { return fx.name }
+
 func (fx effects) Revised(hold time.Duration) bool {
 	if left := fx.inbox.next().received.Add(hold).Sub(fx.Now()); left > 0 && !fx.inbox.revised() {
 		timer := workflow.TimerOptions{Summary: "wait for the rest of the caller's words"}

@@ -72,6 +72,7 @@ func (noEffects) Now() time.Time                                     { return ti
 func (noEffects) Sleep(time.Duration)                                {}
 func (noEffects) Session() string                                    { return "" }
 func (noEffects) Revised(time.Duration) bool                         { return false }
+func (noEffects) Playbook() string                                   { return "" }
 func (noEffects) Point() wire.Point                                  { return wire.Point{} }
 func (noEffects) CallTool(tool.Call) tool.Result                     { return tool.Unsent(errNoEffects) }
 func (noEffects) Judge(string, model.Request) (*wire.Verdict, error) { return nil, errNoEffects }

@@ -33,10 +33,11 @@ type file struct {
 	Expect *lang.Dict
 }
 
-// step is an input, or a time to let pass.
+// step is an input, a time to let pass, or the start of another session.
 type step struct {
-	input wire.Input
-	wait  time.Duration
+	input     wire.Input
+	wait      time.Duration
+	callAgain bool
 	// unknown names the input's unknown keys, which are allowed but may explain a failure.
 	unknown error
 }
@@ -172,6 +173,9 @@ func parseStep(raw json.RawMessage) (step, error) {
 			return step{}, errors.New(`a wait needs "seconds", above 0`)
 		}
 		return step{wait: wait.Seconds.Duration()}, nil
+	}
+	if wait.Kind == "call_again" {
+		return step{callAgain: true}, nil
 	}
 	var fields *lang.Dict
 	if wait.Kind == string(wire.KindApproval) && json.Unmarshal(raw, &fields) == nil {

@@ -17,6 +17,7 @@ import (
 	"github.com/offstage/offstage/internal/engine/tool"
 	"github.com/offstage/offstage/internal/engine/version"
 	"github.com/offstage/offstage/internal/send"
+	"github.com/offstage/offstage/playbook"
 )
 
 var errNoModel = errors.New("the utterance has no verdict, and a scenario has no Director")
@@ -29,13 +30,17 @@ func (s *Scenario) Run(ctx context.Context) (*Report, error) {
 	if err != nil {
 		return nil, fmt.Errorf(`%s: %w (or set it under "env")`, s.Path, err)
 	}
-	m := &memory{ctx: ctx, scenario: s, runner: w.runner(), models: w.models, plugins: w.plugins(s.Playbook.Agents), now: time.Now()}
-	m.engine = engine.Resume(s.Playbook, m, version.Current, engine.State{})
-	m.took(wire.Input{ID: wire.OpeningID, Kind: wire.KindStart}, m.engine.Start(env, s.file.start("")))
+	m := &memory{ctx: ctx, scenario: s, runner: w.runner(), models: w.models, plugins: w.plugins(s.Playbook.Agents), now: time.Now(), claims: claims{}}
+	m.start(env)
 
 	applied := map[string]bool{}
 	for _, step := range s.file.Steps {
-		if m.pass(step.wait); step.wait > 0 || applied[step.input.ID] || m.closed {
+		if m.pass(step.wait); step.callAgain {
+			clear(applied)
+			m.start(env)
+			continue
+		}
+		if step.wait > 0 || applied[step.input.ID] || m.closed {
 			continue
 		}
 		if s.Rough {
@@ -68,22 +73,33 @@ type memory struct {
 	now    time.Time
 	// closed means that the workflow would have closed by now.
 	closed bool
-	events []wire.Event
-	turns  []replay.Turn
+	// sessions counts those that have started. The events of the latest begin at firstEvent.
+	sessions, firstEvent int
+	claims               claims
+	events               []wire.Event
+	turns                []replay.Turn
+}
+
+// start begins a session, in place of any that is under way.
+func (m *memory) start(env []playbook.EnvVar) {
+	m.sessions, m.firstEvent, m.closed = m.sessions+1, len(m.events), false
+	m.engine = engine.Resume(m.scenario.Playbook, m, version.Current, engine.State{})
+	m.took(wire.Input{ID: wire.OpeningID, Kind: wire.KindStart}, m.engine.Start(env, m.scenario.file.start("")))
 }
 
 func (m *memory) Now() time.Time             { return m.now }
 func (m *memory) Sleep(d time.Duration)      { m.now = m.now.Add(d) }
 func (m *memory) Revised(time.Duration) bool { return false }
+func (m *memory) Playbook() string           { return m.scenario.Source }
 func (m *memory) Point() wire.Point          { return wire.Point{} }
 
 func (m *memory) Judge(string, model.Request) (*wire.Verdict, error) { return nil, errNoModel }
 
 func (m *memory) CallTool(call tool.Call) tool.Result {
-	return m.runner.Run(m.ctx, call, m.scenario.Path)
+	return m.claims.send(call, m.now, func() tool.Result { return m.runner.Run(m.ctx, call, m.Session()) })
 }
 
-func (m *memory) Session() string { return m.scenario.Path }
+func (m *memory) Session() string { return sessionID(m.scenario.Path, m.sessions) }
 
 func (m *memory) Ask(q plugin.Question, _ []string) (plugin.Answer, error) {
 	return m.models.Ask(m.ctx, q, func(send.ModelTry) {})
@@ -100,7 +116,7 @@ func (m *memory) Fire(f plugin.Firing) (plugin.Changes, error) { return m.plugin
 // took records a turn. in is zero if time alone brought it about.
 func (m *memory) took(in wire.Input, turn wire.Turn) {
 	j := m.engine.Journal()
-	events := slices.Clone(j.Events[len(j.Events)-(j.Version-len(m.events)):])
+	events := slices.Clone(j.Events[len(j.Events)-(m.firstEvent+j.Version-len(m.events)):])
 	m.events, m.turns = append(m.events, events...), append(m.turns, replay.Turn{Input: in, Turn: turn, Events: events})
 	m.engine.Took(in, m.now)
 }

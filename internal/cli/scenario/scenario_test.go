@@ -96,8 +96,9 @@ func TestNoWorkflowIsLeftOpen(t *testing.T) {
 	const text = `
 playbook: |
   env: {BASE: "${BACKEND_URL}"}
-  journeys: {j: {checkpoints: [{id: a, on_enter: [pay], pipeline: p}]}}
+  journeys: {j: {checkpoints: [{id: a, on_enter: [pay, tip], pipeline: p}]}}
   tools:
+    - {id: tip, method: POST, url: "{{ env.BASE }}/pay", run_once: true, once_per: "{{ env.BASE }}"}
     - {id: pay, method: POST, url: "{{ env.BASE }}/pay", run_once: true}
     - {id: check, url: "{{ env.BASE }}/check"}
   pipelines: [{id: p, steps: [{tool: check, on: {failed: {retry: 1}}}]}]
@@ -106,9 +107,10 @@ backend: {POST /pay: {status: 201}, GET /check: %s}
 	for name, c := range map[string]struct {
 		answer   string
 		cutShort bool
+		claims   int
 	}{
-		"played to its end": {answer: "{status: 200}"},
-		"cut short":         {answer: "{status: 503, headers: {Retry-After: 5}}", cutShort: true},
+		"played to its end": {answer: "{status: 200}", claims: 3},
+		"cut short":         {answer: "{status: 503, headers: {Retry-After: 5}}", cutShort: true, claims: 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, err := scenario.Load(write(t, fmt.Sprintf(text, c.answer)))
@@ -138,8 +140,8 @@ backend: {POST /pay: {status: 201}, GET /check: %s}
 
 			_, err = s.RunOn(ctx, scenario.Server{Client: watched})
 			require.Equal(t, c.cutShort, err != nil, "%v", err)
-			require.Len(t, started, 2, "the session and its claim")
-			for range 2 {
+			require.Len(t, started, 1+c.claims, "the session and its claims")
+			for range 1 + c.claims {
 				run, err := watched.DescribeWorkflowExecution(t.Context(), <-started, "")
 				require.NoError(t, err)
 				require.NotNil(t, run.GetWorkflowExecutionInfo().GetCloseTime(), "%s is open", run.GetWorkflowExecutionInfo().GetType().GetName())

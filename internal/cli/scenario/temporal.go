@@ -29,11 +29,8 @@ import (
 	"github.com/offstage/offstage/internal/workflows"
 )
 
-const (
-	playbookName = "scenario"
-	// cleanUpTimeout is given even to a run that has been interrupted or has timed out.
-	cleanUpTimeout = 10 * time.Second
-)
+// cleanUpTimeout is given even to a run that has been interrupted or has timed out.
+const cleanUpTimeout = 10 * time.Second
 
 // Server says how to run a scenario through Temporal. Each run has a worker and
 // a task queue of its own.
@@ -62,14 +59,19 @@ func (s *Scenario) RunOn(ctx context.Context, server Server) (*Report, error) {
 	return report, nil
 }
 
-// remote is a scenario's session on a server.
+// remote is a scenario's run on a server.
 type remote struct {
 	Server
 	scenario *Scenario
 	world    *world
-	id       string
-	stop     func()
+	// id names the task queue, the first session, and the playbook, so that no two runs share a once_per claim.
+	id     string
+	stop   func()
+	client *client.Client
+	// session is the last of sessions, and events are those of the others.
 	session  *client.Session
+	sessions []string
+	events   []wire.Event
 
 	mu sync.Mutex
 	// turns come from the worker, since an expiry's has no id to ask by. seen
@@ -79,26 +81,26 @@ type remote struct {
 }
 
 type turnKey struct {
-	input   string
-	version int
+	session, input string
+	version        int
 }
 
 func (r *remote) run(ctx context.Context) (_ *Report, err error) {
-	c, err := client.New(r.Client, client.Options{TaskQueue: r.id, Key: r.Key})
-	if err != nil {
+	if r.client, err = client.New(r.Client, client.Options{TaskQueue: r.id, Key: r.Key}); err != nil {
 		return nil, err
 	}
 	if err := r.startWorker(); err != nil {
 		return nil, err
 	}
-	r.session = c.Session(r.id)
 	defer func() {
 		r.stop()
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
 		defer cancel()
-		err = errors.Join(err, r.Discard(ctx, r.id, "the scenario was cut short", r.world.claimNames()...))
+		for _, id := range r.sessions {
+			err = errors.Join(err, r.Discard(ctx, id, "the scenario was cut short", r.world.claimNames()...))
+		}
 	}()
-	if _, err := c.StartWith(ctx, r.id, r.scenario.file.start(playbookName)); err != nil {
+	if err := r.start(ctx); err != nil {
 		return nil, err
 	}
 	for _, step := range r.scenario.file.Steps {
@@ -113,19 +115,35 @@ func (r *remote) run(ctx context.Context) (_ *Report, err error) {
 	return report, r.finish(ctx)
 }
 
+// start begins a session, in place of any that is under way.
+func (r *remote) start(ctx context.Context) error {
+	if r.session != nil {
+		if _, err := r.settle(ctx); err != nil {
+			return err
+		}
+		if err := r.Discard(ctx, r.session.ID(), "the caller called again"); err != nil {
+			return err
+		}
+	}
+	id := sessionID(r.id, len(r.sessions)+1)
+	r.session, r.sessions = r.client.Session(id), append(r.sessions, id)
+	_, err := r.client.StartWith(ctx, id, r.scenario.file.start(r.id))
+	return err
+}
+
 func (r *remote) startWorker() error {
 	keys, err := seal.ParseKeys(r.Key)
 	if err != nil {
 		return err
 	}
 	library := &activities.Library{Snapshots: snapshot.NewCache(keys), LookupEnv: r.world.lookupEnv}
-	if err := library.Add(playbookName, r.scenario.Playbook); err != nil {
+	if err := library.Add(r.id, r.scenario.Playbook); err != nil {
 		return fmt.Errorf(`%w (or set it under "env")`, err)
 	}
 	flows := &workflows.Workflows{OnTurn: func(s workflows.Finished) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if key := (turnKey{s.Input.ID, s.Turn.Version}); !r.seen[key] {
+		if key := (turnKey{s.Info.WorkflowExecution.ID, s.Input.ID, s.Turn.Version}); !r.seen[key] {
 			r.seen[key], r.turns = true, append(r.turns, replay.Turn{Input: s.Input, Turn: s.Turn, Events: slices.Clone(s.Events)})
 		}
 	}}
@@ -141,6 +159,9 @@ func (r *remote) startWorker() error {
 }
 
 func (r *remote) play(ctx context.Context, step step) error {
+	if step.callAgain {
+		return r.start(ctx)
+	}
 	if r.scenario.Rough {
 		r.stop()
 		if err := r.startWorker(); err != nil {
@@ -171,7 +192,7 @@ func (r *remote) play(ctx context.Context, step step) error {
 
 // skip signals the session, and waits for what then falls due.
 func (r *remote) skip(ctx context.Context, request skip.Request) error {
-	err := r.Client.SignalWorkflow(ctx, r.id, "", skip.Signal, request)
+	err := r.Client.SignalWorkflow(ctx, r.session.ID(), "", skip.Signal, request)
 	if _, closed := errors.AsType[*serviceerror.NotFound](err); err != nil && !closed {
 		return err
 	}
@@ -179,27 +200,35 @@ func (r *remote) skip(ctx context.Context, request skip.Request) error {
 	return err
 }
 
-func (r *remote) report(ctx context.Context) (*Report, error) {
+// settle waits for the session, and gathers its events.
+func (r *remote) settle(ctx context.Context) (wire.State, error) {
 	state, err := r.session.Settled(ctx)
+	if err != nil {
+		return state, err
+	}
+	for e, err := range r.session.AllEvents(ctx, 0) {
+		if err != nil {
+			return state, err
+		}
+		r.events = append(r.events, e)
+	}
+	return state, nil
+}
+
+func (r *remote) report(ctx context.Context) (*Report, error) {
+	state, err := r.settle(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var events []wire.Event
-	for e, err := range r.session.AllEvents(ctx, 0) {
-		if err != nil {
-			return nil, err
-		}
-		events = append(events, e)
-	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.scenario.check(r.world, state, events, r.turns)
+	return r.scenario.check(r.world, state, r.events, r.turns)
 }
 
 // finish hangs up, and waits for the session to close.
 func (r *remote) finish(ctx context.Context) error {
-	_ = r.Client.CancelWorkflow(ctx, r.id, "") // it may have closed already
-	_, _ = r.session.Result(ctx)               // how it closed is not the scenario's concern
+	_ = r.Client.CancelWorkflow(ctx, r.session.ID(), "") // it may have closed already
+	_, _ = r.session.Result(ctx)                         // how it closed is not the scenario's concern
 	return ctx.Err()
 }
 

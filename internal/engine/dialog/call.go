@@ -25,20 +25,12 @@ type step struct {
 	args *lang.Dict
 	// undoes is the run_once tool that this call undoes, if it does.
 	undoes string
+	// per is the call's tool.Once.Per, and perErr why its once_per gives none.
+	per    string
+	perErr error
 	// onward takes another engine through this step and those that follow it.
 	// It is nil if none does.
 	onward func(*Engine)
-}
-
-// onceKey is the step's key in State.Once. It is empty if the step may be sent again.
-func (s step) onceKey() string {
-	switch {
-	case s.undoes != "":
-		return s.undoes + ":undo"
-	case s.tool.RunOnce:
-		return s.tool.ID
-	}
-	return ""
 }
 
 // answer is how a call ended.
@@ -46,10 +38,13 @@ type answer struct {
 	tool.Result
 	// skipped means that the tool's when was false; there is no result.
 	skipped bool
-	// repeated means that this history has had the same answer before.
+	// repeated means that the answer comes of another call of a run_once tool. The
+	// same call, answered from its claim after a crash or a reset, is no repeat.
 	repeated bool
 	// unrefreshed says why the middleware's tool failed, if that is why this call did.
 	unrefreshed string
+	// per is the step's.
+	per string
 }
 
 // toolRun gathers the slot updates of calls until they land.
@@ -65,6 +60,17 @@ func (e *Engine) callTool(run *toolRun, s step) answer {
 	if s.tool.When != nil && !lang.Truthy(s.tool.When.Eval(e.scopeFor(s))) {
 		return answer{skipped: true}
 	}
+	if s.tool.OncePer != nil && s.undoes == "" {
+		s.per, s.perErr = e.oncePer(s)
+	}
+	a := e.callAtMostOnce(run, s)
+	if a.per = s.per; a.repeated && e.version.TellsRepeats() {
+		e.markRecorded(s.tool.StoreAs)
+	}
+	return a
+}
+
+func (e *Engine) callAtMostOnce(run *toolRun, s step) answer {
 	if first, called := e.s.Once[s.onceKey()]; called {
 		return e.answerAgain(s, first)
 	}
@@ -82,9 +88,9 @@ func (e *Engine) callTool(run *toolRun, s step) answer {
 		call, r = e.send(s, true)
 	}
 	if r.Recorded {
-		// A reset has lost the history of this call; its claim has answered.
+		// Another session made the call, or a history that a reset has lost.
 		if stale, ok := e.staleAnswer(call, r); ok {
-			e.recordResult(call, stale, "")
+			e.recordResult(call, stale, e.staleStore(s, false))
 			return answer{Result: stale, repeated: true}
 		}
 	}
@@ -105,43 +111,10 @@ func (e *Engine) conclude(run *toolRun, s step, call tool.Call, r tool.Result) a
 		e.s.Failures.Mend(onEnterKey(s.tool.ID))
 	}
 	e.trackUnknown(call, r)
-	if call.Once != nil && !r.Unsent && (r.OK || !call.Once.Again) {
-		kept := r
-		kept.Private = tool.Private{Data: r.Private.Data}
-		e.s.Once[s.onceKey()] = onceCall{Result: kept, Point: e.fx.Point()}
+	if call.Once != nil && !r.Unsent && !r.Refused && (r.OK || !call.Once.Again) {
+		e.keepOnce(s, r)
 	}
-	return answer{Result: r}
-}
-
-// answerAgain answers a run_once call from the first one's result.
-func (e *Engine) answerAgain(s step, first onceCall) answer {
-	call, _ := e.prepare(s) // a call that cannot be built differs from the first
-	r, storeAs := first.Result, s.tool.StoreAs
-	if first.Undone {
-		r = tool.Undone(s.tool.ID)
-	} else if stale, ok := e.staleAnswer(call, r); ok {
-		r, storeAs = stale, ""
-	}
-	if r.OK && !e.outlived(s.tool, r) {
-		e.startExpiry(s.tool, r.SentAt) // invalidating the result may have cancelled it
-	}
-	r.Recorded, r.MS = true, 0
-	e.recordResult(call, r, storeAs)
-	return answer{Result: r, repeated: true}
-}
-
-// staleAnswer returns a failure if the first call's success would be a lie
-// about this one: a charge of 5 must not pass for a charge of 50.
-func (e *Engine) staleAnswer(call tool.Call, first tool.Result) (tool.Result, bool) {
-	why := ""
-	switch {
-	case !first.OK || call.Tool.Safe():
-	case first.Fingerprint != call.Fingerprint:
-		why = "was already sent with a different request"
-	case e.outlived(call.Tool, first):
-		why = "was already sent and its result has expired"
-	}
-	return tool.Result{Recorded: true, Error: fmt.Sprintf("%s is run_once and %s, so it was not sent again", call.Tool.ID, why)}, why != ""
+	return answer{Result: r, repeated: r.Elsewhere}
 }
 
 // refusal is the status on which the middleware replays t, or 0.

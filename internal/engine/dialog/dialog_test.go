@@ -55,6 +55,7 @@ func answers(status int, body string) func(tool.Call) tool.Result {
 func (c *call) Now() time.Time        { return c.now }
 func (c *call) Session() string       { return "call-1" }
 func (c *call) Point() wire.Point     { return wire.Point{} }
+func (c *call) Playbook() string      { return "test" }
 func (c *call) Sleep(d time.Duration) { c.slept = append(c.slept, d) }
 
 func (c *call) Revised(hold time.Duration) bool {

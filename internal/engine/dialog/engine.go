@@ -33,6 +33,8 @@ type Effects interface {
 	Revised(hold time.Duration) bool
 	// Point says where work on the current input began.
 	Point() wire.Point
+	// Playbook is the name that the session was started with.
+	Playbook() string
 }
 
 const maxIgnored = 10

@@ -13,12 +13,12 @@ func (e *Engine) fail(key, id, message string) {
 }
 
 // trackUnknown keeps a write that got no answer as a failure until the same
-// request succeeds. A read leaves nothing in doubt.
+// request succeeds. A read leaves nothing in doubt, and another session answers for its own.
 func (e *Engine) trackUnknown(call tool.Call, r tool.Result) {
 	switch t, key := call.Tool, "unknown:"+call.Tool.ID+":"+call.Fingerprint; {
 	case r.OK:
 		e.s.Failures.Mend(key)
-	case r.Unknown && (t.RunOnce || !t.ReadOnly()) && t.ID != tool.ListID:
+	case r.Unknown && !r.Elsewhere && (t.RunOnce || !t.ReadOnly()) && t.ID != tool.ListID:
 		e.fail(key, t.ID, fmt.Sprintf("%s: %s; check the backend for whether it happened", t.ID, r.Cause(e.Mask)))
 	}
 }
@@ -54,7 +54,7 @@ func (e *Engine) Failures() []wire.Failure { return e.s.Failures.List() }
 func (e *Engine) Uncalled() []string {
 	var ids []string
 	for _, t := range e.book.Tools {
-		if _, called := e.s.Once[t.ID]; t.RunOnce && !called {
+		if t.RunOnce && len(e.onceKeys(t.ID)) == 0 {
 			ids = append(ids, t.ID)
 		}
 	}

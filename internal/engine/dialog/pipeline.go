@@ -67,7 +67,9 @@ func (e *Engine) pipelineStep(run *toolRun, p *playbook.Pipeline, base string, i
 			}
 		}
 	}
-	return s, e.runStep(run, s, p.Steps[i].On, fmt.Sprintf("%s/%d/", p.ID, i))
+	end := e.runStep(run, s, p.Steps[i].On, fmt.Sprintf("%s/%d/", p.ID, i))
+	s.per = end.per
+	return s, end
 }
 
 func (e *Engine) runStep(run *toolRun, s step, on map[string]playbook.Branch, label string) stepEnd {
@@ -88,6 +90,7 @@ func (e *Engine) runStep(run *toolRun, s step, on map[string]playbook.Branch, la
 			return end
 		}
 		// A run_once call that has left would only give the same answer.
+		s.per = end.per
 		_, spent := e.s.Once[s.onceKey()]
 		if s.attempt >= branch.Retry.Times || end.RetryAfter > maxRetryAfter || spent || end.repeated {
 			end.OK, end.stop, end.exhausted, end.route = false, true, true, branch.Retry.OnExhaust
@@ -114,6 +117,10 @@ func (e *Engine) labelResult(id, branch string) {
 
 // branchFor names the most specific branch that a step has for a.
 func (e *Engine) branchFor(on map[string]playbook.Branch, a answer) string {
+	// To go on from a repeat that failed would be to pass it off as a success.
+	if repeat, ok := on["repeat"]; ok && a.repeated && (a.OK || repeat.To != "") {
+		return "repeat"
+	}
 	var candidates []string
 	switch status := fmt.Sprintf("http_%d", a.Status); {
 	case a.OK:
@@ -137,8 +144,8 @@ func (e *Engine) pipelineFailed(p *playbook.Pipeline, id string, end stepEnd, ma
 	if end.exhausted {
 		e.writeSlot(write{entity: playbook.Caller, name: errorContext, value: p.ID + ":" + id, status: wire.Confirmed, by: byTool})
 	}
-	// A status that the author routes on is an answer, not a breakdown.
-	if !strings.HasPrefix(end.on, "http_") {
+	// A status or a repeat that the author routes on is an answer, not a breakdown.
+	if !strings.HasPrefix(end.on, "http_") && end.on != "repeat" {
 		e.fail("pipeline:"+p.ID, id, fmt.Sprintf("pipeline %s stopped at %s: %s", p.ID, id, e.cause(end.answer)))
 	}
 	if !end.inDoubt {
@@ -155,7 +162,7 @@ func (e *Engine) undo(made step) {
 	}
 	s := step{tool: e.book.Tool(made.tool.Compensate), id: made.id + "/undo"}
 	if made.tool.RunOnce {
-		s.undoes = made.tool.ID
+		s.undoes, s.per = made.tool.ID, made.per
 	}
 	var run toolRun
 	a := e.callTool(&run, s)
@@ -174,9 +181,9 @@ func (e *Engine) undo(made step) {
 		if made.tool.StoreAs != "" {
 			e.removeResult(made.tool.StoreAs)
 		}
-		if once, ok := e.s.Once[s.undoes]; ok {
+		if once, ok := e.s.Once[made.onceKey()]; ok {
 			once.Undone = true
-			e.s.Once[s.undoes] = once
+			e.s.Once[made.onceKey()] = once
 		}
 	}
 	if !a.OK {

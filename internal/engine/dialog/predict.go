@@ -28,8 +28,9 @@ func (e *Engine) predict(onward func(*Engine)) tool.Prediction {
 		},
 	}
 	copied.memory = secret.NewMemory(&copied.s.Secrets, copied.heldSecrets)
+	name := e.fx.Playbook()
 	return func(answer tool.Result) (tool.Call, bool) {
-		fx := &predicting{copied: copied, answer: answer}
+		fx := &predicting{copied: copied, playbook: name, answer: answer}
 		copied.fx = fx
 		onward(copied)
 		return fx.next, fx.next.Tool != nil
@@ -38,10 +39,11 @@ func (e *Engine) predict(onward func(*Engine)) tool.Prediction {
 
 // predicting is the copy's Effects. It answers the first call and keeps the second.
 type predicting struct {
-	Effects // a step neither judges nor waits for a revision
-	copied  *Engine
-	answer  tool.Result
-	next    tool.Call
+	Effects  // a step neither judges nor waits for a revision
+	copied   *Engine
+	playbook string
+	answer   tool.Result
+	next     tool.Call
 
 	answered, over bool
 }
@@ -62,5 +64,6 @@ func (fx *predicting) CallTool(call tool.Call) tool.Result {
 // Sleep ends the predicting: a call that follows a wait is not the next thing to do.
 func (fx *predicting) Sleep(time.Duration) { fx.over = true }
 
-func (*predicting) Now() time.Time    { return time.Time{} }
-func (*predicting) Point() wire.Point { return wire.Point{} }
+func (fx *predicting) Playbook() string { return fx.playbook }
+func (*predicting) Now() time.Time      { return time.Time{} }
+func (*predicting) Point() wire.Point   { return wire.Point{} }

@@ -25,10 +25,10 @@ func (e *Engine) prepare(s step) (tool.Call, error) {
 	t := s.tool
 	call := tool.Call{Tool: t, Server: e.book.MCPServer(t.Server), Step: s.id, Secrets: e.secrets().Values()}
 	if undo := s.undoes != ""; undo || t.RunOnce {
-		call.Once = &tool.Once{Tool: cmp.Or(s.undoes, t.ID), Undo: undo, Refusal: e.refusal(t), Again: undo && t.Idempotent}
+		call.Once = &tool.Once{Tool: cmp.Or(s.undoes, t.ID), Undo: undo, Per: s.per, Refusal: e.refusal(t), Again: undo && t.Idempotent}
 	}
 	args, err := e.arguments(s)
-	if err != nil {
+	if err = cmp.Or(err, s.perErr); err != nil {
 		return call, err
 	}
 	call.Args = args

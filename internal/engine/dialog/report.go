@@ -1,6 +1,7 @@
 package dialog
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 
@@ -35,7 +36,7 @@ func (e *Engine) State() wire.State {
 		r := lang.Field[*lang.Dict](e.s.Masked, key)
 		result := wire.ToolResult{
 			OK: lang.Field[bool](r, "ok"), Status: wire.Status(lang.Field[int64](r, "status")),
-			Unknown: lang.Field[bool](r, "unknown"), Truncated: lang.Field[bool](r, "truncated"),
+			Unknown: lang.Field[bool](r, "unknown"), Truncated: lang.Field[bool](r, "truncated"), Recorded: lang.Field[bool](r, "recorded"),
 		}
 		if data := lang.Field[lang.Value](r, "data"); data != nil {
 			raw, _ := json.Marshal(lang.JSON{Value: e.secrets().Value(data)}) // a JSON value
@@ -52,9 +53,16 @@ func (e *Engine) State() wire.State {
 	}
 	//workflowcheck:ignore map to map
 	for claim, once := range e.s.Once {
-		t := e.book.Tool(claim) // nil for an undo
-		stands := once.Result.OK && !once.Undone && t != nil && !t.ReadOnly()
+		t := e.book.Tool(cmp.Or(once.Tool, claim)) // nil for an undo
+		stands := once.Result.OK && !once.Result.Elsewhere && !once.Undone && t != nil && !t.ReadOnly()
 		state.RunOnce[claim] = wire.OnceCall{Point: once.Point, Stands: stands, Undone: once.Undone}
+	}
+	// An operator knows a tool's latest call by the tool's id, whatever its once_per value.
+	for _, t := range e.book.Tools {
+		if keys := e.onceKeys(t.ID); t.OncePer != nil && len(keys) > 0 {
+			state.RunOnce[t.ID] = state.RunOnce[keys[len(keys)-1]]
+			delete(state.RunOnce, keys[len(keys)-1])
+		}
 	}
 	return state
 }

@@ -86,12 +86,14 @@ func (e *Engine) Shed(bytes int) bool {
 	shed := len(keys) > 0
 	// A run_once call keeps a copy of its data to answer with.
 	for _, t := range e.book.Tools {
-		once, ok := e.s.Once[t.ID]
-		if ok && once.Result.Data.Value != nil && (bytes > 0 || slices.Contains(keys, t.StoreAs)) {
-			bytes -= len(lang.AppendJSON(nil, once.Result.RealData()))
-			once.Result.Data, once.Result.Private = lang.JSON{}, tool.Private{}
-			once.Result.Truncated = "its data was dropped to keep the session's state small"
-			e.s.Once[t.ID], shed = once, true
+		for _, key := range e.onceKeys(t.ID) {
+			once := e.s.Once[key]
+			if once.Result.Data.Value != nil && (bytes > 0 || slices.Contains(keys, t.StoreAs)) {
+				bytes -= len(lang.AppendJSON(nil, once.Result.RealData()))
+				once.Result.Data, once.Result.Private = lang.JSON{}, tool.Private{}
+				once.Result.Truncated = "its data was dropped to keep the session's state small"
+				e.s.Once[key], shed = once, true
+			}
 		}
 	}
 	return shed

@@ -133,6 +133,8 @@ type slotInfo struct {
 
 // onceCall is how a run_once call ended.
 type onceCall struct {
+	// Tool is set where the key is not the tool's id, for a once_per value.
+	Tool   string      `json:"tool,omitempty"`
 	Result tool.Result `json:"result"`
 	Undone bool        `json:"undone"`
 	Point  wire.Point  `json:"point"`

@@ -77,6 +77,9 @@ type Once struct {
 	// Tool is the id of the run_once tool that is being called or undone.
 	Tool string `json:"tool"`
 	Undo bool   `json:"undo,omitempty"`
+	// Per is a digest of the playbook's name, Tool and its once_per value, if it has one.
+	// The call is then sent at most once for Per, in whichever session.
+	Per string `json:"per,omitempty"`
 	// Refusal is the status on which middleware replays the call, if any.
 	Refusal int `json:"refusal,omitempty"`
 	// Replay marks that one replay.
@@ -84,6 +87,10 @@ type Once struct {
 	// Again lets a call that failed be sent again: an idempotent undo.
 	Again bool `json:"again,omitempty"`
 }
+
+// Expired reports whether r is the middleware's status, which says that the backend
+// turned the credentials away and did not act.
+func (o Once) Expired(r Result) bool { return r.Status != 0 && r.Status == o.Refusal && !r.Unknown }
 
 // Safe reports whether c may be sent again when no one can tell what became of it.
 func (c Call) Safe() bool { return c.Tool.Safe() && c.Once == nil }
@@ -139,8 +146,10 @@ type Result struct {
 	MS         int64         `json:"ms"`
 
 	// Recorded means that this is the answer to an earlier call, made at SentAt
-	// with that Fingerprint. Final means that it has had its replay already.
+	// with that Fingerprint. Final means that it has had its replay already, and
+	// Elsewhere that another session made it.
 	Recorded    bool      `json:"recorded,omitempty"`
+	Elsewhere   bool      `json:"elsewhere,omitempty"`
 	Final       bool      `json:"final,omitempty"`
 	SentAt      time.Time `json:"sent_at,omitzero"`
 	Fingerprint string    `json:"fingerprint,omitempty"`

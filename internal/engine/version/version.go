@@ -79,3 +79,7 @@ func (v Version) CheckSessionID(id string) error {
 	}
 	return nil
 }
+
+// TellsRepeats reports whether the stored result of a repeated run_once call says so, and whether
+// any request that differs from the first fails. Before, only a write after a success did.
+func (v Version) TellsRepeats() bool { return v >= 2 }
