@@ -95,6 +95,14 @@ journeys:
         on_enter: [release_hold]
         say_verbatim: I'm sorry, the card was declined, so I can't keep the table. Do call again.
 
+      - id: rang_back
+        terminal: true
+        outcome: handover
+        on_enter: [release_hold]
+        handover: true
+        transfer: "{{ env.FRONT_DESK }}"
+        say_verbatim: You've called about this table before, so I won't charge the card again. Let me put you through to the front desk.
+
       - id: handover
         terminal: true
         outcome: handover
@@ -134,7 +142,10 @@ pipelines:
       - tool: charge_deposit
         on:
           http_402: booking.declined
-          # With no answer the card may have been charged, so a person must look.
+          http_429: {retry: 2, on_exhaust: booking.handover}
+          # The caller has rung back about a deposit that was already sent.
+          repeat: booking.rang_back
+          # With no answer, or a 500, 502 or 504, the card may have been charged, so a person must look.
           unknown: booking.handover
           failed: booking.handover
       # If this fails for good, the deposit is refunded: see `compensate`.
@@ -196,8 +207,12 @@ tools:
     body:
       _template: '{"hold": "{{ results.hold.data.id }}", "amount": {{ results.hold.data.deposit }}}'
     store_response_as: charge
-    # At most one request in the life of the call, whatever crashes or is reset.
+    # At most one charge, whatever crashes or is reset,
     run_once: true
+    # and even if the caller rings back about the same sitting.
+    once_per: "{{ session.caller or session.id }} {{ slots.date }} {{ slots.time }}"
+    # A declined card and a busy bank have charged nothing, so they do not count.
+    refused: [402, 429]
     compensate: refund_deposit
     timeout: 20
 
