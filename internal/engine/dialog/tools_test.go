@@ -11,7 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/engine/dialog"
 	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/internal/engine/version"
 )
 
 // withPipeline runs the steps on each visit, and offers the first tool to the Director.
@@ -212,4 +214,37 @@ func TestShedKeepsTheRunOnceDataThatFits(t *testing.T) {
 	require.True(t, c.Shed(500))
 	require.Nil(t, c.Carry().Once["a"].Result.Data.Value)
 	require.NotNil(t, c.Carry().Once["b"].Result.Data.Value)
+}
+
+func TestARunOfTheFirstVersionKeepsItsRules(t *testing.T) {
+	const text = `
+journeys:
+  j:
+    checkpoints:
+      - {id: ask, gate: soft, slots: {seat: {}}, advance_when: [{when: go, to: j.work, requires: [seat]}]}
+      - {id: work, pipeline: p, on_failure: j.ask}
+      - {id: status, auto: true, say_verbatim: "Status {{ results.a.data }} {{ results.a.recorded }}", advance_when: [{when: said, to: j.ask}]}
+      - {id: failed, auto: true, say_verbatim: "Failed {{ results.a.status }} {{ results.a.recorded }}", advance_when: [{when: said, to: j.ask}]}
+pipelines: [{id: p, steps: [{tool: a, on: {http_504: j.status, failed: j.failed}}]}]
+tools: [{id: a, method: POST, url: "http://b.test/?seat={{ slots.seat }}", store_response_as: a, run_once: true}]`
+	for v, want := range map[version.Version][]string{
+		version.First:   {"Failed 504", "Failed 504", "Failed 504"},
+		version.Current: {"Status 10.10", "Failed None True"},
+	} {
+		c := newCall(t, text)
+		c.Engine = dialog.Resume(c.book, c, v, nil)
+		c.answer = func(next tool.Call) tool.Result {
+			r := answers(504, "10.10")(next)
+			r.Private.Numerals = []string{"10.10"}
+			return r
+		}
+		c.start()
+		var said []string
+		for _, seat := range []string{"", "4A", "5C"} {
+			for _, line := range c.visit(seat).Say {
+				said = append(said, strings.TrimSpace(line))
+			}
+		}
+		require.Equal(t, want, said)
+	}
 }
