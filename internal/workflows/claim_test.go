@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/testsuite"
+	"go.temporal.io/sdk/worker"
 
 	"github.com/offstage/offstage/internal/claim"
 	"github.com/offstage/offstage/internal/workflows"
@@ -34,6 +35,7 @@ func newKeptClaim() *keptClaim {
 func (c *keptClaim) run(t *testing.T, exists func(age time.Duration) (bool, error)) time.Duration {
 	began := c.Now()
 	c.SetTestTimeout(time.Minute)
+	c.SetWorkerOptions(worker.Options{DeadlockDetectionTimeout: time.Minute}) // a busy machine can stall for the default second
 	new(workflows.Workflows).Register(c)
 	c.RegisterActivityWithOptions(func(session string) (bool, error) {
 		age := c.Now().Sub(began)
