@@ -38,11 +38,14 @@ type ResetOptions struct {
 	// Turn then says where the session has got to, with its unspoken lines.
 	// It is refused once an agent has made a write.
 	FromStart bool
+	Operator
 }
 
-// Reset takes the session back to just before the input that failed, applies
-// that input again with the verdict it had, and returns its new Turn. Later
-// inputs are dropped. A run_once call that was sent is not sent again.
+// Operator says who acts on a session, and why. Its history and its events keep both.
+type Operator struct{ By, Reason string }
+
+// Reset tries again what failed, and returns the new Turn of the input in which it did.
+// What succeeded is not sent again, nor is a run_once call that was sent.
 func (s *Session) Reset(ctx context.Context, o ResetOptions) (wire.Turn, error) {
 	info, err := s.Describe(ctx)
 	if err != nil {
@@ -57,20 +60,26 @@ func (s *Session) Reset(ctx context.Context, o ResetOptions) (wire.Turn, error) 
 	if err != nil {
 		return wire.Turn{}, err
 	}
+	return s.resetTo(ctx, info, point, wire.Orders{By: o.By, Reason: o.Reason, Resend: o.Resend}, o.Resend)
+}
+
+// resetTo lifts the claims of some tools, and resets. A point with no task is the start.
+func (s *Session) resetTo(ctx context.Context, info Info, point wire.Point, orders wire.Orders, lift []string) (wire.Turn, error) {
+	fromStart := point.TaskStarted == 0
 	finished, updates, err := s.findTask(ctx, point)
 	if err == nil {
-		err = s.lift(ctx, info.FirstRunID, o.Resend)
+		err = s.lift(ctx, info.FirstRunID, lift)
 	}
 	if err != nil {
 		return wire.Turn{}, s.explain(err)
 	}
 
 	req := &workflowservice.ResetWorkflowExecutionRequest{
-		Namespace: s.c.options.Namespace, RequestId: uuid.NewString(), Reason: "offstage session reset",
+		Namespace: s.c.options.Namespace, RequestId: uuid.NewString(), Reason: orders.String(),
 		WorkflowExecution:         &commonpb.WorkflowExecution{WorkflowId: s.id, RunId: point.RunID},
 		WorkflowTaskFinishEventId: finished,
 	}
-	if !o.FromStart {
+	if !fromStart {
 		req.ResetReapplyExcludeTypes = []enumspb.ResetReapplyExcludeType{
 			enumspb.RESET_REAPPLY_EXCLUDE_TYPE_SIGNAL, enumspb.RESET_REAPPLY_EXCLUDE_TYPE_UPDATE,
 		}
@@ -85,7 +94,7 @@ func (s *Session) Reset(ctx context.Context, o ResetOptions) (wire.Turn, error) 
 	if err := s.resend(ctx, updates); err != nil {
 		return wire.Turn{}, fmt.Errorf("the session was reset, but input %q must be sent again: %w", point.Input, s.explain(err))
 	}
-	if o.FromStart || point.Input == "" { // many inputs, or an expiry, which has no Turn
+	if fromStart || point.Input == "" { // many inputs, or an expiry, which has no Turn
 		return s.settledTurn(ctx)
 	}
 	return s.Await(ctx, point.Input)

@@ -5,6 +5,8 @@ type State struct {
 	Playbook   string `json:"playbook"`
 	Version    int    `json:"version"`
 	Checkpoint string `json:"checkpoint"`
+	// Caller is the caller's number, if the session was given one.
+	Caller string `json:"caller,omitempty"`
 	// Path holds the last 200 moves.
 	Path    []string              `json:"path"`
 	Slots   map[string]Slot       `json:"slots"`
@@ -19,6 +21,8 @@ type State struct {
 	Failures []Failure `json:"failures,omitempty"`
 	// Agents means that the session runs an agent file.
 	Agents bool `json:"agents,omitempty"`
+	// Retraces means that a reset to any point takes the session through its whole call again.
+	Retraces bool `json:"retraces,omitempty"`
 	// RunOnce holds each run_once call that has been made, by its claim's name.
 	RunOnce map[string]OnceCall `json:"run_once,omitempty"`
 }

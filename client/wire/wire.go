@@ -120,6 +120,10 @@ type Failure struct {
 	Tool    string `json:"tool"`
 	Message string `json:"message"`
 	Point
+	// Unknown means that a playbook's write may or may not have happened.
+	Unknown bool `json:"unknown,omitempty"`
+	// Final means that a reset has found that it cannot finish the call.
+	Final bool `json:"final,omitempty"`
 	// Claim names an agent's call whose outcome is unknown, for a reset to resend.
 	Claim string `json:"claim,omitempty"`
 	// Late is set if the call's outcome was unknown, and has since been learned.

@@ -19,12 +19,13 @@ func (a *app) sessionCommand() *cobra.Command {
 		Short: "Start, drive, inspect and reset sessions",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return usagef("session needs one of: start, send, show, events, list, reset")
+			return usagef("session needs one of: start, send, show, events, list, reset, resolve, dismiss")
 		},
 	}
 	flags := addSessionFlags(cmd.PersistentFlags())
 	addDataFlag(cmd.PersistentFlags(), &flags.dataDir)
-	cmd.AddCommand(a.startCommand(flags), a.sendCommand(flags), a.showCommand(flags), a.eventsCommand(flags), a.listCommand(flags), a.resetCommand(flags))
+	cmd.AddCommand(a.startCommand(flags), a.sendCommand(flags), a.showCommand(flags), a.eventsCommand(flags), a.listCommand(flags))
+	cmd.AddCommand(a.resetCommand(flags), a.resolveCommand(flags), a.dismissCommand(flags))
 	return cmd
 }
 

@@ -20,15 +20,23 @@ func advice(id string, state wire.State) string {
 	if len(state.Path) == 0 && state.Failures[0].Tool == "" {
 		return "It never started. Once a worker can run its playbook:\n" + reset + " --from-start"
 	}
+	dismiss := "  offstage session dismiss " + shellWord(id) + " --reason TEXT"
+	if text := unknownAdvice(id, state); text != "" {
+		return text
+	}
+	final := slices.ContainsFunc(state.Failures, func(f wire.Failure) bool { return f.Final })
 	for _, tool := range slices.Sorted(maps.Keys(state.RunOnce)) {
-		if state.RunOnce[tool].Undone {
-			return fmt.Sprintf("%s was undone. Once the cause is mended, this finishes the call and sends it anew:\n%s --resend %s", printer.Escape(tool), reset, shellWord(tool))
+		if state.RunOnce[tool].Undone && !final {
+			return fmt.Sprintf("%s was undone. Once the cause is mended, this finishes the call and sends it anew:\n%s --resend %s\nOr, once you have settled it by hand:\n%s",
+				printer.Escape(tool), reset, shellWord(tool), dismiss)
 		}
 	}
-	late := lateAnswers(state.Failures)
+	if final {
+		return "Settle it with the caller, and then take it off the failed list:\n" + dismiss
+	}
 	var resend []string
 	for _, f := range state.Failures {
-		if _, claimed := state.RunOnce[f.Tool]; claimed && !settles(late[f.Tool]) && !slices.Contains(resend, f.Tool) {
+		if _, claimed := state.RunOnce[f.Tool]; claimed && !slices.Contains(resend, f.Tool) {
 			resend = append(resend, f.Tool)
 		}
 	}
@@ -37,17 +45,28 @@ func advice(id string, state wire.State) string {
 		text += fmt.Sprintf("\n%s is run_once, so that gives it the same answer. If the backend shows that it did not act:\n%s --resend %s",
 			printer.Escape(tool), reset, shellWord(tool))
 	}
-	for _, tool := range slices.Sorted(maps.Keys(late)) {
-		switch _, claimed := state.RunOnce[tool]; {
-		case late[tool].Unsent:
-			text += fmt.Sprintf("\n%s was never sent, so that sends it.", printer.Escape(tool))
-		case late[tool].OK && claimed:
-			text += fmt.Sprintf("\n%s did succeed, and that goes on with its answer. Do not resend it.", printer.Escape(tool))
-		case late[tool].OK:
-			text += fmt.Sprintf("\n%s did succeed, and that sends it again, with the same Idempotency-Key.", printer.Escape(tool))
-		}
-	}
 	return text + "\nIf it was the playbook that needed mending, add --from-start."
+}
+
+// unknownAdvice is advice for the first unknown outcome, if there is one.
+func unknownAdvice(id string, state wire.State) string {
+	i := slices.IndexFunc(state.Failures, func(f wire.Failure) bool { return f.Unknown })
+	if i < 0 {
+		return ""
+	}
+	f := state.Failures[i]
+	tool, reset := printer.Escape(f.Tool), "  offstage session reset "+shellWord(id)
+	resolve := "  offstage session resolve " + shellWord(id) + " " + shellWord(f.Tool)
+	wentThrough := resolve + " --went-through --data JSON --reason TEXT"
+	switch _, claimed := state.RunOnce[f.Tool]; {
+	case f.Late != nil && f.Late.Unsent:
+		return tool + " was never sent, so this sends it:\n" + reset
+	case f.Late != nil && f.Late.OK && claimed:
+		return tool + " did succeed, and this goes on with its answer. Do not resend it:\n" + reset
+	case f.Late != nil && f.Late.OK:
+		return tool + " did succeed. Record that, with the answer that the backend shows:\n" + wentThrough
+	}
+	return "Look in the backend for whether " + tool + " went through. Give --data if later steps read its answer:\n" + wentThrough + "\n" + resolve + " --did-not --reason TEXT"
 }
 
 // settles reports whether a late answer leaves no reason to lift its call's claim.

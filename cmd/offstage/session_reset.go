@@ -2,42 +2,176 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"os/user"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/offstage/offstage/client"
+	"github.com/offstage/offstage/client/wire"
 )
+
+func addOperatorFlags(cmd *cobra.Command, o *client.Operator) {
+	if me, err := user.Current(); err == nil {
+		o.By = me.Username
+	}
+	cmd.Flags().StringVar(&o.Reason, "reason", "", "`TEXT` for the session's record, which also keeps your user name")
+}
 
 func (a *app) resetCommand(flags *sessionFlags) *cobra.Command {
 	var options client.ResetOptions
 	cmd := &cobra.Command{
-		Use:   "reset ID",
-		Short: "Go back to just before the input that failed, and apply it again",
-		Long: `Go back to just before the input that failed, and apply it again with the
-verdict that it had. Later inputs are dropped. Mend the backend first.
+		Use:   "reset [ID]",
+		Short: "Try again what failed, in one session or in all that a filter picks",
+		Long: `Try again what failed. Mend the backend first. What succeeded is not sent again.
 
-A run_once call that was sent is not sent again: it gets its recorded answer,
-even a failed one. Use --resend only once the backend shows that it did not act.`,
-		Args: takes(1, 1),
+A run_once call that was sent gets its recorded answer, even a failed one. Use
+--resend once the backend shows that it did not act, and "session resolve" if
+its outcome was unknown.`,
+		Example: "  offstage session reset call-1\n  offstage session reset --failed --since 2h --dry-run",
+		Args:    takes(0, 1),
 	}
 	cmd.Flags().StringArrayVar(&options.Resend, "resend", nil, "send this run_once `TOOL` again; may be repeated")
-	cmd.Flags().BoolVar(&options.FromStart, "from-start", false, "apply every input again, to the playbook that workers have now")
-	asJSON := jsonFlag(cmd)
+	cmd.Flags().BoolVar(&options.FromStart, "from-start", false, "use the playbook that workers have now")
+	addOperatorFlags(cmd, &options.Operator)
+	many, asJSON := addBatchFlags(cmd), jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return a.forEach(cmd.Context(), flags, many, *asJSON, func(state wire.State) (action, error) {
+				options := options
+				options.Resend = slices.DeleteFunc(slices.Clone(options.Resend), func(tool string) bool {
+					call, claimed := state.RunOnce[tool]
+					return !claimed || call.Stands // what an outage left standing must stay so
+				})
+				return func(ctx context.Context, s *client.Session) error {
+					_, err := s.Reset(ctx, options)
+					return err
+				}, checkResend(state, options.Resend)
+			})
+		}
+		if err := many.refuseWithID(); err != nil {
+			return err
+		}
 		return a.withSession(cmd.Context(), flags, args[0], func(ctx context.Context, s *client.Session, _ client.Info) error {
+			state, err := s.State(ctx)
+			if err != nil {
+				return err
+			}
+			if err := checkResend(state, options.Resend); err != nil {
+				return fmt.Errorf("session %s: %w\n%s", s.ID(), err, advice(s.ID(), state))
+			}
 			turn, err := s.Reset(ctx, options)
 			if err != nil {
 				return err
 			}
-			if err := a.printTurn(turn, *asJSON); err != nil {
+			return a.reportReset(ctx, s, turn, *asJSON)
+		})
+	}
+	return cmd
+}
+
+// checkResend keeps a call that may have happened from being sent again with no record of why.
+func checkResend(state wire.State, resend []string) error {
+	for _, f := range state.Failures {
+		if f.Unknown && slices.Contains(resend, f.Tool) {
+			return fmt.Errorf("%s may have gone through, so it needs `session resolve` and not --resend", f.Tool)
+		}
+	}
+	return nil
+}
+
+// reportReset prints a reset's turn, and fails if the session has.
+func (a *app) reportReset(ctx context.Context, s *client.Session, turn wire.Turn, asJSON bool) error {
+	if err := a.printTurn(turn, asJSON); err != nil {
+		return err
+	}
+	state, err := s.Settled(ctx)
+	if err != nil || len(state.Failures) == 0 {
+		return err
+	}
+	return fmt.Errorf("session %s was reset, and failed again: %s\n%s", s.ID(), cause(state.Failures), advice(s.ID(), state))
+}
+
+// cause is the failure that an operator most needs to know of.
+func cause(failures []wire.Failure) string {
+	return failures[max(0, slices.IndexFunc(failures, func(f wire.Failure) bool { return f.Final }))].Message
+}
+
+func (a *app) resolveCommand(flags *sessionFlags) *cobra.Command {
+	var r client.Resolution
+	cmd := &cobra.Command{
+		Use:   "resolve ID TOOL",
+		Short: "Record what the backend shows of an unknown outcome, and finish the call",
+		Example: `  offstage session resolve call-1 charge --went-through --data '{"id": "ch_81"}' --reason "in the ledger"
+  offstage session resolve call-2 charge --did-not --reason "not in the ledger"`,
+		Args: takes(2, 2),
+	}
+	cmd.Flags().BoolVar(&r.WentThrough, "went-through", false, "the backend acted; go on as if it had said so")
+	didNot := cmd.Flags().Bool("did-not", false, "the backend did not act; send the call again")
+	data := cmd.Flags().String("data", "", "the `JSON` that the backend would have answered, if later steps or lines read it")
+	addOperatorFlags(cmd, &r.Operator)
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if r.WentThrough == *didNot {
+			return usagef("resolve needs one of --went-through and --did-not")
+		}
+		r.Data = json.RawMessage(*data)
+		return a.withSessions(cmd.Context(), flags.connectFlags, func(cluster remote) error {
+			info, err := cluster.attend(cmd.Context(), args[0])
+			if err != nil {
 				return err
 			}
-			state, err := s.Settled(ctx)
-			if err != nil || len(state.Failures) == 0 {
+			if cluster.client, err = a.sender(cmd.Context(), cluster.cluster, info.TaskQueue, flags.dataDir, r.Data); err != nil {
 				return err
 			}
-			return fmt.Errorf("session %s was reset, and failed again: %s\n%s", s.ID(), state.Failures[0].Message, advice(s.ID(), state))
+			return cluster.watch(cmd.Context(), info.ID, flags.timeout, func(ctx context.Context) error {
+				s := cluster.client.Session(info.ID)
+				turn, err := s.Resolve(ctx, args[1], r)
+				if err != nil {
+					return err
+				}
+				return a.reportReset(ctx, s, turn, *asJSON)
+			})
+		})
+	}
+	return cmd
+}
+
+func (a *app) dismissCommand(flags *sessionFlags) *cobra.Command {
+	var operator client.Operator
+	cmd := &cobra.Command{
+		Use:   "dismiss [ID]",
+		Short: "Take calls that were dealt with by hand off the failed list",
+		Long: `Take a call that was dealt with by hand off the failed list, or all that a filter
+picks. Nothing is sent again. A filter leaves unknown outcomes alone without --unknown.`,
+		Args: takes(0, 1),
+	}
+	addOperatorFlags(cmd, &operator)
+	many := addBatchFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		dismiss := func(ctx context.Context, s *client.Session) error { return s.Dismiss(ctx, operator) }
+		switch {
+		case operator.Reason == "":
+			return usagef("dismiss needs --reason, to say how the call was dealt with")
+		case len(args) == 0:
+			return a.forEach(cmd.Context(), flags, many, false, func(state wire.State) (action, error) {
+				if i := slices.IndexFunc(state.Failures, func(f wire.Failure) bool { return f.Unknown }); i >= 0 && !many.unknown {
+					return nil, fmt.Errorf("%s may have gone through; resolve it, or add --unknown", state.Failures[i].Tool)
+				}
+				return dismiss, nil
+			})
+		}
+		if err := many.refuseWithID(); err != nil {
+			return err
+		}
+		return a.withSession(cmd.Context(), flags, args[0], func(ctx context.Context, s *client.Session, _ client.Info) error {
+			err := dismiss(ctx, s)
+			if err == nil {
+				a.printer().Heading("session %s is dismissed", s.ID())
+			}
+			return err
 		})
 	}
 	return cmd

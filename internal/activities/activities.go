@@ -39,6 +39,7 @@ func (a *Activities) Register(r worker.ActivityRegistry) {
 	r.RegisterActivityWithOptions(a.load, activity.RegisterOptions{Name: NameLoad})
 	r.RegisterActivityWithOptions(a.judge, activity.RegisterOptions{Name: NameDirector})
 	r.RegisterActivityWithOptions(a.audit, activity.RegisterOptions{Name: NameAudit})
+	r.RegisterActivityWithOptions(a.recall, activity.RegisterOptions{Name: NameRecall})
 	r.RegisterActivityWithOptions(a.sessionExists, activity.RegisterOptions{Name: NameSessionExists})
 	r.RegisterActivityWithOptions(a.Dispatch.SendAhead, activity.RegisterOptions{Name: dispatch.NameSendAhead})
 	a.registerAgents(r)

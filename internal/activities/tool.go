@@ -26,7 +26,11 @@ func (a *Activities) callAnyTool(ctx context.Context, args converter.EncodedValu
 // callTool is the activity of every tool. Temporal repeats an activity whose worker
 // falls silent, and package attempt says what each attempt may then do.
 func (a *Activities) callTool(ctx context.Context, in tool.Input) (tool.Output, error) {
-	call, err := in.Open(a.Keys, activity.GetInfo(ctx).WorkflowExecution.ID)
+	session := activity.GetInfo(ctx).WorkflowExecution
+	if in.Void(session.RunID) {
+		return tool.Output{Result: tool.Unsent(errors.New("the session was reset"))}, nil
+	}
+	call, err := in.Open(a.Keys, session.ID)
 	if err != nil {
 		return tool.Output{}, cannotOpen(ctx, err)
 	}

@@ -27,7 +27,7 @@ func (w *Worker) SendAhead(ctx context.Context, in tool.Input) (tool.Permit, err
 func (w *Worker) prepareAhead(ctx context.Context, in tool.Input) *flight {
 	a := attempt.Of(ctx, w.Client, w.Logger)
 	call, err := in.Open(w.Keys, a.Session)
-	if err != nil || call.Rejoins() || call.Tool.InProcess() {
+	if err != nil || in.Void(a.Run) || call.Rejoins() || call.Tool.InProcess() {
 		return nil
 	}
 	w.mu.Lock()

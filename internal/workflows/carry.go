@@ -46,6 +46,7 @@ type carry struct {
 	Unnamed  int              `json:"unnamed"`
 	Recent   []wire.Received  `json:"recent,omitempty"`
 	Unknowns []unknownCall    `json:"unknowns,omitempty"`
+	Told     string           `json:"told,omitempty"`
 }
 
 type dispatched = dispatch.State
@@ -71,7 +72,7 @@ func (s *session) overdue() bool { return outgrown(workflow.GetInfo(s.ctx), s.ha
 // shouldContinue reports whether it is time for a new run. The inbox is drained
 // first, unless signals keep it from emptying; then they are carried over.
 func (s *session) shouldContinue() bool {
-	if s.cancelled() || s.ended() && !s.clock.Now().Before(s.engine.Deadline()) {
+	if s.cancelled() || s.again != nil && !s.again.done || s.ended() && !s.clock.Now().Before(s.engine.Deadline()) {
 		return false
 	}
 	if len(s.inbox.waiting) == 0 {
@@ -99,7 +100,7 @@ func (s *session) carry(withTurns bool) carry {
 		Format: carryFormat, Snapshot: s.book.Snapshot, State: s.engine.Carry(), dispatched: s.dispatch.State, Plain: s.plain, StartedWith: s.startedWith,
 		Attributes: s.attributes, Began: s.began, Opening: s.inbox.opening.turn, Unnamed: s.inbox.unnamed, Recent: s.inbox.recent,
 	}
-	c.Snapshot.Sealed, c.Unknowns = nil, s.unknowns
+	c.Snapshot.Sealed, c.Unknowns, c.Told = nil, s.unknowns, s.told
 	for _, id := range s.inbox.finished {
 		switch t := s.inbox.byID[id]; {
 		case !s.inbox.repeats(id):
@@ -144,5 +145,5 @@ func (s *session) resume(state, book []byte) {
 		}
 		s.inbox.add(t)
 	}
-	s.inbox.recent, s.unknowns = c.Recent, c.Unknowns
+	s.inbox.recent, s.unknowns, s.told = c.Recent, c.Unknowns, c.Told
 }

@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/activities"
 	"github.com/offstage/offstage/internal/activities/attempt"
+	"github.com/offstage/offstage/internal/engine/retrace"
 	"github.com/offstage/offstage/internal/engine/tool"
 	"github.com/offstage/offstage/internal/secret/seal"
 )
@@ -20,10 +22,12 @@ import (
 // effects gives an engine the world, through activities and durable timers.
 type effects struct{ *session }
 
-func (fx effects) Now() time.Time { return fx.clock.Now() }
+func (fx effects) Now() time.Time { return cmp.Or(fx.then, fx.clock.Now()) }
 
 func (fx effects) Sleep(d time.Duration) {
-	_ = workflow.NewTimerWithOptions(fx.ctx, d, workflow.TimerOptions{Summary: "wait before a retry"}).Get(fx.ctx, nil) // ctx is never cancelled
+	if !fx.isReset() && fx.then.IsZero() {
+		_ = workflow.NewTimerWithOptions(fx.ctx, d, workflow.TimerOptions{Summary: "wait before a retry"}).Get(fx.ctx, nil) // ctx is never cancelled
+	}
 }
 
 func (fx effects) Point() wire.Point { return fx.point }
@@ -31,18 +35,50 @@ func (fx effects) Point() wire.Point { return fx.point }
 func (fx effects) Playbook() string { return fx.name }
 
 func (fx effects) Revised(hold time.Duration) bool {
-	if left := fx.inbox.next().received.Add(hold).Sub(fx.Now()); left > 0 && !fx.inbox.revised() {
-		timer := workflow.TimerOptions{Summary: "wait for the rest of the caller's words"}
-		_, _ = workflow.AwaitWithOptions(fx.ctx, workflow.AwaitOptions{Timeout: left, TimerOptions: timer}, fx.inbox.revised)
+	if fx.isReset() {
+		return true
 	}
-	return fx.inbox.revised()
+	turn := fx.current
+	if fx.revisions++; fx.revisions > len(turn.Revised) {
+		if left := fx.inbox.next().received.Add(hold).Sub(fx.clock.Now()); left > 0 && !fx.inbox.revised() {
+			timer := workflow.TimerOptions{Summary: "wait for the rest of the caller's words"}
+			_, _ = workflow.AwaitWithOptions(fx.ctx, workflow.AwaitOptions{Timeout: left, TimerOptions: timer}, fx.inbox.revised)
+		}
+		turn.Revised = append(turn.Revised, fx.inbox.revised())
+	}
+	return turn.Revised[fx.revisions-1]
 }
 
-// CallTool makes a call by an activity that is named for its tool.
+// CallTool makes a call and records it. After a reset it may give a recorded answer instead.
 func (fx effects) CallTool(call tool.Call) tool.Result {
+	switch {
+	case fx.isReset():
+		return tool.Unsent(errReset)
+	case fx.dialog() == nil:
+		return fx.send(call)
+	}
+	planned := fx.planned(fx.point.Input, call)
+	recorded := retrace.NewCall(fx.point.Input, call, fx.Now())
+	if fx.calls = append(fx.calls, recorded); planned == nil {
+		if fx.again != nil && !fx.again.done {
+			call.Predict = nil // the next call may have a recorded answer
+		}
+		planned = new(fx.send(call))
+	}
+	if recorded.Answer, recorded.At = planned, fx.Now(); call.Rejoins() && fx.isReset() {
+		fx.rejoined = recorded
+	}
+	return *planned
+}
+
+// send makes a call by an activity that is named for its tool.
+func (fx effects) send(call tool.Call) tool.Result {
 	in, err := tool.NewInput(fx.Keys, call, workflow.GetInfo(fx.ctx).FirstRunID)
 	if err != nil && !fx.dispatch.SentAhead(call) {
 		return tool.Unsent(err)
+	}
+	if fx.version.RetracesAfterReset() && fx.dialog() != nil && !call.Rejoins() {
+		in.Run = fx.knownRun
 	}
 	ordinary := func(in tool.Input, options workflow.ActivityOptions) tool.Output {
 		return fx.ordinary(call, in, options)
@@ -85,7 +121,23 @@ func (fx effects) ordinary(call tool.Call, in tool.Input, options workflow.Activ
 	}
 }
 
-func (fx effects) Judge(named string, prompt model.Request) (*wire.Verdict, error) {
+// Judge asks the Director, unless the abandoned run did.
+func (fx effects) Judge(named string, prompt model.Request) (_ *wire.Verdict, err error) {
+	turn := fx.current
+	switch {
+	case fx.isReset():
+		return nil, errReset
+	case turn.NoVerdict != "":
+		return nil, errors.New(turn.NoVerdict)
+	case turn.Verdict == nil:
+		if turn.Verdict, err = fx.judge(named, prompt); err != nil {
+			turn.NoVerdict = err.Error()
+		}
+	}
+	return turn.Verdict, err
+}
+
+func (fx effects) judge(named string, prompt model.Request) (*wire.Verdict, error) {
 	in := activities.DirectorInput{Model: named, Sealed: seal.Seal(fx.Keys, prompt)}
 	if len(in.Sealed) > tool.MaxPayloadBytes {
 		return nil, errors.New("the Director's prompt is too large to store")

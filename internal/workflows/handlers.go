@@ -9,6 +9,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/activities"
 	"github.com/offstage/offstage/internal/secret/seal"
 )
 
@@ -34,6 +35,7 @@ func (s *session) listen() {
 		query(wire.QuerySpeech, "The conversation, and what the agent should say next.", s.speech),
 		query(wire.QueryEvents, `The call, event by event. Takes {"after": 0}.`,
 			func(q wire.EventsQuery) (wire.Events, error) { return s.events(q.After), nil }),
+		query(activities.QueryRecord, "For a run that replaces this one after a reset. It is sealed.", s.recordQuery),
 		workflow.SetUpdateHandlerWithOptions(s.ctx, wire.InputName, s.onUpdate, workflow.UpdateHandlerOptions{
 			Validator: s.validator(), Description: inputHelp + " Answers with its turn.",
 		}),

@@ -6,6 +6,7 @@ import (
 
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/engine/journal"
+	"github.com/offstage/offstage/internal/engine/retrace"
 )
 
 // What a session remembers, so that a repeated input is not applied again.
@@ -29,6 +30,8 @@ type ticket struct {
 	bytes    int
 	// awaited is true if an update is waiting for the Turn.
 	awaited bool
+	// earlier is what the abandoned run recorded of the input, after a reset.
+	earlier *retrace.Turn
 	// turn is set once the input has finished.
 	turn *wire.Turn
 }

@@ -39,11 +39,13 @@ func (s *session) state() wire.State {
 	}
 	state := s.engine.State()
 	state.Playbook, state.Busy = s.name, s.busy()
-	state.Failures = s.failures()
+	state.Failures, state.Retraces = s.failures(), !state.Agents && s.version.RetracesAfterReset()
 	return state
 }
 
-func (s *session) busy() bool { return s.expiring || len(s.inbox.waiting) > 0 }
+func (s *session) busy() bool {
+	return s.expiring || len(s.inbox.waiting) > 0 || s.again != nil && !s.again.done
+}
 
 func (s *session) speech() (wire.Speech, error) {
 	view := wire.Speech{Messages: []wire.Message{}, Unsaid: []string{}, Phase: wire.PhaseWorking}

@@ -9,6 +9,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/activities"
 	"github.com/offstage/offstage/internal/dispatch"
 	"github.com/offstage/offstage/internal/engine"
 	"github.com/offstage/offstage/internal/engine/snapshot"
@@ -38,6 +39,17 @@ type session struct {
 	clock      Clock
 	// knownRun is the run id that the session last knew itself by; a reset changes it.
 	knownRun string
+	// actualRun is the run id as of the workflow task askedInTask.
+	actualRun   string
+	askedInTask int64
+	// loaded is kept for a reset, which opens the call again.
+	loaded *activities.Loaded
+	recorder
+	// recalling is true from a reset until again is set, or forAgents.
+	recalling, forAgents bool
+	again                *retracing
+	// then is the time that the engine is told, while it is being given recorded answers.
+	then time.Time
 	// plain means that each call is one ordinary activity, so dispatch has nothing to do.
 	plain    bool
 	dispatch *dispatch.Session
@@ -73,32 +85,59 @@ func (w *Workflows) dialogSession(ctx workflow.Context, start converter.RawValue
 func (s *session) begin(start converter.RawValue, carried, book []byte) (wire.Result, error) {
 	arg, err := s.parseStart(start)
 	s.name, s.startedWith = arg.Playbook, startDigest(arg)
-	if len(carried) > 0 && workflow.GetInfo(s.ctx).ContinuedExecutionRunID != "" {
-		s.resume(carried, book)
-		s.listen()
-		return s.run()
-	}
-	if err == nil {
+	continues := len(carried) > 0 && workflow.GetInfo(s.ctx).ContinuedExecutionRunID != ""
+	if continues {
+		err = nil
+	} else if err == nil {
 		// This worker may be unable even to report such a session, so it logs it, and calls nothing.
 		if err = s.version.CheckSessionID(workflow.GetInfo(s.ctx).WorkflowExecution.ID); err != nil {
 			workflow.GetLogger(s.ctx).Error("The session cannot run; terminate it and start it under another id", "Error", err)
 		}
 	}
-	s.inbox = newInbox(workflow.Now(s.ctx))
+	rewind := func() {
+		if s.inbox = newInbox(workflow.Now(s.ctx)); continues {
+			s.resume(carried, book)
+		}
+	}
+	rewind()
 	s.listen()
-	if err == nil {
-		err = s.open(arg)
+	for refused := err; ; err = refused {
+		if err == nil && s.isReset() {
+			if err = s.recall(); err == nil {
+				s.drainSignals()
+				old, published := s.inbox, s.attributes.Values
+				rewind()
+				s.attributes.Values = published
+				s.requeue(old)
+			}
+		}
+		if err == nil && s.again != nil && s.again.orders.Dismiss && s.again.record.Ending == nil {
+			_ = s.refuse(errors.New("the session never started, and has been dismissed"))
+			return wire.Result{Slots: map[string]any{}}, nil
+		}
+		if err == nil && !continues {
+			err = s.open(arg)
+		}
+		if err == nil {
+			s.plan()
+			if result, err := s.run(); !errors.Is(err, errReset) {
+				return result, err
+			}
+		} else if !errors.Is(err, errReset) {
+			if err = s.refuse(err); refused != nil || !s.isReset() {
+				return wire.Result{}, err
+			}
+		}
 	}
-	if err != nil {
-		return wire.Result{}, s.refuse(err)
-	}
-	return s.run()
 }
 
 // open takes the playbook's snapshot and plays the opening turn.
 func (s *session) open(arg wire.Start) error {
 	s.mark(s.inbox.opening)
-	loaded := s.load(arg.Playbook)
+	if s.loaded == nil || s.loaded.Error != "" {
+		s.loaded = new(s.load(arg.Playbook))
+	}
+	loaded := s.loaded
 	if loaded.Error != "" {
 		return errors.New(loaded.Error)
 	}
@@ -107,7 +146,9 @@ func (s *session) open(arg wire.Start) error {
 	s.attributes.Available, s.plain, s.dispatch.Quick = loaded.Attributes, loaded.Plain, loaded.Quick
 	s.engine = engine.Resume(s.book.Playbook, effects{s}, s.version, engine.State{})
 	s.engine.LastInput = s.inbox.opening.received
-	s.inbox.finish(s.turn(s.inbox.opening.input, func() wire.Turn { return s.engine.Start(env, arg) }))
+	s.plan()
+	s.takeUp(s.inbox.opening)
+	s.finish(s.turn(s.inbox.opening.input, func() wire.Turn { return s.engine.Start(env, arg) }))
 	return nil
 }
 
@@ -120,10 +161,15 @@ func (s *session) openBook(snap snapshot.Snapshot) {
 // run handles inputs and timers until the session closes or continues as new.
 func (s *session) run() (wire.Result, error) {
 	for {
+		if s.isReset() {
+			return wire.Result{}, errReset
+		}
 		s.drainSignals()
 		s.recordLate()
-		next := s.inbox.next()
+		next, task := s.inbox.next(), s.task()
 		switch {
+		case s.retraced():
+			s.turn(wire.Input{}, s.conclude)
 		case s.expiryDue(next):
 			s.expiring = true
 			s.handled++
@@ -136,7 +182,9 @@ func (s *session) run() (wire.Result, error) {
 		case next != nil:
 			s.handle(next)
 		case !s.timeIsUp():
-			s.clock.Sleep(s.engine, func() bool { return s.inbox.next() != nil || s.cancelled() || s.lateWaiting() })
+			s.clock.Sleep(s.engine, func() bool {
+				return s.inbox.next() != nil || s.cancelled() || s.lateWaiting() || s.version.RetracesAfterReset() && s.task() != task
+			})
 		case !s.ended():
 			s.turn(wire.Input{}, s.giveUp)
 		default:
@@ -150,12 +198,23 @@ func (s *session) run() (wire.Result, error) {
 func (s *session) handle(t *ticket) {
 	s.mark(t)
 	s.handled++
-	s.inbox.finish(s.turn(t.input, func() wire.Turn {
-		if t.malformed != nil {
+	applies := s.takeUp(t)
+	s.finish(s.turn(t.input, func() wire.Turn {
+		switch {
+		case t.malformed != nil:
 			return s.engine.Reject(t.input.ID, t.malformed)
+		case !applies:
+			return s.dialog().KeepWords(t.input, s.current.Verdict)
 		}
 		return s.engine.Apply(t.input)
 	}))
+}
+
+// finish gives the input being handled its Turn, unless a reset has cut that short.
+func (s *session) finish(turn wire.Turn) {
+	if s.current = nil; !s.isReset() {
+		s.inbox.finish(turn)
+	}
 }
 
 func (s *session) giveUp() wire.Turn {
@@ -173,6 +232,10 @@ func (s *session) turn(in wire.Input, work func() wire.Turn) wire.Turn {
 	s.turns++
 	before, began := len(s.engine.Journal().Events), workflow.Now(s.ctx)
 	turn := work()
+	if s.then = (time.Time{}); s.isReset() {
+		return turn
+	}
+	s.noteLines(turn.Say)
 	s.dispatch.NoteUnasked(s.point)
 	s.engine.Took(in, s.clock.Now())
 	s.publish(s.failures())

@@ -65,7 +65,7 @@ func start(t *testing.T) *call {
 	c := &call{ctx: ctx}
 	backend := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		if c.requests.Add(1); c.broken.Load() {
-			w.WriteHeader(http.StatusInternalServerError)
+			w.WriteHeader(http.StatusServiceUnavailable)
 		}
 	}))
 	t.Cleanup(backend.Close)

@@ -19,7 +19,8 @@ func (e *Engine) trackUnknown(call tool.Call, r tool.Result) {
 	case r.OK:
 		e.s.Failures.Mend(key)
 	case r.Unknown && !r.Elsewhere && (t.RunOnce || !t.ReadOnly()) && t.ID != tool.ListID:
-		e.fail(key, t.ID, fmt.Sprintf("%s: %s; check the backend for whether it happened", t.ID, r.Cause(e.Mask)))
+		message := fmt.Sprintf("%s: %s; check the backend for whether it happened", t.ID, r.Cause(e.Mask))
+		e.s.Failures.Add(key, wire.Failure{Tool: t.ID, Message: message, Point: e.fx.Point(), Unknown: true})
 	}
 }
 

@@ -17,7 +17,7 @@ const maxStateBytes = 1700 << 10
 // Playbook and Busy. It changes nothing.
 func (e *Engine) State() wire.State {
 	state := wire.State{
-		Version: e.s.Journal.Version, Checkpoint: string(e.s.Entry.At), Path: e.s.Path,
+		Version: e.s.Journal.Version, Checkpoint: string(e.s.Entry.At), Path: e.s.Path, Caller: e.Mask(e.s.Session.Caller),
 		Slots: map[string]wire.Slot{}, Results: map[string]wire.ToolResult{},
 		Ended: e.s.Ended, Outcome: e.s.Outcome, Failures: e.Failures(), RunOnce: map[string]wire.OnceCall{},
 	}

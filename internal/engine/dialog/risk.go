@@ -70,13 +70,18 @@ func (e *Engine) pipelineTools(c *playbook.Checkpoint) []string {
 	return ids
 }
 
-func (e *Engine) exitsWithoutInput(c *playbook.Checkpoint) []playbook.Ref {
-	var refs []playbook.Ref
+// ruleExits lists where a checkpoint's rules can lead with no input.
+func ruleExits(c *playbook.Checkpoint) (refs []playbook.Ref) {
 	for i, rule := range c.Rules {
 		if rule.Expr != nil || c.Auto && i == 0 {
 			refs = append(refs, rule.To)
 		}
 	}
+	return refs
+}
+
+func (e *Engine) exitsWithoutInput(c *playbook.Checkpoint) []playbook.Ref {
+	refs := ruleExits(c)
 	if c.Pipeline == "" {
 		return refs
 	}

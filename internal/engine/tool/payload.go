@@ -18,6 +18,8 @@ type Input struct {
 	// FirstRun is the session's first run id, which keys its claims.
 	FirstRun string         `json:"first_run"`
 	Sealed   seal.Box[Call] `json:"sealed"`
+	// Run is the run that asked, if a reset voids the call.
+	Run string `json:"run,omitempty"`
 	// Resealed is what Dispatch was before Announce.
 	Resealed string `json:"resealed,omitempty"`
 	// Plain means that the call is one ordinary activity. The rest is for package dispatch.
@@ -44,6 +46,9 @@ func NewInput(keys *seal.Keys, call Call, firstRun string) (Input, error) {
 	}
 	return in, nil
 }
+
+// Void reports whether a reset has copied the call into another run, which will think again.
+func (in Input) Void(run string) bool { return in.Run != "" && in.Run != run }
 
 // Announce marks the call as Announced. The mark is sealed, so that a build
 // which would send the call unannounced cannot open it.

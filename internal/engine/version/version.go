@@ -83,3 +83,7 @@ func (v Version) CheckSessionID(id string) error {
 // TellsRepeats reports whether the stored result of a repeated run_once call says so, and whether
 // any request that differs from the first fails. Before, only a write after a success did.
 func (v Version) TellsRepeats() bool { return v >= 2 }
+
+// RetracesAfterReset reports whether a playbook's run looks for a reset in each
+// workflow task, and then goes by what the abandoned run did.
+func (v Version) RetracesAfterReset() bool { return v >= 2 }

@@ -1,0 +1,226 @@
+package workflows
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/activities"
+	"github.com/offstage/offstage/internal/engine/retrace"
+	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/internal/secret/seal"
+)
+
+// recallTime is how long a reset run tries to read the abandoned one.
+const recallTime = 2 * time.Minute
+
+// errReset takes a session back to the start of its run. See package retrace.
+var errReset = errors.New("the session was reset")
+
+// retracing is a run's way through the abandoned run's inputs.
+type retracing struct {
+	record retrace.Record
+	orders wire.Orders
+	resets []string
+	// plan is made when the playbook is open.
+	plan *retrace.Plan
+	// gone means that the caller is no longer on the line, and done that the inputs have been handled.
+	gone, done bool
+}
+
+// isReset reports whether the session is a playbook's, and has been reset since its engine was made.
+func (s *session) isReset() bool {
+	if !s.version.RetracesAfterReset() || s.forAgents || s.book != nil && s.book.Playbook.Agents != nil {
+		return false
+	}
+	if task := s.task(); task != s.askedInTask {
+		s.askedInTask = task
+		// This is in history only when it changes.
+		waitForAnotherWorker(workflow.MutableSideEffectWithOptions(s.ctx, "run", workflow.MutableSideEffectOptions{Summary: "notes the run's id, which a reset changes"},
+			func(workflow.Context) any { return s.runID() }, func(a, b any) bool { return a == b }).Get(&s.actualRun))
+	}
+	return s.actualRun != s.knownRun
+}
+
+// recall drops the engine, and learns what the abandoned run did.
+func (s *session) recall() error {
+	rejoined := s.rejoined
+	s.knownRun, s.recalling = s.actualRun, true
+	s.engine, s.again, s.recorder, s.then = nil, nil, recorder{}, time.Time{}
+	s.unknowns, s.orphans, s.audited, s.cannotStart = nil, nil, false, nil
+	s.dispatch = s.Dispatch.NewSession(s.ctx, s.version)
+
+	options := activityOptions("reads what the call did before the reset", recallTime)
+	options.ScheduleToCloseTimeout = recallTime
+	var out activities.Recalled
+	err := s.execute(activities.NameRecall, options, workflow.GetInfo(s.ctx).ContinuedExecutionRunID, &out)
+	switch {
+	case s.isReset():
+		return errReset
+	case err != nil:
+		return fmt.Errorf("the session was reset, and has done nothing since, because what it did before cannot be read: %w", err)
+	}
+	again := &retracing{record: mustOpen(s.Keys, out.Record), orders: out.Orders}
+	if s.recalling, s.forAgents = false, again.record.Agents; s.forAgents {
+		return nil
+	}
+	if rejoined != nil {
+		again.record.Answered(rejoined)
+	}
+	if len(again.orders.Sealed) > 0 {
+		again.orders.Data = mustOpen(s.Keys, seal.Box[json.RawMessage](again.orders.Sealed))
+	}
+	ending := again.record.Ending
+	again.gone = ending != nil && (ending.Outcome != "" || !ending.GoneAt.After(s.clock.Now()))
+	again.resets = append(again.record.Resets, describeReset(again.orders, s.clock.Now()))
+	s.again = again
+	return nil
+}
+
+func describeReset(o wire.Orders, at time.Time) string {
+	text := "reset"
+	if o.Dismiss {
+		text = "dismissed"
+	}
+	if text += " at " + at.UTC().Format(time.RFC3339); o.By != "" {
+		text += " by " + o.By
+	}
+	switch {
+	case o.WentThrough != "":
+		text += ", who found that " + o.WentThrough + " went through"
+	case o.DidNot != "":
+		text += ", who found that " + o.DidNot + " did not go through"
+	}
+	if o.Reason != "" {
+		text += ": " + o.Reason
+	}
+	return tool.Clip(text, 1<<10)
+}
+
+// requeue fills a new inbox with the abandoned run's inputs, in the order that it took
+// them, and then with any others that were waiting. Updates keep their tickets.
+func (s *session) requeue(old *inbox) {
+	var recorded []*retrace.Turn
+	if s.again != nil {
+		recorded = s.again.record.Turns
+		old.unnamed = max(old.unnamed, s.again.record.Unnamed)
+	}
+	carried := s.inbox.waiting
+	s.inbox.waiting, s.inbox.bytes, s.inbox.unnamed = nil, 0, old.unnamed
+	if len(carried) > 0 && carried[0] == s.inbox.opening {
+		old.opening.input, old.opening.turn, old.opening.awaited = carried[0].input, nil, false
+		s.inbox.opening, s.inbox.waiting, carried = old.opening, []*ticket{old.opening}, carried[1:]
+	}
+	for _, t := range carried {
+		delete(s.inbox.byID, t.input.ID)
+	}
+	for _, turn := range recorded {
+		t := recordedTicket(turn)
+		if t.input.ID == wire.OpeningID {
+			s.inbox.opening.earlier = turn
+			continue
+		}
+		if awaited := old.byID[t.input.ID]; awaited != nil && awaited.turn == nil && t.malformed == nil {
+			*awaited, t = *t, awaited
+		}
+		s.inbox.add(t)
+	}
+	for _, t := range slices.Concat(carried, old.waiting) {
+		if t != old.opening && (t.malformed == nil || s.inbox.byID[t.input.ID] == nil || t.update != "") {
+			t.awaited = false
+			s.inbox.add(t)
+		}
+	}
+}
+
+// planned returns the answer that a call is to be given in place of being sent, if any.
+func (s *session) planned(input string, call tool.Call) *tool.Result {
+	if s.again == nil || s.again.done && input != "" {
+		return nil
+	}
+	s.then = time.Time{}
+	var late error
+	if expired := s.dialog().Expired(); expired != "" {
+		late = fmt.Errorf("the result of %s has expired", expired)
+	} else if s.again.gone && call.Tool.TTL > 0 && !call.ReadOnly() && !s.dialog().CanFinish() {
+		late = fmt.Errorf("%s would be of use only to the caller, who has gone", call.Tool.ID)
+	}
+	answer, at := s.again.plan.Answer(input, call, late)
+	for _, f := range s.again.record.Failures {
+		if answer != nil && answer.Unknown && f.Unknown && f.Late != nil && f.Tool == call.Tool.ID && f.Input == input {
+			s.unknowns = append(s.unknowns, unknownCall{Tool: f.Tool, Point: s.point, Answer: f.Late})
+		}
+	}
+	s.then = at
+	return answer
+}
+
+// retraced reports whether the abandoned run's inputs have all been handled, and no more has been done about it.
+func (s *session) retraced() bool {
+	next := s.inbox.next()
+	if s.again == nil || s.again.done || next != nil && next.earlier != nil {
+		return false
+	}
+	at, _ := s.engine.NextExpiry()
+	ending := s.again.record.Ending
+	return ending == nil || !s.expiryDue(next) || at.After(ending.GoneAt)
+}
+
+// conclude says what the reset has come to, and ends a call whose caller has gone.
+func (s *session) conclude() wire.Turn {
+	again, e := s.again, s.dialog()
+	again.done = true
+	for _, note := range again.resets {
+		e.NoteReset(note)
+	}
+	ending := cmp.Or(again.record.Ending, &retrace.Ending{})
+	moved := again.gone && ending.Heard != s.heard()
+	if moved && ending.LastLine != "" {
+		e.NoteReset(fmt.Sprintf("the caller had gone, and has heard nothing that the reset changed; their last line was %q", ending.LastLine))
+	}
+
+	why := again.plan.Obstacle
+	switch missed := again.plan.Missed(); {
+	case why != nil:
+	case missed != "":
+		why = fmt.Errorf("%s was called before the reset, and this path takes no account of it", missed)
+	case moved && !e.Finished():
+		why = fmt.Errorf("it has come to %s, where it needs the caller, who has gone; what they said before answered something else", e.State().Checkpoint)
+	}
+	switch {
+	case again.orders.Dismiss:
+		e.Dismiss()
+		s.audited = true
+	case why != nil:
+		e.Abandon("a reset cannot finish the call: " + why.Error() + ". Settle it with the caller, and then use `offstage session dismiss`")
+	}
+
+	if s.engine.LastInput = s.clock.Now(); again.gone {
+		s.engine.End(goneOutcome(ending, moved))
+		s.engine.EndedAt = ending.GoneAt
+	}
+	return wire.Turn{Version: s.engine.Journal().Version}
+}
+
+// goneOutcome is that of a call which the caller left short of a terminal checkpoint.
+func goneOutcome(ending *retrace.Ending, moved bool) wire.Outcome {
+	if ending.Outcome == "" || ending.Outcome == wire.OutcomeIdle && !moved {
+		return wire.OutcomeIdle
+	}
+	return wire.OutcomeHangup
+}
+
+// plan plans the calls of a reset run, once its playbook is open.
+func (s *session) plan() {
+	if s.dialog() == nil {
+		s.again = nil // a session of agents that had never started
+	} else if again := s.again; again != nil && again.plan == nil {
+		again.plan = retrace.NewPlan(s.book.Playbook, again.record, again.orders)
+	}
+}
