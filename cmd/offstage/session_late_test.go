@@ -38,10 +38,10 @@ func TestShowFindsALateAnswerInTheClaim(t *testing.T) {
 	require.NoError(t, err)
 	s.ok("session", "send", s.queue, "--verdict", `{"advance": "j.pay"}`)
 	s.awaitClosed(s.queue)
-	assert.Contains(t, s.ok("session", "show", s.queue), "--resend charge")
+	assert.Contains(t, s.ok("session", "show", s.queue), "resolve "+s.queue+" charge --did-not")
 
 	require.NoError(t, store.Record(t.Context(), id, json.RawMessage(`{"result": {"ok": true, "status": 201}}`)))
 	shown := s.ok("session", "show", s.queue)
 	assert.Regexp(t, `late answer +charge: it succeeded \(201\)`, shown)
-	assert.NotContains(t, shown, "--resend")
+	assert.NotContains(t, shown, "--did-not")
 }

@@ -94,9 +94,9 @@ func (a *app) reportReset(ctx context.Context, s *client.Session, turn wire.Turn
 	return fmt.Errorf("session %s was reset, and failed again: %s\n%s", s.ID(), cause(state.Failures), advice(s.ID(), state))
 }
 
-// cause is the failure that an operator most needs to know of.
+// cause is what stopped the last reset, which names no tool, or else the first failure.
 func cause(failures []wire.Failure) string {
-	return failures[max(0, slices.IndexFunc(failures, func(f wire.Failure) bool { return f.Final }))].Message
+	return failures[max(0, slices.IndexFunc(failures, func(f wire.Failure) bool { return f.Tool == "" }))].Message
 }
 
 func (a *app) resolveCommand(flags *sessionFlags) *cobra.Command {

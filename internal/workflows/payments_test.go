@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	enumspb "go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/workflowservice/v1"
 
 	"github.com/offstage/offstage/client"
@@ -212,12 +211,13 @@ func TestARefundedInvoiceIsPaidAnewOnlyByResend(t *testing.T) {
 }
 
 func TestAPaidInvoiceThatAResetLeavesBehindFailsTheSession(t *testing.T) {
-	t.Parallel()
 	r := newRig(t, bills)
 	r.start()
 	r.signal(r.bill("pay", "A", 5))
 	r.requireSaid("paid", r.await("pay"))
-	r.resetAsTheUIDoes(enumspb.RESET_REAPPLY_EXCLUDE_TYPE_SIGNAL)
+	r.book = strings.Replace(bills, "{id: ask,", "{id: ask, goal: Ask something else.,", 1)
+	r.restartWorker()
+	r.resetAsTheUIDoes()
 	r.signal(leave())
 	_, err := r.session.Result(r.ctx)
 	require.ErrorContains(t, err, "charge succeeded before a reset")

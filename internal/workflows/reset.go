@@ -193,12 +193,14 @@ func (s *session) conclude() wire.Turn {
 	case moved && !e.Finished():
 		why = fmt.Errorf("it has come to %s, where it needs the caller, who has gone; what they said before answered something else", e.State().Checkpoint)
 	}
-	switch {
+	switch undone, ok := errors.AsType[retrace.Undone](why); {
 	case again.orders.Dismiss:
 		e.Dismiss()
 		s.audited = true
+	case ok && undone.Tool.RunOnce:
+		e.Abandon(fmt.Sprintf("a reset cannot finish the call: %v. To send it anew, use `offstage session reset --resend %s`", why, undone.Tool.ID), false)
 	case why != nil:
-		e.Abandon("a reset cannot finish the call: " + why.Error() + ". Settle it with the caller, and then use `offstage session dismiss`")
+		e.Abandon(fmt.Sprintf("a reset cannot finish the call: %v. Settle it with the caller, and then use `offstage session dismiss`", why), true)
 	}
 
 	if s.engine.LastInput = s.clock.Now(); again.gone {

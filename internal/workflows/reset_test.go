@@ -3,6 +3,7 @@ package workflows_test
 import (
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -134,22 +135,25 @@ func TestResetKeepsTheDirectorsVerdict(t *testing.T) {
 	require.EqualValues(t, 1, asked.Load())
 }
 
+func TestResetKeepsInputsThatTemporalWasToldToDrop(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, shop)
+	r.failShipping(r.byUpdate)
+	r.resetAsTheUIDoes(enumspb.RESET_REAPPLY_EXCLUDE_TYPE_UPDATE)
+	r.requireSoldWithOneCharge()
+}
+
 func TestResetOntoAnotherPath(t *testing.T) {
-	for name, c := range map[string]struct {
-		inputs []wire.Input
-		want   string
-	}{
-		"that never charges": {[]wire.Input{leave()}, "charge succeeded before a reset"},
-		"that charges a 50":  {[]wire.Input{pay("more", 50), leave()}, "already sent with a different request"},
+	for name, c := range map[string]struct{ old, mended, want string }{
+		"that never charges": {"{tool: charge}, ", "", "charge succeeded before a reset"},
+		"that charges a 50":  {`"{{ slots.amount }}"}`, `"{{ slots.amount }}0"}`, "already sent with a different request"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
 			r := newRig(t, shop)
 			r.failShipping(r.byUpdate)
-			r.resetAsTheUIDoes(enumspb.RESET_REAPPLY_EXCLUDE_TYPE_UPDATE)
-			for _, in := range c.inputs {
-				r.send(in)
-			}
+			r.book = strings.Replace(shop, c.old, c.mended, 1)
+			r.restartWorker()
+			r.resetAsTheUIDoes()
 			_, err := r.session.Result(r.ctx)
 			require.ErrorIs(t, err, client.ErrFailed)
 			require.ErrorContains(t, err, c.want)
@@ -166,7 +170,9 @@ func TestResetDuringTheChargeWaitsForIt(t *testing.T) {
 	r.signal(pay("pay", 5))
 	r.awaitRequest("/charge")
 	r.resetAsTheUIDoes()
-	r.eventually("the new run reaches the charge", func() bool { return len(r.seen("/item")) == 2 })
+	r.eventually("the new run reaches the charge", func() bool {
+		return slices.ContainsFunc(r.events(wire.EventToolCall), func(e wire.Event) bool { return e.Tool == "charge" })
+	})
 	release()
 	require.Equal(t, wire.Outcome("sold"), r.await("pay").Outcome)
 	require.Len(t, r.seen("/charge"), 1)
@@ -225,7 +231,9 @@ func TestUndoOutlivesAReset(t *testing.T) {
 
 	turn, err := r.session.Reset(r.ctx, client.ResetOptions{})
 	require.NoError(t, err)
-	require.Contains(t, turn.Tools[1].Error, "charge was undone")
+	require.Equal(t, "shop.ask", turn.Checkpoint)
+	_, err = r.session.Result(r.ctx)
+	require.ErrorContains(t, err, "a reset cannot finish the call: charge has been undone by refund")
 	require.Len(t, r.seen("/charge"), 2)
 	require.Len(t, r.seen("/refund/7"), 1)
 	require.Len(t, r.seen("/ship"), 1, "nothing ships against a refunded charge")

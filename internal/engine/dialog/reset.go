@@ -69,9 +69,9 @@ func (e *Engine) CanFinish() bool {
 // NoteReset records who reset the session, and why.
 func (e *Engine) NoteReset(note string) { e.degrade("reset", note) }
 
-// Abandon records why a reset could not finish the call.
-func (e *Engine) Abandon(why string) {
-	e.s.Failures.Add("reset", wire.Failure{Message: e.Mask(why), Point: e.fx.Point(), Final: true})
+// Abandon records why a reset could not finish the call. final means that no other can.
+func (e *Engine) Abandon(why string, final bool) {
+	e.s.Failures.Add("reset", wire.Failure{Message: e.Mask(why), Point: e.fx.Point(), Final: final})
 }
 
 // Dismiss forgets the failures so far.

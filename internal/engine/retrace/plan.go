@@ -16,6 +16,14 @@ import (
 
 var errCutOff = errors.New("the session was reset while the call was out")
 
+// Undone is the obstacle of a call that has been taken back. A run_once one can be resent.
+type Undone struct {
+	Tool *playbook.Tool
+	By   string
+}
+
+func (u Undone) Error() string { return u.Tool.ID + " has been undone by " + u.By }
+
 // Plan says which calls get the answer that they had, and which are sent.
 type Plan struct {
 	book   *playbook.Playbook
@@ -156,7 +164,7 @@ func (p *Plan) Answer(input string, call tool.Call, late error) (*tool.Result, t
 	}
 
 	obstacle := p.obstacle(input, call, c == nil)
-	if obstacle == nil {
+	if _, mendable := errors.AsType[Undone](obstacle); late != nil && (obstacle == nil || mendable) {
 		obstacle = late
 	}
 	switch {
@@ -189,7 +197,7 @@ func (p *Plan) obstacle(input string, call tool.Call, unmatched bool) error {
 		switch undone := p.undoes(c.Tool); {
 		case !c.acted(), p.refreshes(c.Tool), p.forgiven(c):
 		case undone != nil:
-			return fmt.Errorf("%s has been undone by %s", undone.ID, c.Tool)
+			return Undone{undone, c.Tool}
 		case p.tidies(c.Input, c.Tool, c.Delete):
 			return fmt.Errorf("%s has been called since", c.Tool)
 		case c.Tool == call.Tool.ID && c.Input == input:
