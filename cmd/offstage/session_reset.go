@@ -60,7 +60,7 @@ its outcome was unknown.`,
 				return err
 			}
 			if err := checkResend(state, options.Resend); err != nil {
-				return fmt.Errorf("session %s: %w\n%s", s.ID(), err, advice(s.ID(), state))
+				return fmt.Errorf("session %s: %w; `offstage session show` gives the commands", s.ID(), err)
 			}
 			turn, err := s.Reset(ctx, options)
 			if err != nil {

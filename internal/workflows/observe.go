@@ -34,7 +34,10 @@ type Finished struct {
 	Events []wire.Event
 	// Replaying is true when the turn has finished before.
 	Replaying bool
-	Ref       TurnRef
+	// Restarted marks the first turn after a reset has taken the run back to its start. Concludes marks
+	// the one, with no input, that says what the reset came to.
+	Restarted, Concludes bool
+	Ref                  TurnRef
 	// Began is when the workflow task that took up the input did.
 	Began time.Time
 	// Mask masks the secrets that the session knows. Call it only during OnTurn.

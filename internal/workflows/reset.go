@@ -30,8 +30,10 @@ type retracing struct {
 	resets []string
 	// plan is made when the playbook is open.
 	plan *retrace.Plan
-	// gone means that the caller is no longer on the line, and done that the inputs have been handled.
-	gone, done bool
+	// gone means that the caller is no longer on the line.
+	gone bool
+	// begun means that a turn has finished, and done that all the recorded inputs have.
+	begun, done bool
 }
 
 // isReset reports whether the session is a playbook's, and has been reset since its engine was made.

@@ -231,6 +231,7 @@ func (s *session) turn(in wire.Input, work func() wire.Turn) wire.Turn {
 	}
 	s.turns++
 	before, began := len(s.engine.Journal().Events), workflow.Now(s.ctx)
+	retracing := s.again != nil && !s.again.done
 	turn := work()
 	if s.then = (time.Time{}); s.isReset() {
 		return turn
@@ -244,8 +245,11 @@ func (s *session) turn(in wire.Input, work func() wire.Turn) wire.Turn {
 		s.OnTurn(Finished{
 			Info: workflow.GetInfo(s.ctx), Playbook: s.name, Input: in, Turn: turn,
 			Events: s.engine.Journal().Events[before:], Replaying: workflow.IsReplaying(s.ctx),
-			Ref: s.turnRef(), Began: began, Mask: s.engine.Mask,
+			Ref: s.turnRef(), Began: began, Mask: s.engine.Mask, Restarted: retracing && !s.again.begun, Concludes: retracing && s.again.done,
 		})
+	}
+	if retracing {
+		s.again.begun = true
 	}
 	return turn
 }

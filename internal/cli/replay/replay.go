@@ -79,10 +79,20 @@ func (c *Call) replay(keys *seal.Keys, snapshots *snapshot.Cache, history *histo
 
 	var maskErr error
 	resets := resetEvents(history)
+	// A run that goes back to its start tells the turns from first to cut again.
+	first, cut := len(c.Turns), -1
 	flows := &workflows.Workflows{Keys: keys, Snapshots: snapshots, OnTurn: func(s workflows.Finished) {
 		turn := Turn{Turn: s.Turn, Events: append([]wire.Event{}, s.Events...)}
 		for len(resets) > 0 && resets[0] < int64(s.Info.GetCurrentHistoryLength()) {
 			turn.Reset, resets = true, resets[1:]
+		}
+		if s.Restarted {
+			c.Turns, cut, turn.Reset = c.Turns[:first], len(c.Turns), false
+		}
+		if turn.Reset = turn.Reset || len(c.Turns) == cut; s.Concludes && len(c.Turns) > first {
+			last := &c.Turns[len(c.Turns)-1]
+			last.Events, last.Reset, cut = append(last.Events, turn.Events...), last.Reset || len(c.Turns) <= cut, -1
+			return
 		}
 		var err error
 		turn.Input, _, err = secret.MaskJSON(s.Input)
