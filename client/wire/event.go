@@ -2,6 +2,7 @@ package wire
 
 import (
 	"encoding/json"
+	"time"
 )
 
 // EventsQuery is the argument of the events query.
@@ -74,6 +75,8 @@ type Event struct {
 	Unknown bool            `json:"unknown,omitempty"`
 	// Recorded means that the result is an earlier call's, and nothing was sent.
 	Recorded bool `json:"recorded,omitempty"`
+	// Sent is set for a write that may have reached its backend.
+	Sent Sent `json:"sent,omitzero"`
 	// Branch is the one that the result took, as "PIPELINE/STEP/KEY", with steps from 0.
 	Branch string `json:"branch,omitempty"`
 
@@ -84,4 +87,12 @@ type Event struct {
 	Component string  `json:"component,omitempty"`
 	Detail    string  `json:"detail,omitempty"`
 	Outcome   Outcome `json:"outcome,omitempty"`
+}
+
+// Sent is how to find a write in its backend's records.
+type Sent struct {
+	// Key is its Idempotency-Key, unless the tool sets that header itself.
+	Key string `json:"idempotency_key,omitempty"`
+	// At is zero if the worker was lost before it could say.
+	At time.Time `json:"at,omitzero"`
 }

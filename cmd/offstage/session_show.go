@@ -26,6 +26,35 @@ type shown struct {
 	Status  client.Status `json:"status"`
 	Started time.Time     `json:"started"`
 	wire.State
+	// Writes are the tool_result events of the latest writes.
+	Writes []wire.Event `json:"writes,omitempty"`
+}
+
+const shownWrites = 50
+
+// writes leaves out their data, and an answer that only repeats the one before.
+func writes(ctx context.Context, s *client.Session) (found []wire.Event, err error) {
+	for page := (wire.Events{More: true}); page.More && err == nil; {
+		page, err = s.Events(ctx, page.Version)
+		for _, e := range page.Events {
+			if e.Data = nil; e.Sent != (wire.Sent{}) && !slices.ContainsFunc(found, func(earlier wire.Event) bool { return earlier.Sent == e.Sent }) {
+				found = append(found[max(0, len(found)-shownWrites+1):], e)
+			}
+		}
+	}
+	return found, err
+}
+
+func describeWrite(e wire.Event) string {
+	result := wire.ToolResult{OK: *e.OK, Unknown: e.Unknown, Error: &e.Error}
+	text := e.Tool + ": " + describeResult(result)
+	if !e.Sent.At.IsZero() {
+		text += ", sent " + e.Sent.At.Local().Format(time.DateTime+" MST")
+	}
+	if e.Sent.Key != "" {
+		text += ", Idempotency-Key " + e.Sent.Key
+	}
+	return text
 }
 
 func (a *app) showCommand(flags *sessionFlags) *cobra.Command {
@@ -50,6 +79,9 @@ func (a *app) showCommand(flags *sessionFlags) *cobra.Command {
 				return err
 			}
 			session := shown{ID: info.ID, RunID: info.RunID, Status: info.Status, Started: info.Started, State: state}
+			if session.Writes, err = writes(ctx, s); err != nil {
+				return err
+			}
 			if *asJSON {
 				return a.printJSON(session)
 			}
@@ -96,6 +128,7 @@ func (a *app) printSession(s shown) {
 			}
 		}
 	}
+	list("caller", s.Caller)
 	list("checkpoint", s.Checkpoint)
 	list("outcome", string(s.Outcome))
 	list("path", strings.Join(s.Path, " → "))
@@ -103,6 +136,11 @@ func (a *app) printSession(s shown) {
 		return fmt.Sprintf("%s (%s)", printer.Value(slot.Value), slot.Status)
 	})...)
 	list("results", describeEach(s.Results, describeResult)...)
+	var sent []string
+	for _, e := range s.Writes {
+		sent = append(sent, describeWrite(e))
+	}
+	list("writes", sent...)
 	if ask := s.Approval; ask != nil {
 		list("approval", fmt.Sprintf("%s: %s wants to call %s with %s", ask.ID, ask.Agent, ask.Tool, ask.Arguments))
 	}

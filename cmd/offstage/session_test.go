@@ -30,7 +30,7 @@ const (
 // restaurant is the booking example's backend, with a path that can be made to fail.
 type restaurant struct {
 	*booking.Backend
-	failing atomic.Value
+	failing, refusedKey atomic.Value
 }
 
 // openRestaurant starts a worker that has the example under the name s.queue.
@@ -38,6 +38,7 @@ func openRestaurant(s shell) *restaurant {
 	r := &restaurant{Backend: booking.NewBackend(0)}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		if r.failing.Load() == req.URL.Path {
+			r.refusedKey.Store(req.Header.Get("Idempotency-Key"))
 			w.WriteHeader(http.StatusServiceUnavailable)
 			return
 		}
@@ -144,6 +145,7 @@ func TestAFailedCallIsFoundAndReset(t *testing.T) {
 	shown := s.ok("session", "show", id)
 	assert.Regexp(t, `failure +pipeline book stopped at charge_deposit: HTTP 503`, shown)
 	assert.Contains(t, shown, "offstage session reset "+id+" --resend charge_deposit\n")
+	assert.Regexp(t, `charge_deposit: failed \(HTTP 503.*\), sent \d{4}-.*, Idempotency-Key `+backend.refusedKey.Load().(string), shown)
 
 	backend.failing.Store("")
 	stdout, stderr := s.exits(exitFailed, "session", "reset", id)

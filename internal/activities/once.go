@@ -90,7 +90,9 @@ func (a *Activities) sendOnce(ctx context.Context, call tool.Call, g attempt.Gra
 					r.Elsewhere = elsewhere
 				}
 			}
-			r.Final = true
+			if r.Final = true; held.Outcome == nil && !r.Elsewhere && r.Fingerprint == call.Fingerprint {
+				r.Sent = call.Sent(keyed, time.Time{})
+			}
 			return r, nil
 		}
 	}

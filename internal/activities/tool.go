@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync/atomic"
+	"time"
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/converter"
@@ -63,6 +64,7 @@ func (a *Activities) Send(ctx context.Context, call tool.Call, g attempt.Grant) 
 		r = a.Runner.Run(ctx, call, call.FirstRun)
 	case g.InDoubt && call.Unrepeatable():
 		r = tool.Unknown(attempt.ErrWorkerLost)
+		r.Sent = call.Sent(call.FirstRun, time.Time{})
 	default:
 		r, err = a.write(ctx, call, call.FirstRun, g.Lease.Check)
 	}

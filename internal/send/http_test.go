@@ -86,7 +86,7 @@ func TestUnsentAndUnknown(t *testing.T) {
 		require.Regexp(t, want, r.Error)
 	}
 	r := call("method: POST, timeout: 0.3, url: '%s'", stalled.URL)
-	require.Equal(t, tool.Result{Unknown: true, Error: "outcome unknown: no answer within 300ms", MS: r.MS}, r)
+	require.Equal(t, tool.Result{Unknown: true, Error: "outcome unknown: no answer within 300ms", MS: r.MS, Sent: r.Sent}, r)
 }
 
 func TestIdempotencyKey(t *testing.T) {

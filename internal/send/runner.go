@@ -46,9 +46,11 @@ func (r *Runner) Run(ctx context.Context, call tool.Call, session string) tool.R
 		ctx, end = r.Observe(ctx, call)
 	}
 	began := time.Now()
-	a := Attempt{Call: call, Key: tool.Digest(session, call.Step, call.Tool.ID, call.Fingerprint), Secrets: secret.NewSet(call.Secrets...)}
+	a := Attempt{Call: call, Key: call.Key(session), Secrets: secret.NewSet(call.Secrets...)}
 	result := call.Finish(r.send(ctx, a), a.Secrets)
-	result.MS = time.Since(began).Milliseconds()
+	if result.MS = time.Since(began).Milliseconds(); !result.Unsent {
+		result.Sent = call.Sent(session, began.Truncate(time.Millisecond))
+	}
 	end(result)
 	return result
 }

@@ -154,7 +154,7 @@ func (p *Plan) Answer(input string, call tool.Call, late error) (*tool.Result, t
 	switch {
 	case c != nil && c.wentThrough:
 		data, _ := lang.ParseJSON(p.orders.Data) // with none, there is no data
-		r := call.Finish(tool.Result{OK: true, Data: lang.JSON{Value: data}}, secret.NewSet(call.Secrets...))
+		r := call.Finish(tool.Result{OK: true, Data: lang.JSON{Value: data}, Sent: c.Answer.Sent}, secret.NewSet(call.Secrets...))
 		c.Answer = &r
 		return c.recorded(), c.At
 	case c != nil && (!c.again || p.refreshes(id) && !(p.sent && p.sentIn == input)):

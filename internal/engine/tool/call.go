@@ -8,6 +8,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/offstage/offstage/client/wire"
@@ -101,6 +103,20 @@ func (c Call) ReadOnly() bool { return c.Tool.ReadOnly() && c.Once == nil }
 // Rejoins reports whether sending c again only waits for the first answer.
 func (c Call) Rejoins() bool { return c.Tool.TaskQueue != "" }
 
+// Key is the call's Idempotency-Key. session is anything that tells one session's keys from another's.
+func (c Call) Key(session string) string { return Digest(session, c.Step, c.Tool.ID, c.Fingerprint) }
+
+// Sent describes the sending of c, if it is a write.
+func (c Call) Sent(session string, at time.Time) wire.Sent {
+	switch {
+	case c.ReadOnly() || c.Tool.ID == ListID:
+		return wire.Sent{}
+	case slices.ContainsFunc(c.Tool.Headers, func(h playbook.Header) bool { return strings.EqualFold(h.Name, "Idempotency-Key") }):
+		return wire.Sent{At: at.UTC()}
+	}
+	return wire.Sent{Key: c.Key(session), At: at.UTC()}
+}
+
 // Provider says what kind of tool t is, in the wire's words.
 func Provider(t *playbook.Tool) wire.Provider {
 	switch t.Type {
@@ -144,6 +160,7 @@ type Result struct {
 	Truncated  string        `json:"truncated,omitempty"`
 	RetryAfter time.Duration `json:"retry_after,omitempty"`
 	MS         int64         `json:"ms"`
+	Sent       wire.Sent     `json:"sent,omitzero"`
 
 	// Recorded means that this is the answer to an earlier call, made at SentAt
 	// with that Fingerprint. Final means that it has had its replay already, and
@@ -202,7 +219,7 @@ func (r Result) Event(id, storeAs string) wire.Event {
 	ok := r.OK
 	return wire.Event{
 		Type: wire.EventToolResult, Tool: id, StoreAs: storeAs,
-		OK: &ok, Status: status, Data: lang.AppendJSON(nil, r.Data.Value), Error: r.Error, Unknown: r.Unknown, Recorded: r.Recorded,
+		OK: &ok, Status: status, Data: lang.AppendJSON(nil, r.Data.Value), Error: r.Error, Sent: r.Sent, Unknown: r.Unknown, Recorded: r.Recorded,
 	}
 }
 
