@@ -312,5 +312,5 @@ func TestManualsExamplesLoadCleanly(t *testing.T) {
 			}
 		}
 	}
-	assert.Equal(t, 3, examples)
+	assert.Equal(t, 4, examples)
 }

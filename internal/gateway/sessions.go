@@ -94,9 +94,16 @@ func (g *gateway) startSession(ctx context.Context, id string, start wire.Start)
 			}
 			return err
 		case <-time.After(startPatience):
-			if _, err := g.session(ctx, id); !vacant(err) {
+			if s, err := g.session(ctx, id); !vacant(err) && (err != nil || hasPlaybook(ctx, s)) {
 				return err
 			}
 		}
 	}
+}
+
+// hasPlaybook reports false while a session asks other workers for its playbook, since
+// its start may yet be refused.
+func hasPlaybook(ctx context.Context, s *client.Session) bool {
+	view, err := s.Speech(ctx)
+	return view.Version > 0 || err != nil && !errors.Is(err, client.ErrCannotStart)
 }

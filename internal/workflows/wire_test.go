@@ -35,10 +35,10 @@ func TestWireNeedsNothingOfOurs(t *testing.T) {
 		"DialogSession", json.RawMessage(`{"playbook": "shop", "slots": {"amount": 40.0}}`))
 	require.NoError(t, err)
 	r.await("start")
-	require.JSONEq(t, `{"id": "start", "version": 5, "checkpoint": "shop.ask", "say": [], "tools": [], "approval": null, "ended": false, "outcome": null}`,
+	require.JSONEq(t, `{"id": "start", "version": 5, "checkpoint": "shop.ask", "say": [], "tools": [], "approval": null, "action": null, "ended": false, "outcome": null}`,
 		r.query("turn", map[string]string{"id": "start"}))
 	require.JSONEq(t, `{"playbook": "shop", "version": 5, "checkpoint": "shop.ask", "path": ["shop.ask"],
-		"slots": {"amount": {"value": 40.0, "status": "confirmed"}}, "results": {}, "busy": false, "ended": false, "outcome": null}`, r.query("state"))
+		"slots": {"amount": {"value": 40.0, "status": "confirmed"}}, "results": {}, "busy": false, "ended": false, "outcome": null, "retraces": true}`, r.query("state"))
 	require.Equal(t, "null", r.query("turn", map[string]string{"id": "1"}))
 
 	require.NoError(t, r.temporal.SignalWorkflow(r.ctx, r.id, "", "input",
