@@ -36,6 +36,8 @@ func (s *Session) Resolve(ctx context.Context, tool string, r Resolution) (wire.
 		err = fmt.Errorf("%d different calls of %q have an unknown outcome; settle them by hand, and dismiss the session", len(unknown), tool)
 	case len(r.Data) > 0 && (!r.WentThrough || len(r.Data) > maxResolvedBytes || !json.Valid(r.Data)):
 		err = fmt.Errorf("data must be JSON of at most %d KiB, and is only for a call that went through", maxResolvedBytes>>10)
+	case r.WentThrough && len(r.Data) == 0 && unknown[0].NeedsData:
+		err = fmt.Errorf("the playbook keeps the answer of %q, so give as data the JSON that the backend would have answered, or {} if nothing reads it", tool)
 	case !r.WentThrough && unknown[0].Late != nil && unknown[0].Late.OK:
 		err = fmt.Errorf("a late answer says that %q did go through", tool)
 	}

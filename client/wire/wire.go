@@ -121,7 +121,9 @@ type Failure struct {
 	Message string `json:"message"`
 	Point
 	// Unknown means that a playbook's write may or may not have happened.
-	Unknown bool `json:"unknown,omitempty"`
+	// NeedsData means that the playbook keeps its answer, so that must be given to resolve it.
+	Unknown   bool `json:"unknown,omitempty"`
+	NeedsData bool `json:"needs_data,omitempty"`
 	// Final means that a reset has found that it cannot finish the call.
 	Final bool `json:"final,omitempty"`
 	// Claim names an agent's call whose outcome is unknown, for a reset to resend.

@@ -145,7 +145,7 @@ func TestEvalPassesTheLanguageCases(t *testing.T) {
 func TestInspectGraphAndSchema(t *testing.T) {
 	s := newShell(t)
 	counts := decode[map[string]any](t, s.ok("inspect", bookingFile, "--json"))
-	for name, want := range map[string]int{"checkpoints": 13, "rules": 9, "interrupts": 2, "tools": 7, "pipelines": 4, "handlers": 1} {
+	for name, want := range map[string]int{"checkpoints": 14, "rules": 9, "interrupts": 2, "tools": 7, "pipelines": 4, "handlers": 1} {
 		assert.EqualValues(t, want, counts[name], name)
 	}
 	assert.Regexp(t, `charge_deposit +http POST +run_once, undone by refund_deposit`, s.ok("inspect", bookingFile))

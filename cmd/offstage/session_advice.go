@@ -34,15 +34,10 @@ func advice(id string, state wire.State) string {
 	if final {
 		return "Settle it with the caller, and then take it off the failed list:\n" + dismiss
 	}
-	var resend []string
-	for _, f := range state.Failures {
-		if _, claimed := state.RunOnce[f.Tool]; claimed && !slices.Contains(resend, f.Tool) {
-			resend = append(resend, f.Tool)
-		}
-	}
 	text := "Once the cause is mended, finish the call. No run_once call is sent twice:\n" + reset
-	for _, tool := range resend {
-		text += fmt.Sprintf("\n%s is run_once, so that gives it the same answer. If the backend shows that it did not act:\n%s --resend %s",
+	if i := slices.IndexFunc(state.Failures, func(f wire.Failure) bool { return state.RunOnce[f.Tool] != wire.OnceCall{} }); i >= 0 {
+		tool := state.Failures[i].Tool
+		text = fmt.Sprintf("%s is run_once, and was sent. If the backend did not act, and the caller still wants it, this sends it anew:\n%s --resend %s",
 			printer.Escape(tool), reset, shellWord(tool))
 	}
 	return text + "\nIf it was the playbook that needed mending, add --from-start."
@@ -57,7 +52,10 @@ func unknownAdvice(id string, state wire.State) string {
 	f := state.Failures[i]
 	tool, reset := printer.Escape(f.Tool), "  offstage session reset "+shellWord(id)
 	resolve := "  offstage session resolve " + shellWord(id) + " " + shellWord(f.Tool)
-	wentThrough := resolve + " --went-through --data JSON --reason TEXT"
+	wentThrough := resolve + " --went-through --reason TEXT"
+	if f.NeedsData {
+		wentThrough += " --data JSON"
+	}
 	switch _, claimed := state.RunOnce[f.Tool]; {
 	case f.Late != nil && f.Late.Unsent:
 		return tool + " was never sent, so this sends it:\n" + reset
@@ -66,7 +64,7 @@ func unknownAdvice(id string, state wire.State) string {
 	case f.Late != nil && f.Late.OK:
 		return tool + " did succeed. Record that, with the answer that the backend shows:\n" + wentThrough
 	}
-	return "Look in the backend for whether " + tool + " went through. Give --data if later steps read its answer:\n" + wentThrough + "\n" + resolve + " --did-not --reason TEXT"
+	return "Look in the backend for whether " + tool + " went through:\n" + wentThrough + "\n" + resolve + " --did-not --reason TEXT"
 }
 
 // settles reports whether a late answer leaves no reason to lift its call's claim.

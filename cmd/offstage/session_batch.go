@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -41,7 +42,9 @@ type action func(context.Context, *client.Session) error
 
 // batchResult is what came of one session of a batch.
 type batchResult struct {
-	ID      string       `json:"id"`
+	ID string `json:"id"`
+	// Caller is who to tell.
+	Caller  string       `json:"caller,omitempty"`
 	Outcome wire.Outcome `json:"outcome,omitempty"`
 	// Error says why the session is still on the failed list.
 	Error string `json:"error,omitempty"`
@@ -71,7 +74,9 @@ func (a *app) forEach(ctx context.Context, flags *sessionFlags, b *batch, asJSON
 			group.Go(func() error {
 				result, text := batchResult{ID: info.ID}, ""
 				err := r.watch(ctx, info.ID, flags.timeout, func(ctx context.Context) (err error) {
-					result.Outcome, text, err = workOn(ctx, r.client.Session(info.ID), b.dryRun, choose)
+					var state wire.State
+					state, text, err = workOn(ctx, r.client.Session(info.ID), b.dryRun, choose)
+					result.Outcome, result.Caller = state.Outcome, state.Caller
 					return err
 				})
 				mu.Lock()
@@ -81,7 +86,7 @@ func (a *app) forEach(ctx context.Context, flags *sessionFlags, b *batch, asJSON
 					result.Error, text = err.Error(), "left: "+err.Error()
 				}
 				if results[i] = result; !asJSON {
-					a.printf("[%d/%d] %s  %s\n", done, len(sessions), printer.Escape(info.ID), printer.Reason(text))
+					a.printf("[%d/%d] %s  %s\n", done, len(sessions), printer.Escape(strings.TrimSpace(info.ID+" "+result.Caller)), printer.Reason(text))
 				}
 				return nil
 			})
@@ -93,7 +98,7 @@ func (a *app) forEach(ctx context.Context, flags *sessionFlags, b *batch, asJSON
 		case b.dryRun:
 			a.printf("%d would be taken, and %d left. Nothing was changed.\n", done-left, left)
 		default:
-			a.printf("%d off the failed list.\n", done-left)
+			a.printf("%d off the failed list. Callers who had gone have not been told.\n", done-left)
 		}
 		if left > 0 && !b.dryRun {
 			err = errors.Join(err, fmt.Errorf("%d still on the failed list; `offstage session show ID` gives the next step for each", left))
@@ -103,14 +108,14 @@ func (a *app) forEach(ctx context.Context, flags *sessionFlags, b *batch, asJSON
 }
 
 // workOn returns an error if the session is left with a failure.
-func workOn(ctx context.Context, s *client.Session, dryRun bool, choose func(wire.State) (action, error)) (wire.Outcome, string, error) {
+func workOn(ctx context.Context, s *client.Session, dryRun bool, choose func(wire.State) (action, error)) (wire.State, string, error) {
 	state, err := s.State(ctx)
 	if err != nil || len(state.Failures) == 0 {
-		return state.Outcome, "has been mended since", err
+		return state, "has been mended since", err
 	}
 	work, err := choose(state)
 	if err != nil || dryRun {
-		return state.Outcome, cause(state.Failures), err
+		return state, cause(state.Failures), err
 	}
 	if err = work(ctx, s); err == nil {
 		state, err = s.Settled(ctx)
@@ -118,5 +123,5 @@ func workOn(ctx context.Context, s *client.Session, dryRun bool, choose func(wir
 	if err == nil && len(state.Failures) > 0 {
 		err = errors.New(cause(state.Failures))
 	}
-	return state.Outcome, cmp.Or(string(state.Outcome), "goes on at "+state.Checkpoint), err
+	return state, cmp.Or(string(state.Outcome), "goes on at "+state.Checkpoint), err
 }

@@ -148,7 +148,7 @@ func (o *outage) followAdvice(id string, f fault) {
 		}
 		require.Less(o.t, step, 3, shown)
 		command := commands[0][1]
-		if f == chargeLost && strings.Contains(command, "--went-through") || f == chargesDown && len(commands) > 1 {
+		if f == chargeLost && strings.Contains(command, "--went-through") {
 			command = commands[1][1] // the backend shows that it did not act
 		}
 		command = strings.Replace(command, "JSON", fmt.Sprintf(`{"id":"C%d"}`, len(o.Ledger())), 1)

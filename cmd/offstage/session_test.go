@@ -189,7 +189,9 @@ func TestEventsAndListingsAreWhole(t *testing.T) {
 
 	s.ok("session", "start", s.queue, "--task-queue", s.queue)
 	s.awaitListing(slices.Repeat([]client.Status{client.Running}, 2))
-	s.awaitListing([]client.Status{client.Running}, "--limit", "1")
+	one, notice := s.exits(exitOK, "session", "list", "--json", "--playbook", s.queue, "--limit", "1")
+	assert.Len(t, decode[[]client.Info](t, one), 1)
+	assert.Contains(t, notice, "There are more than these 1")
 	assert.Equal(t, "[]\n", s.ok("session", "list", "--json", "--playbook", `x' OR WorkflowId != '\`))
 }
 

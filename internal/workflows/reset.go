@@ -34,6 +34,8 @@ type retracing struct {
 	gone bool
 	// begun means that a turn has finished, and done that all the recorded inputs have.
 	begun, done bool
+	// dropped means that some of the caller's words did not carry over.
+	dropped bool
 }
 
 // isReset reports whether the session is a playbook's, and has been reset since its engine was made.
@@ -192,7 +194,7 @@ func (s *session) conclude() wire.Turn {
 	case why != nil:
 	case missed != "":
 		why = fmt.Errorf("%s was called before the reset, and this path takes no account of it", missed)
-	case moved && !e.Finished():
+	case moved && !e.Finished() && (again.dropped || len(again.record.Failures) > 0):
 		why = fmt.Errorf("it has come to %s, where it needs the caller, who has gone; what they said before answered something else", e.State().Checkpoint)
 	}
 	switch undone, ok := errors.AsType[retrace.Undone](why); {

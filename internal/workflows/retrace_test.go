@@ -115,6 +115,10 @@ func TestAnUnknownOutcomeIsSentAgainOnlyIfItDidNotGoThrough(t *testing.T) {
 
 				_, err := r.session.Resolve(r.ctx, "quote", client.Resolution{})
 				require.ErrorContains(t, err, `no call of "quote" has an unknown outcome`)
+				if tool == "charge" {
+					_, err = r.session.Resolve(r.ctx, tool, client.Resolution{WentThrough: true})
+					require.ErrorContains(t, err, "the playbook keeps the answer")
+				}
 				resolution, sent := client.Resolution{WentThrough: wentThrough}, 2
 				if wentThrough {
 					resolution.Data, sent = json.RawMessage(`{"id": "ch_81"}`), 1

@@ -204,6 +204,7 @@ func (s *session) handle(t *ticket) {
 		case t.malformed != nil:
 			return s.engine.Reject(t.input.ID, t.malformed)
 		case !applies:
+			s.again.dropped = s.again.dropped || t.input.Kind == wire.KindUtterance
 			return s.dialog().KeepWords(t.input, s.current.Verdict)
 		}
 		return s.engine.Apply(t.input)

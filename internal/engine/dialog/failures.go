@@ -20,7 +20,8 @@ func (e *Engine) trackUnknown(call tool.Call, r tool.Result) {
 		e.s.Failures.Mend(key)
 	case r.Unknown && !r.Elsewhere && (t.RunOnce || !t.ReadOnly()) && t.ID != tool.ListID:
 		message := fmt.Sprintf("%s: %s; check the backend for whether it happened", t.ID, r.Cause(e.Mask))
-		e.s.Failures.Add(key, wire.Failure{Tool: t.ID, Message: message, Point: e.fx.Point(), Unknown: true})
+		kept := t.StoreAs != "" || len(t.SlotUpdates)+len(t.EnvUpdates) > 0
+		e.s.Failures.Add(key, wire.Failure{Tool: t.ID, Message: message, Point: e.fx.Point(), Unknown: true, NeedsData: kept})
 	}
 }
 

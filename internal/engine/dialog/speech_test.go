@@ -227,3 +227,20 @@ func TestAValueCannotForgeASectionOfThePrompt(t *testing.T) {
 		"Caller's language", "Known values", "The call so far", "Reference", "Hours",
 	}, titles)
 }
+
+func TestAYesThatChangesTheAmountIsNoYes(t *testing.T) {
+	c := newCall(t, `
+journeys:
+  j:
+    checkpoints:
+      - {id: ask, gate: soft, slots: {amount: {type: float}}, advance_when: [{when: given, to: j.confirm}]}
+      - {id: confirm, advance_when: [{when: agrees, to: j.pay}]}
+      - {id: pay, on_enter: [charge]}
+tools: [{id: charge, method: POST, url: "https://bank.example/charge"}]`)
+	c.Start(nil, wire.Start{})
+	c.Apply(says("Fifty.", wire.Verdict{Slots: wire.Values{"amount": 50}, Advance: "j.confirm"}))
+	turn := c.Apply(says("Yes, but make it 20.", wire.Verdict{Slots: wire.Values{"amount": 20}, Advance: "j.pay"}))
+	require.Equal(t, "j.confirm", turn.Checkpoint)
+	require.Contains(t, c.Speech(nil).System, "The caller changed amount")
+	require.Equal(t, "j.pay", c.Apply(says("Yes, fifty.", wire.Verdict{Slots: wire.Values{"amount": "50"}, Advance: "j.pay"})).Checkpoint)
+}

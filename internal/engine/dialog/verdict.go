@@ -6,6 +6,7 @@ import (
 
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/internal/lang"
 	"github.com/offstage/offstage/playbook"
 )
 
@@ -15,6 +16,12 @@ const maxNoteBytes = 2 << 10
 // before is the session's version when this caller turn began: a hard value
 // written since then cannot be confirmed yet.
 func (e *Engine) applyVerdict(v wire.Verdict, before int) {
+	if name := e.refusedCorrection(v.Slots); name != "" && (v.Advance != "" || v.Call != nil) && e.risky(wire.Verdict{Advance: v.Advance, Call: v.Call}) {
+		e.ignore("advance or call: the caller changed %s, which cannot be written at %s", name, e.s.Entry.At)
+		v.Advance, v.Call = "", nil
+		v.Note = "The caller changed " + name + ", which this step cannot change, so nothing was done. Ask whether to go ahead as it stood, or to change it."
+		e.owe()
+	}
 	rule := e.llmRule(v.Advance)
 	var line rendered
 	if rule != nil || v.Call != nil {
@@ -45,6 +52,28 @@ func (e *Engine) applyVerdict(v wire.Verdict, before int) {
 	if v.Note != "" && !noted && !e.s.Ended {
 		e.setNote(note{Kind: steer, Text: tool.Clip(v.Note, maxNoteBytes)})
 	}
+}
+
+// refusedCorrection names a slot of another checkpoint to which a verdict gives a new value.
+// "Yes, but make it 20" is no yes to 50.
+func (e *Engine) refusedCorrection(slots wire.Values) string {
+	if len(slots) == 0 || !e.version.HeedsCorrections() {
+		return ""
+	}
+	here, values := e.checkpoint(), e.decode(slots)
+	for _, c := range e.book.Checkpoints {
+		for _, slot := range c.Slots {
+			given, _ := values.Get(slot.Name)
+			known, _ := e.s.Slots.Get(storageKey(c.Entity, slot.Name))
+			if given == nil || known == nil || slot.Authoritative || c.Entity != here.Entity || here.Slot(slot.Name) != nil {
+				continue
+			}
+			if given, ok := coerce(slot, given, e.now()); ok && !strings.EqualFold(lang.Text(given), lang.Text(known)) {
+				return slot.Name
+			}
+		}
+	}
+	return ""
 }
 
 func (e *Engine) llmRule(to string) *playbook.Rule {

@@ -87,3 +87,6 @@ func (v Version) TellsRepeats() bool { return v >= 2 }
 // RetracesAfterReset reports whether a playbook's run looks for a reset in each
 // workflow task, and then goes by what the abandoned run did.
 func (v Version) RetracesAfterReset() bool { return v >= 2 }
+
+// HeedsCorrections reports whether a verdict that changes a slot which it cannot write is kept from leading to a write.
+func (v Version) HeedsCorrections() bool { return v >= 2 }

@@ -182,7 +182,7 @@ func TestUpgrade(t *testing.T) {
 		resetFromUI(t, c, "closed", firstTask(t, c, "closed"))
 		now.closesAs(t, "closed", client.Completed)
 		require.Equal(t, wire.Outcome("paid"), now.state(t, "closed").Outcome)
-		ledger(t, "closed", 2)
+		ledger(t, "closed", 1)
 	})
 	t.Run("an approval is decided, and the call reset", func(t *testing.T) {
 		require.Len(t, b.keys("refund"), 1)
