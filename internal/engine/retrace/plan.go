@@ -3,7 +3,6 @@ package retrace
 import (
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"time"
 
@@ -157,9 +156,9 @@ func (p *Plan) Answer(input string, call tool.Call, late error) (*tool.Result, t
 		r := call.Finish(tool.Result{OK: true, Data: lang.JSON{Value: data}, Sent: c.Answer.Sent}, secret.NewSet(call.Secrets...))
 		c.Answer = &r
 		return c.recorded(), c.At
-	case c != nil && (!c.again || p.refreshes(id) && !(p.sent && p.sentIn == input)):
+	case c != nil && (!c.again || p.refreshes(id) && (!p.sent || p.sentIn != input)):
 		return c.recorded(), c.At
-	case p.refreshes(id), id == tool.ListID, p.tidies(input, id, call.Tool.Method == http.MethodDelete):
+	case p.refreshes(id), id == tool.ListID, p.tidies(input, id, call.Tool.Method == "DELETE"):
 		return nil, time.Time{}
 	}
 

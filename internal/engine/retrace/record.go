@@ -9,7 +9,6 @@
 package retrace
 
 import (
-	"net/http"
 	"slices"
 	"time"
 
@@ -82,7 +81,7 @@ type Call struct {
 func NewCall(input string, call tool.Call, now time.Time) *Call {
 	return &Call{
 		Input: input, Tool: call.Tool.ID, Fingerprint: call.Fingerprint, At: now,
-		Write: !call.ReadOnly() && call.Tool.ID != tool.ListID, Delete: call.Tool.Method == http.MethodDelete,
+		Write: !call.ReadOnly() && call.Tool.ID != tool.ListID, Delete: call.Tool.Method == "DELETE",
 		Claimed: call.Once != nil, Unrepeatable: !call.Safe() && call.Once == nil && call.Tool.ID != tool.ListID,
 	}
 }
