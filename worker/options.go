@@ -75,6 +75,7 @@ func (d *Dispatch) UnmarshalText(text []byte) error {
 // worker that is to be Options.On. They let another worker take over within seconds,
 // let running tools finish at a stop, name the playbook in each tool's log line and
 // metrics, and put its span under its turn's.
+// Call it once for each worker, and last: it moves the numbers of slots into a Tuner.
 func TemporalOptions(o worker.Options) worker.Options { return temporalOptions(o, true) }
 
 // temporalOptions spares each activity a header unless it may be traced.

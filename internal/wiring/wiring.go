@@ -26,6 +26,7 @@ func Options(o worker.Options) worker.Options {
 	if o.Tuner == nil {
 		// A slow tool only waits, and must not keep the next session from its own.
 		o.MaxConcurrentActivityExecutionSize = cmp.Or(o.MaxConcurrentActivityExecutionSize, 10_000)
+		o = pacePolls(o)
 	}
 	if d := &o.DeploymentOptions; d.UseVersioning {
 		d.DefaultVersioningBehavior = cmp.Or(d.DefaultVersioningBehavior, workflow.VersioningBehaviorAutoUpgrade)
