@@ -11,8 +11,8 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strconv"
-	"sync"
 	"syscall"
 	"testing"
 
@@ -81,14 +81,18 @@ func runWorker(ctx context.Context) error {
 }
 
 // cluster is a server and its workers, with every connection going through a
-// relay that can cut it. Its files, logs included, are all in dir.
+// relay that can cut or delay it. Its files, logs included, are all in dir.
 type cluster struct {
 	testing.TB
-	dir      string
-	env      []string
-	server   *exec.Cmd
-	workers  []*exec.Cmd
-	relay    *relay
+	dir     string
+	env     []string
+	server  *exec.Cmd
+	workers []*exec.Cmd
+	// links has a relay for each worker, and then the clients'.
+	links []*relay
+	// names holds each worker's ${WORKER}, which no two processes share.
+	names    []string
+	spawned  int
 	temporal temporal.Client
 	client   *client.Client
 }
@@ -101,14 +105,16 @@ func newCluster(t testing.TB, playbook string, workers int, env ...string) *clus
 
 	address := c.startServer()
 	_, port, _ := net.SplitHostPort(address)
-	c.relay = newRelay(t, address)
-	c.env = append(c.env, "PORT="+port, "ADDRESS="+c.relay.Addr().String())
-	c.workers = make([]*exec.Cmd, workers)
+	for range workers + 1 {
+		c.links = append(c.links, newRelay(t, address))
+	}
+	c.env = append(c.env, "PORT="+port)
+	c.workers, c.names = make([]*exec.Cmd, workers), make([]string, workers)
 	for i := range workers {
 		c.startWorker(i)
 	}
 	var err error
-	c.temporal, err = temporal.Dial(temporal.Options{HostPort: c.relay.Addr().String(), Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))})
+	c.temporal, err = temporal.Dial(temporal.Options{HostPort: c.links[workers].Addr().String(), Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))})
 	require.NoError(t, err)
 	t.Cleanup(c.temporal.Close)
 	c.client, err = client.New(c.temporal, client.Options{Key: key})
@@ -121,15 +127,19 @@ func (c *cluster) startServer() (address string) {
 	return address
 }
 
-func (c *cluster) startWorker(i int) { c.workers[i], _ = c.spawn("worker") }
+func (c *cluster) startWorker(i int) {
+	c.spawned++
+	c.names[i] = fmt.Sprint("worker-", c.spawned)
+	c.workers[i], _ = c.spawn("worker", "ADDRESS="+c.links[i].Addr().String(), "WORKER="+c.names[i])
+}
 
 // spawn starts a child, and returns the line that it prints when it is ready.
-func (c *cluster) spawn(role string) (*exec.Cmd, string) {
+func (c *cluster) spawn(role string, env ...string) (*exec.Cmd, string) {
 	logFile, err := os.OpenFile(filepath.Join(c.dir, role+".log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 	require.NoError(c, err)
 	defer logFile.Close()
 	cmd := exec.Command(os.Args[0])
-	cmd.Env, cmd.Stderr = append([]string{"ROLE=" + role}, c.env...), logFile
+	cmd.Env, cmd.Stderr = slices.Concat([]string{"ROLE=" + role}, c.env, env), logFile
 	_, err = cmd.StdinPipe()
 	require.NoError(c, err)
 	out, err := cmd.StdoutPipe()
@@ -150,49 +160,8 @@ func stop(cmd *exec.Cmd, how syscall.Signal) {
 	_ = cmd.Wait()
 }
 
-// relay passes TCP connections on to the server.
-type relay struct {
-	net.Listener
-	open sync.Map
-}
-
-func newRelay(t testing.TB, target string) *relay {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	r := &relay{Listener: listener}
-	t.Cleanup(func() {
-		listener.Close()
-		r.cut()
-	})
-	go func() {
-		for {
-			in, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			go r.pass(in, target)
-		}
-	}()
-	return r
-}
-
-func (r *relay) pass(in net.Conn, target string) {
-	defer in.Close()
-	out, err := net.Dial("tcp", target)
-	if err != nil {
-		return
-	}
-	r.open.Store(in, nil)
-	defer r.open.Delete(in)
-	go func() {
-		_, _ = io.Copy(out, in)
-		out.Close()
-	}()
-	_, _ = io.Copy(in, out)
-}
-
-func (r *relay) cut() {
-	for conn := range r.open.Range {
-		conn.(net.Conn).Close()
-	}
+// freeze pauses a child until thaw is called.
+func freeze(cmd *exec.Cmd) (thaw func()) {
+	_ = cmd.Process.Signal(syscall.SIGSTOP) // it may be gone already
+	return func() { _ = cmd.Process.Signal(syscall.SIGCONT) }
 }

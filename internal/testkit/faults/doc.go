@@ -1,5 +1,5 @@
-// Package faults holds the tests that need real processes: they kill workers
-// and the server, cut connections and reset sessions, and then check the
+// Package faults holds the tests that need real processes: they kill and pause
+// workers and the server, cut and slow connections, and reset sessions, and then check the
 // promises against the backend's own ledger and the server's own files.
 //
 // The long form:

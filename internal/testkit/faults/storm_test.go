@@ -2,12 +2,13 @@ package faults
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"net/http"
 	"net/http/httptest"
+	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -34,7 +35,7 @@ var (
 
 // shop returns to ask after each order, so a caller can try to pay again.
 const shop = `
-env: {BASE: "${BASE}", TOKEN: stale}
+env: {BASE: "${BASE}", TOKEN: stale, WORKER: "${WORKER}"}
 journeys:
   shop:
     checkpoints:
@@ -48,11 +49,11 @@ tools:
   - id: charge
     method: POST
     url: "{{ env.BASE }}/charge/{{ slots.order }}"
-    headers: {Authorization: "Bearer {{ env.TOKEN }}"}
+    headers: {Authorization: "Bearer {{ env.TOKEN }}", X-Worker: "{{ env.WORKER }}"}
     store_response_as: charge
     run_once: true
     timeout: 5
-  - {id: ship, method: POST, url: "{{ env.BASE }}/ship/{{ slots.order }}"}
+  - {id: ship, method: POST, url: "{{ env.BASE }}/ship/{{ slots.order }}", headers: {X-Worker: "{{ env.WORKER }}"}}
   - {id: renew, method: POST, url: "{{ env.BASE }}/renew", env_updates: {TOKEN: token}}
 pipelines:
   - id: order
@@ -63,49 +64,15 @@ pipelines:
 middleware: {on_status: 401, refresh_with: renew}
 `
 
-// bank is a backend that is slow, drops connections, and honours no
-// Idempotency-Key. Its ledger counts every charge request that reaches it.
-type bank struct {
-	mu      sync.Mutex
-	random  *rand.Rand
-	charged map[string]int
-	refused map[string]int
-	// shipped lists each order's requests by their Idempotency-Key.
-	shipped map[string][]string
-}
-
-func (b *bank) ServeHTTP(w http.ResponseWriter, req *http.Request) {
-	order, isCharge := strings.CutPrefix(req.URL.Path, "/charge/")
-	refuse := isCharge && req.Header.Get("Authorization") != "Bearer fresh"
-	b.mu.Lock()
-	switch {
-	case refuse:
-		b.refused[order]++
-	case isCharge:
-		b.charged[order]++
-	}
-	if order, ok := strings.CutPrefix(req.URL.Path, "/ship/"); ok {
-		b.shipped[order] = append(b.shipped[order], req.Header.Get("Idempotency-Key"))
-	}
-	delay, drop := time.Duration(b.random.ExpFloat64()*float64(60*time.Millisecond)), b.random.IntN(20) == 0
-	b.mu.Unlock()
-
-	time.Sleep(delay)
-	switch {
-	case drop:
-		panic(http.ErrAbortHandler)
-	case refuse:
-		w.WriteHeader(http.StatusUnauthorized)
-	default:
-		fmt.Fprint(w, `{"token": "fresh"}`)
-	}
-}
-
 // storm is one run of TestStorm.
 type storm struct {
 	*cluster
 	bank *bank
 	done atomic.Int32
+	// weathered is closed once each kind of fault has been injected.
+	weathered chan struct{}
+	// killed and paused hold when that was done to each worker, by its name.
+	killed, paused map[string][]time.Time
 
 	mu     sync.Mutex
 	counts map[string]int
@@ -118,11 +85,14 @@ func (s *storm) count(what string, n int) {
 }
 
 func TestStorm(t *testing.T) {
-	b := &bank{random: rand.New(rand.NewPCG(*seed, 0)), charged: map[string]int{}, refused: map[string]int{}, shipped: map[string][]string{}}
+	b := &bank{random: rand.New(rand.NewPCG(*seed, 0)), ledger: map[string][]entry{}}
 	backend := httptest.NewServer(b)
 	defer backend.Close()
-	s := &storm{cluster: newCluster(t, shop, 2, "BASE="+backend.URL), bank: b, counts: map[string]int{}}
-	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute+time.Duration(*sessions)*time.Second)
+	s := &storm{
+		cluster: newCluster(t, shop, 2, "BASE="+backend.URL), bank: b, counts: map[string]int{},
+		weathered: make(chan struct{}), killed: map[string][]time.Time{}, paused: map[string][]time.Time{},
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute+time.Duration(*sessions)*2*time.Second)
 	defer cancel()
 
 	calls := make([]*call, *sessions)
@@ -131,12 +101,20 @@ func TestStorm(t *testing.T) {
 	finished := make(chan error)
 	go func() {
 		for i := range calls {
+			if i == max(faultKinds*faultEvery(), len(calls)*5/6) {
+				<-s.weathered
+			}
 			calls[i] = &call{storm: s, id: fmt.Sprint("call-", i), random: rand.New(rand.NewPCG(*seed, uint64(i+2)))}
 			callers.Go(func() error { return calls[i].play(callersCtx) })
 		}
 		finished <- callers.Wait()
 	}()
 	require.NoError(t, s.rage(finished))
+	for i := range s.workers { // so that whatever they still hold has left, or never will
+		stop(s.workers[i], syscall.SIGTERM)
+		s.links[i].roundTrip.Store(0)
+		s.startWorker(i)
+	}
 
 	for _, c := range calls {
 		c.verify(ctx)
@@ -144,19 +122,40 @@ func TestStorm(t *testing.T) {
 	for _, what := range slices.Sorted(maps.Keys(s.counts)) {
 		t.Logf("%6d %s", s.counts[what], what)
 	}
-	for _, what := range []string{"DUPLICATE run_once requests", "DUPLICATE plain POSTs", "LOST inputs", "inputs applied TWICE", "inputs OUT OF ORDER", "charges CLAIMED but not made"} {
+	for _, what := range []string{"DUPLICATE run_once requests", "DUPLICATE plain POSTs", "LOST inputs", "inputs applied TWICE", "inputs OUT OF ORDER", "charges CLAIMED but not made", "writes AFTER their session closed"} {
 		require.Zero(t, s.counts[what], what)
 	}
-	for _, what := range []string{"charges", "plain POSTs", "resets", "server kills", "worker kills", "worker stops", "cuts of all connections"} {
+	for _, what := range []string{"charges", "plain POSTs", "resets", "server kills", "worker kills", "worker stops", "worker pauses", "server pauses", "cuts of all connections"} {
 		require.Positive(t, s.counts[what], what)
 	}
 }
+
+const faultKinds = 7
+
+// faultEvery is how many calls finish between two faults.
+func faultEvery() int { return min(12, max(1, *sessions/(faultKinds+1))) }
 
 // rage injects a fault each time a few more calls have finished, so that faults
 // land on calls in flight however fast the machine is.
 func (s *storm) rage(finished <-chan error) error {
 	random := rand.New(rand.NewPCG(*seed, 1))
-	faults := []func(){
+	between := func(least, most time.Duration) time.Duration {
+		return least + time.Duration(random.Int64N(int64(most-least)))
+	}
+	// A short storm cannot afford the longest pauses. A worker's still outlasts its calls.
+	longest := min(10*time.Second, 2*time.Second+time.Duration(*sessions)*10*time.Millisecond)
+	pause := func(what string, cmd *exec.Cmd, d time.Duration) {
+		s.count(what, 1)
+		defer freeze(cmd)()
+		time.Sleep(d)
+	}
+	faults := [faultKinds]func(){
+		func() { pause("server pauses", s.server, between(time.Second, longest)) },
+		func() {
+			i := random.IntN(2)
+			s.paused[s.names[i]] = append(s.paused[s.names[i]], time.Now())
+			pause("worker pauses", s.workers[i], 4*time.Second+between(0, longest))
+		},
 		func() {
 			s.count("server kills", 1)
 			stop(s.server, syscall.SIGKILL)
@@ -167,10 +166,11 @@ func (s *storm) rage(finished <-chan error) error {
 		func() { s.replaceWorker("worker stops", random.IntN(2), syscall.SIGTERM) },
 		func() {
 			s.count("cuts of all connections", 1)
-			s.relay.cut()
+			for _, link := range s.links {
+				link.cut()
+			}
 		},
 	}
-	every := int32(min(12, max(1, *sessions/8)))
 	for n, due := 0, int32(1); ; {
 		select {
 		case err := <-finished:
@@ -180,16 +180,25 @@ func (s *storm) rage(finished <-chan error) error {
 		if s.done.Load() < due {
 			continue
 		}
+		// One worker is always far from the server, and the other half the time.
+		for i, link := range s.links[:2] {
+			link.roundTrip.Store(int64(between(20*time.Millisecond, 50*time.Millisecond)) * int64(max(1-i, random.IntN(2))))
+		}
 		if n%len(faults) == 0 {
 			random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
 		}
 		faults[n%len(faults)]()
-		n, due = n+1, due+every
+		if n, due = n+1, due+int32(faultEvery()); n == faultKinds {
+			close(s.weathered)
+		}
 	}
 }
 
 func (s *storm) replaceWorker(what string, i int, how syscall.Signal) {
 	s.count(what, 1)
+	if how == syscall.SIGKILL {
+		s.killed[s.names[i]] = []time.Time{time.Now()}
+	}
 	stop(s.workers[i], how)
 	s.startWorker(i)
 }
@@ -227,6 +236,16 @@ func (c *call) play(ctx context.Context) error {
 		if c.random.IntN(12) == 0 {
 			c.reset(ctx)
 		}
+	}
+	session := c.client.Session(c.id)
+	if _, err := session.Send(ctx, wire.Input{ID: "last", Kind: wire.KindSilence}); err != nil {
+		return err
+	}
+	if _, err := session.Signal(ctx, wire.Input{ID: "end", Kind: wire.KindEnd}); err != nil && !errors.Is(err, client.ErrEnded) {
+		return err
+	}
+	if _, err := session.Result(ctx); !errors.Is(err, client.ErrFailed) {
+		return err
 	}
 	return nil
 }
@@ -269,9 +288,8 @@ func (c *call) reset(ctx context.Context) {
 // verify compares what the session did with what it acknowledged, and with the ledger.
 func (c *call) verify(ctx context.Context) {
 	session := c.client.Session(c.id)
-	_, err := session.Send(ctx, wire.Input{ID: "last", Kind: wire.KindSilence})
-	require.NoError(c, err)
-	heard := heardBy(ctx, c, session)
+	events := eventsOf(ctx, c, session)
+	heard := utterances(events)
 
 	var want []string
 	for _, in := range c.acknowledged {
@@ -288,27 +306,72 @@ func (c *call) verify(ctx context.Context) {
 
 	state, err := session.State(ctx)
 	require.NoError(c, err)
-	c.bank.mu.Lock()
-	charged, refused, shipped := c.bank.charged[c.id], c.bank.refused[c.id], slices.Sorted(slices.Values(c.bank.shipped[c.id]))
-	c.bank.mu.Unlock()
+	run, err := c.temporal.DescribeWorkflowExecution(ctx, c.id, "")
+	require.NoError(c, err)
+	closed := run.GetWorkflowExecutionInfo().GetCloseTime().AsTime()
+	charges, ships := c.bank.requests("charge", c.id), c.bank.requests("ship", c.id)
+	refused := tally(charges, func(e entry) bool { return e.refused })
+	charged := len(charges) - refused
 	c.count("sessions", 1)
 	c.count("charges", charged)
 	c.count("DUPLICATE run_once requests", max(0, charged-1)+max(0, refused-1))
-	if !c.wasReset { // which sends them again
-		c.count("plain POSTs", len(shipped))
-		c.count("DUPLICATE plain POSTs", len(shipped)-len(slices.Compact(shipped)))
-	}
-	switch result := state.Results["charge"]; {
-	case result.OK && charged == 0:
+	c.count("writes AFTER their session closed", tally(slices.Concat(charges, ships), func(e entry) bool { return e.at.After(closed) }))
+	if state.Results["charge"].OK && charged == 0 {
 		c.count("charges CLAIMED but not made", 1)
-	case result.Unknown:
-		c.count("charges with an unknown outcome", 1)
+	}
+	if state.Results["charge"].Unknown {
+		c.explain("charge", 1, 1-charged, charges, closed)
+	}
+	c.count("late answers recorded", tally(events, func(e wire.Event) bool { return strings.Contains(e.Detail, "given up as unknown") }))
+	if c.wasReset { // which sends plain POSTs again
+		return
+	}
+	keys := map[string]bool{}
+	for _, e := range ships {
+		keys[e.key] = true
+	}
+	c.count("plain POSTs", len(ships))
+	c.count("DUPLICATE plain POSTs", len(ships)-len(keys))
+	results := slices.DeleteFunc(events, func(e wire.Event) bool { return e.Type != wire.EventToolResult || e.Tool != "ship" })
+	c.explain("ship", tally(results, func(e wire.Event) bool { return e.Unknown }), len(results)-len(ships), ships, closed)
+}
+
+// explain counts the unknown outcomes of a session's calls of one tool by their causes.
+// One is false if the backend answered a worker that lived on.
+func (c *call) explain(tool string, unknown, unsent int, requests []entry, closed time.Time) {
+	befell := func(times map[string][]time.Time) int {
+		return tally(requests, func(e entry) bool {
+			return !e.spoiled && slices.ContainsFunc(times[e.worker], func(at time.Time) bool { return at.After(e.at.Add(-time.Second)) && at.Before(closed) })
+		})
+	}
+	for _, cause := range []struct {
+		name string
+		most int
+	}{
+		{"the backend lost the answer", tally(requests, func(e entry) bool { return e.spoiled })},
+		{"it never left", unsent},
+		{"its worker was killed", befell(c.killed)},
+		{"FALSE, its worker was paused", befell(c.paused)},
+		{"FALSE, its worker was running", unknown},
+	} {
+		n := min(unknown, max(0, cause.most))
+		if unknown -= n; n > 0 && strings.HasSuffix(cause.name, "running") {
+			c.Logf("%s in %s: %+v", tool, c.id, requests)
+		}
+		c.count("unknown outcomes: "+cause.name, n)
 	}
 }
 
-func heardBy(ctx context.Context, t testing.TB, session *client.Session) (heard []string) {
+func eventsOf(ctx context.Context, t testing.TB, session *client.Session) (events []wire.Event) {
 	for event, err := range session.AllEvents(ctx, 0) {
 		require.NoError(t, err)
+		events = append(events, event)
+	}
+	return events
+}
+
+func utterances(events []wire.Event) (heard []string) {
+	for _, event := range events {
 		if event.Type == wire.EventUtterance {
 			heard = append(heard, event.Text)
 		}
