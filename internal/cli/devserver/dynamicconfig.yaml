@@ -35,7 +35,7 @@ history.MaxBufferedQueryCount:
   - value: 100
 
 # A stopping worker otherwise just drops its polls, and a task handed to one of
-# them is lost until it times out. For a POST that means an unknown outcome.
+# them is lost until it times out, which holds its turn up for seconds.
 frontend.enableCancelWorkerPollsOnShutdown:
   - value: true
 
