@@ -2,7 +2,6 @@ package dispatch
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -151,9 +150,6 @@ func (w *Worker) deliver(f *flight) {
 	if f.err != nil {
 		w.drop(f) // nothing was sent, so the next attempt starts afresh
 	}
-	if errors.Is(f.err, attempt.ErrLapsed) && !f.call.Unrepeatable() {
-		return // that attempt may have begun, and must not be failed
-	}
 	out := w.output(f)
 	next := w.prepareNext(f, out)
 	if next != nil {
@@ -171,8 +167,10 @@ func (w *Worker) deliver(f *flight) {
 	switch {
 	case next == nil:
 	case stored:
-		next.grant.Lease.Confirmed(asked)
-		w.send(f.sender, next, next.call) // history holds its permit, and the answer that led to it
+		// History holds its permit, and the answer that led to it. If word of that was slow, it waits for its activity.
+		if next.grant.Lease.Stored(asked); next.grant.Lease.Holds() || next.call.ReadOnly() {
+			w.send(f.sender, next, next.call)
+		}
 	default:
 		next.decided.Store(true) // if it was stored after all, its courier finds that out
 	}

@@ -29,8 +29,8 @@
 // run, in which the old permits are void.
 //
 // Leases. That of a write in the short lane runs from the start of its workflow task,
-// and that of one sent ahead from the storing of its permit. Only serving the call's
-// ordinary activity renews either.
+// and that of one sent ahead from the storing of its permit. Only serving the first attempt
+// at the call's ordinary activity renews either.
 //
 // Commits. A Session stores its workflow task, and goes on in the next, before a write in
 // the short lane: that stores its permit, and all that it was built from. It also does so

@@ -54,7 +54,9 @@ func (w *Worker) Serve(ctx context.Context, in tool.Input, call tool.Call) (tool
 		act.ID = call.Dispatch
 		return w.waitBriefly(ctx, w.join(newFlight(act, call)), in, call), nil
 	case here && hasPermit:
-		f.grant.Lease.Serve(ctx, w.Client)
+		if info.Attempt == 1 { // or else an earlier attempt may be about to give the call up
+			f.grant.Lease.Serve(ctx, w.Client)
+		}
 		w.send(ctx, f, call)
 		f.noteStarted()
 		w.dispatchCourier(f)
@@ -119,7 +121,7 @@ func (w *Worker) wait(ctx context.Context, act attempt.Activity, call tool.Call,
 // queries. A call that outlasts the wait goes on, under a permit.
 func (w *Worker) waitBriefly(ctx context.Context, f *flight, in tool.Input, call tool.Call) tool.Output {
 	began := time.Now()
-	f.grant.Lease.Started(in.Task.Started, in.Task.Timeout)
+	f.grant.Lease.InTask(in.Task)
 	if !call.ReadOnly() && !f.sent.Load() && !f.grant.Lease.Holds() {
 		// The workflow task may have been given to another worker. If not, it schedules an activity.
 		if f.issued {

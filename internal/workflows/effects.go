@@ -117,7 +117,7 @@ func (fx effects) ordinary(call tool.Call, in tool.Input, options workflow.Activ
 		if !out.Lapsed || !hears || lapses == maxLapses {
 			return out
 		}
-		in.Permit, in.Stray, options.ActivityID = tool.Permit{}, false, ""
+		in, options.ActivityID = in.Afresh(), ""
 	}
 }
 

@@ -15,6 +15,8 @@ import (
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/activities/attempt"
+	"github.com/offstage/offstage/internal/pause"
 	"github.com/offstage/offstage/worker"
 )
 
@@ -147,6 +149,25 @@ func TestNothingLeavesAfterItWasGivenUp(t *testing.T) {
 	})
 }
 
+func TestWritesLeaveThoughTemporalIsSlow(t *testing.T) {
+	inEachMode(t, []string{"post", "put", "once"}, func(t *testing.T, mode worker.Dispatch, name string) {
+		r := newRig(t, chain, func(r *rig) { r.options.Dispatch, r.workerClient = mode, r.dial(sessionsOnly(directly)) })
+		var slow atomic.Bool
+		t.Cleanup(r.startWorkerOn(r.dial(activitiesOnly(func(ctx context.Context, _ any, send func() error) error {
+			err := send()
+			if slow.Load() {
+				pause.For(ctx, attempt.WatchTime)
+			}
+			return err
+		}))).Stop)
+		r.start()
+		slow.Store(true)
+		defer slow.Store(false)
+		r.requireAllOK(r.send(goTo(name, "1")), writeOf[name])
+		require.Len(t, r.seen("/"+writeOf[name]), 1)
+	})
+}
+
 func (o *outpost) awaitSecondAttempt() {
 	o.eventually("Temporal gives the attempt up", func() bool {
 		run, err := o.temporal.DescribeWorkflowExecution(o.ctx, o.id, "")
@@ -163,6 +184,7 @@ func TestWriteThatLapsesInAStallIsDispatchedAfresh(t *testing.T) {
 		o := newOutpost(t, chain, mode, cutsAt[name])
 		o.signal(goTo(name, "1"))
 		o.awaitSecondAttempt()
+		time.Sleep(attempt.WatchTime) // the rest of the lease, which nothing marks
 		o.rejoin()
 		require.Empty(t, o.seen("/"+writeOf[name]))
 		o.relieve()

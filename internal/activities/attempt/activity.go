@@ -18,6 +18,9 @@ import (
 // held is the detail of every heartbeat for a write. One with none would erase the last.
 const held = "held"
 
+// requestTime gives one request CallTimeout, since the SDK gives it half of its context's time.
+const requestTime = 2 * CallTimeout
+
 // Activity is a call's ordinary activity, whichever attempt it is at. It need not exist yet.
 type Activity struct {
 	Client client.Client
@@ -67,7 +70,7 @@ func (a Activity) Look(ctx context.Context) Stage {
 }
 
 func (a Activity) describe(ctx context.Context) (Stage, *workflowpb.PendingActivityInfo) {
-	ctx, cancel := context.WithTimeout(ctx, HeartbeatInterval)
+	ctx, cancel := context.WithTimeout(ctx, requestTime)
 	defer cancel()
 	run, err := a.Client.DescribeWorkflowExecution(ctx, a.Session, a.Run)
 	switch {
@@ -93,7 +96,7 @@ func (a Activity) describe(ctx context.Context) (Stage, *workflowpb.PendingActiv
 
 // Beat reports whether the activity took a heartbeat.
 func (a Activity) Beat(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, CallTimeout)
+	ctx, cancel := context.WithTimeout(ctx, requestTime)
 	defer cancel()
 	return a.Client.RecordActivityHeartbeatByID(ctx, a.Namespace, a.Session, a.Run, a.ID, held) == nil
 }
@@ -113,11 +116,12 @@ func (a Activity) Hold(ctx context.Context, wait time.Duration) (stop func()) {
 			if stage != Started {
 				stage = a.Look(ctx)
 			}
+			asked := time.Now()
 			switch {
 			case stage != Started:
 				wait = soon
 			case a.Beat(ctx):
-				wait = HeartbeatInterval
+				wait = HeartbeatInterval - time.Since(asked)
 			default:
 				stage, wait = Unseen, soon // it may be between attempts, or gone
 			}
@@ -127,10 +131,15 @@ func (a Activity) Hold(ctx context.Context, wait time.Duration) (stop func()) {
 }
 
 // Complete ends the activity, and reports whether Temporal is known to have taken
-// that. An error means that nothing was sent, and starts another attempt.
+// that. An error means that nothing was sent. Any but ErrLapsed starts another attempt.
 func (a Activity) Complete(ctx context.Context, call tool.Call, out tool.Output, err error) bool {
-	if errors.Is(err, ErrLapsed) && call.Unrepeatable() {
-		out, err = tool.Output{Lapsed: true, Result: tool.Unsent(err)}, nil
+	if errors.Is(err, ErrLapsed) {
+		// The result counts only if the session does not try again.
+		result := tool.Unknown // another attempt may have sent the call
+		if call.Unrepeatable() {
+			result = tool.Unsent
+		}
+		out, err = tool.Output{Lapsed: true, Result: result(err)}, nil
 	}
 	if out.Result.Unknown {
 		out.Awaits = a.key()

@@ -15,10 +15,9 @@
 // Announcing. A task can be lost on its way to a worker. So a write that has no claim and
 // no permit heartbeats before it leaves, and an attempt that finds no heartbeat is in no doubt.
 //
-// Leases. A write leaves only within LeaseTime of a moment at which Temporal still
-// counted on its holder. That is shorter than a watch, so it is over before anyone goes on.
-// A holder whose lease has lapsed sends nothing. If no one else may send the call, it
-// completes the activity as lapsed, and the session schedules another.
+// Leases. A write leaves only soon after a moment at which Temporal still counted on its
+// holder: so soon that no watch can have ended. A holder whose lease has lapsed sends
+// nothing. It completes the activity as lapsed, and the session schedules another.
 //
 // Late answers. A holder that finds its activity gone signals its answer to the session.
 package attempt

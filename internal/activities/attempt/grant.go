@@ -2,6 +2,7 @@ package attempt
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -32,7 +33,8 @@ func (a Activity) Begin(ctx context.Context, call tool.Call, permitted bool) (g 
 		return g, Heartbeat(ctx), nil
 	}
 	announced := call.Announced && !permitted
-	firstBeat := HeartbeatInterval
+	// A watch, or the task's way here, may have used up much of this attempt's timeout.
+	lastBeat := info.StartedTime
 	if g.InDoubt {
 		switch a.watch(context.WithoutCancel(ctx), info, announced && !activity.HasHeartbeatDetails(ctx)) {
 		case heard:
@@ -40,7 +42,6 @@ func (a Activity) Begin(ctx context.Context, call tool.Call, permitted bool) (g 
 		case neverHeld:
 			g.InDoubt = false
 		case silent:
-			firstBeat = 0 // the watch has used up most of this attempt's timeout
 		}
 	}
 	if announced && !g.InDoubt {
@@ -48,14 +49,15 @@ func (a Activity) Begin(ctx context.Context, call tool.Call, permitted bool) (g 
 		if err := Persist(ctx, Patience, func(ctx context.Context) error { return beatAttempt(ctx, a.Client, info) }); err != nil {
 			return g, nil, fmt.Errorf("announce the call: %w", err)
 		}
-		g.Lease.Confirmed(asked)
+		g.Lease.extend(asked.Add(LeaseTime))
+		lastBeat = asked
 	}
-	return g, a.Hold(ctx, firstBeat), nil
+	return g, a.Hold(ctx, min(HeartbeatInterval, HeartbeatInterval-time.Since(lastBeat))), nil
 }
 
 // End is what the attempt returns for its call's answer.
 func (a Activity) End(ctx context.Context, call tool.Call, out tool.Output, err error) (tool.Output, error) {
-	if !call.Held() || err != nil && !call.Unrepeatable() {
+	if !call.Held() || err != nil && !errors.Is(err, ErrLapsed) {
 		return out, err
 	}
 	a.Complete(ctx, call, out, err)
@@ -75,28 +77,28 @@ const (
 // watch listens for a holder. unannounced means that there is none unless a heartbeat
 // shows it: a function's own heartbeat can erase the details, but not the time.
 func (a Activity) watch(ctx context.Context, info activity.Info, unannounced bool) finding {
-	began := time.Now()
-	since, last, attempt := began, began, info.Attempt
-	for time.Since(began) < Patience {
+	// listened leaves out the time for which Temporal, or this worker, stood still.
+	var listened time.Duration
+	for began := time.Now(); time.Since(began) < Patience; {
 		asked := time.Now()
 		stage, pending := a.describe(ctx)
 		beat := pending.GetLastHeartbeatTime()
 		switch {
 		case stage.Gone():
 			return heard
-		case stage == Unseen, time.Since(last) > HeartbeatInterval+soon:
-			since = time.Now() // the holder could not have been heard either
+		case stage == Unseen:
+			listened = 0 // the holder could not have been heard either
 		case beat == nil && unannounced:
 			return neverHeld
 		case beat.AsTime().After(info.StartedTime) && !beat.AsTime().Equal(pending.GetLastStartedTime().AsTime()):
 			return heard
-		case pending.GetAttempt() != attempt:
-			since, attempt = time.Now(), pending.GetAttempt() // which may have given the holder a new lease
-		case asked.Sub(since) >= WatchTime:
+		case listened >= WatchTime:
 			return silent
 		}
-		last = time.Now()
-		pause.For(ctx, min(soon, WatchTime-time.Since(since)))
+		pause.For(ctx, min(soon, WatchTime-listened))
+		if stage != Unseen {
+			listened += min(time.Since(asked), 2*soon)
+		}
 	}
 	return silent
 }

@@ -8,10 +8,18 @@ import (
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
+
+	"github.com/offstage/offstage/internal/engine/tool"
 )
 
-// LeaseTime is the longest that a write may leave after its holder has lost the call.
-const LeaseTime = 1500 * time.Millisecond
+// Each lease ends a margin before another worker could go on without its holder. None is
+// shorter than that, or a Temporal that is slow to answer would let no write leave.
+const (
+	// LeaseTime is that of an ordinary activity, which has to time out before it is watched.
+	LeaseTime = CallTimeout + briefLease
+	// briefLease is that of a write whose activity may be watched from its start.
+	briefLease = WatchTime - 500*time.Millisecond
+)
 
 // ErrLapsed is why a holder did not send its call.
 var ErrLapsed = errors.New("the worker was out of touch with Temporal when the call was due")
@@ -31,25 +39,27 @@ func Passed(t time.Time) bool {
 	return !now.Before(t) || !now.Round(0).Before(t.Round(0))
 }
 
-// Confirmed notes that Temporal accepted a request which was made after asked.
-func (l *Lease) Confirmed(asked time.Time) { l.extend(asked.Add(LeaseTime)) }
+// Stored notes that Temporal took the write's permit, in a request made after asked.
+func (l *Lease) Stored(asked time.Time) { l.extend(asked.Add(briefLease)) }
 
-// Started notes a task that Temporal began at a time by its own clock, and will take
-// back after timeout. When the task arrived says nothing: it may have lain in a socket.
-func (l *Lease) Started(at time.Time, timeout time.Duration) {
-	now := time.Now()
-	if age := now.Sub(at.Round(0)); age > -LeaseTime { // or else the two clocks disagree
-		l.extend(now.Add(min(LeaseTime, timeout/2) - max(age, 0)))
-	}
-}
+// InTask notes the workflow task that the write is to leave from.
+func (l *Lease) InTask(t tool.Task) { l.began(t.Started, min(briefLease, t.Timeout/2)) }
 
 // Serve notes the ordinary activity that ctx belongs to, by which the lease can be renewed.
 func (l *Lease) Serve(ctx context.Context, c client.Client) {
 	info := activity.GetInfo(ctx)
-	l.Started(info.StartedTime, info.HeartbeatTimeout)
+	l.began(info.StartedTime, min(LeaseTime, info.HeartbeatTimeout+briefLease))
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.renew = func(ctx context.Context) error { return beatAttempt(ctx, c, info) }
+}
+
+// began goes by Temporal's clock. When a task arrived says nothing: it may have lain in a socket.
+func (l *Lease) began(at time.Time, lasts time.Duration) {
+	now := time.Now()
+	if age := now.Sub(at.Round(0)); age > -briefLease { // or else the two clocks disagree
+		l.extend(now.Add(lasts - max(age, 0)))
+	}
 }
 
 func (l *Lease) extend(until time.Time) {
@@ -76,7 +86,7 @@ func (l *Lease) Check(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, 2*LeaseTime) // the SDK gives a request half
 		defer cancel()
 		if asked := time.Now(); renew(ctx) == nil {
-			l.Confirmed(asked)
+			l.extend(asked.Add(LeaseTime))
 		}
 	}
 	if !l.Holds() {

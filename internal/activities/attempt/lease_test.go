@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/offstage/offstage/internal/engine/tool"
 )
 
 func TestLeaseGoesByWhenItsTaskBegan(t *testing.T) {
@@ -14,13 +16,13 @@ func TestLeaseGoesByWhenItsTaskBegan(t *testing.T) {
 		began, timeout time.Duration
 		holds          bool
 	}{
-		"just now":                    {0, CallTimeout, true},
-		"before a pause":              {-LeaseTime, time.Hour, false},
+		"just now":                    {0, time.Hour, true},
+		"before a pause":              {-briefLease, time.Hour, false},
 		"with half its timeout gone":  {-time.Second / 2, time.Second, false},
 		"by a clock that is far from": {time.Minute, CallTimeout, false},
 	} {
 		var l Lease
-		l.Started(time.Now().Add(c.began).Round(0), c.timeout)
+		l.InTask(tool.Task{Started: time.Now().Add(c.began).Round(0), Timeout: c.timeout})
 		require.Equal(t, c.holds, l.Holds(), name)
 	}
 }
@@ -35,6 +37,7 @@ func TestOnlyAHeartbeatRenewsALease(t *testing.T) {
 }
 
 func TestALeaseEndsBeforeAWatch(t *testing.T) {
-	require.Less(t, LeaseTime, WatchTime)
+	require.Less(t, briefLease, WatchTime)
+	require.Less(t, LeaseTime, CallTimeout+WatchTime)
 	require.Less(t, WatchTime, CallTimeout)
 }

@@ -20,8 +20,8 @@ type Input struct {
 	Sealed   seal.Box[Call] `json:"sealed"`
 	// Run is the run that asked, if a reset voids the call.
 	Run string `json:"run,omitempty"`
-	// Resealed is what Dispatch was before Announce.
-	Resealed string `json:"resealed,omitempty"`
+	// Earlier is what Dispatch was before the input was changed.
+	Earlier string `json:"earlier,omitempty"`
 	// Plain means that the call is one ordinary activity. The rest is for package dispatch.
 	Plain  bool   `json:"plain,omitempty"`
 	Permit Permit `json:"permit,omitzero"`
@@ -54,7 +54,13 @@ func (in Input) Void(run string) bool { return in.Run != "" && in.Run != run }
 // which would send the call unannounced cannot open it.
 func (in Input) Announce(keys *seal.Keys, call Call) Input {
 	call.Announced = true
-	in.Resealed, in.Sealed = in.Dispatch(), seal.Seal(keys, call)
+	in.Earlier, in.Sealed = in.Dispatch(), seal.Seal(keys, call)
+	return in
+}
+
+// Afresh returns the input of the activity that follows one which lapsed.
+func (in Input) Afresh() Input {
+	in.Earlier, in.Permit, in.Stray = in.Dispatch(), Permit{}, false
 	return in
 }
 
@@ -78,7 +84,7 @@ func (in Input) Open(keys *seal.Keys, session string) (Call, error) {
 // Dispatch is the same for each of Temporal's attempts at one call, and differs
 // for any other, since sealing draws a nonce.
 func (in Input) Dispatch() string {
-	if id := cmp.Or(in.Permit.ID, in.Resealed); id != "" {
+	if id := cmp.Or(in.Permit.ID, in.Earlier); id != "" {
 		return id
 	}
 	return Digest(string(in.Sealed))
