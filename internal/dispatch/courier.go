@@ -133,7 +133,11 @@ func (f *flight) look(ctx context.Context) attempt.Stage {
 	if f.started.Err() != nil {
 		return attempt.Started
 	}
-	found := f.activity.Look(context.WithoutCancel(ctx))
+	look := f.activity.Look
+	if f.collected.Load() {
+		look = f.activity.Find
+	}
+	found := look(context.WithoutCancel(ctx))
 	if found == attempt.Started {
 		f.noteStarted()
 	}

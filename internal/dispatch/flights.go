@@ -30,6 +30,8 @@ type flight struct {
 	placed func()
 	// decided means that a session with no workflow task will not come to ask for the call.
 	decided atomic.Bool
+	// collected means that a local activity has had the answer, so there is seldom an ordinary one.
+	collected atomic.Bool
 	// started ends when some worker is known to have the call's ordinary activity.
 	started     context.Context
 	noteStarted func()

@@ -142,6 +142,7 @@ func (w *Worker) waitBriefly(ctx context.Context, f *flight, in tool.Input, call
 		if call.Safe() {
 			w.drop(f)
 		} else {
+			f.collected.Store(true)
 			w.standBy(f)
 		}
 		out := w.output(f)

@@ -59,10 +59,18 @@ const (
 // Gone reports whether an activity that once existed has ended.
 func (s Stage) Gone() bool { return s == Awaited || s == Absent || s == RunOver }
 
-// Look finds the activity. Any other request about one that does not exist makes
+// Find asks after the activity. Any other request about one that does not exist makes
 // the server drop its copy of the session, and an update in progress with it.
-func (a Activity) Look(ctx context.Context) Stage {
+func (a Activity) Find(ctx context.Context) Stage {
 	stage, _ := a.describe(ctx)
+	return stage
+}
+
+// Look is Find for an activity that is likely to exist, and may be about to time out.
+func (a Activity) Look(ctx context.Context) Stage {
+	brief, cancel := context.WithTimeout(ctx, HeartbeatInterval/2)
+	defer cancel()
+	stage := a.Find(brief)
 	if stage == Unseen && a.Beat(ctx) { // a busy cluster refuses the look first
 		return Started
 	}
