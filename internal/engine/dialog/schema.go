@@ -2,6 +2,7 @@ package dialog
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/offstage/offstage/internal/lang"
 	"github.com/offstage/offstage/playbook"
@@ -15,14 +16,21 @@ func argsSchema(t *playbook.Tool) []byte {
 	properties, required := lang.NewDict(), []lang.Value{}
 	for _, arg := range t.Args {
 		schema := slotSchema(arg)
-		if arg.Description != "" {
-			schema.Set("description", arg.Description)
+		if text := describeValue(arg); text != "" {
+			schema.Set("description", text)
 		}
 		if properties.Set(arg.Name, schema); arg.Required {
 			required = append(required, arg.Name)
 		}
 	}
 	return lang.AppendJSON(nil, object(properties).Set("required", required))
+}
+
+// formats says how to write the types that a schema knows only as strings.
+var formats = map[playbook.SlotType]string{playbook.Date: "as YYYY-MM-DD.", playbook.Time: "as 24-hour HH:MM."}
+
+func describeValue(slot *playbook.Slot) string {
+	return strings.TrimSpace(formats[slot.Type] + " " + slot.Description)
 }
 
 func slotSchema(slot *playbook.Slot) *lang.Dict {
@@ -51,6 +59,15 @@ func slotSchema(slot *playbook.Slot) *lang.Dict {
 func typed(name lang.Value) *lang.Dict { return lang.NewDict().Set("type", name) }
 
 func object(properties *lang.Dict) *lang.Dict { return typed("object").Set("properties", properties) }
+
+// orNull lets a model say that a value was not given. A server that enforces the
+// schema otherwise demands a value for each name that the model writes.
+func orNull(schema *lang.Dict) *lang.Dict {
+	if members, ok := schema.Get("enum"); ok {
+		schema.Set("enum", append(members.([]lang.Value), nil))
+	}
+	return schema.Set("type", []lang.Value{lang.Field[string](schema, "type"), "null"})
+}
 
 // choice is the schema of one of values, or null.
 func choice(values []lang.Value) *lang.Dict {
