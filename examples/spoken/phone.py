@@ -218,8 +218,8 @@ async def hold_call(gateway: str, speech: Speech, lines: list[str], out: Path) -
         line.save(out / "call.wav")
 
     async with Client(url=gateway) as client:
+        events = [event async for event in client.events(llm.live.id)]  # until the session closes
         state = await client.state(llm.live.id)
-        events = [event async for event in client.events(llm.live.id)]
     (out / "events.json").write_text(json.dumps(events, indent=1))
     print("\nPath:", " > ".join(state["path"]))
     print("Slots:", json.dumps({name: slot["value"] for name, slot in state["slots"].items()}))
