@@ -85,6 +85,7 @@ func (s *storm) count(what string, n int) {
 }
 
 func TestStorm(t *testing.T) {
+	t.Parallel()
 	b := &bank{random: rand.New(rand.NewPCG(*seed, 0)), ledger: map[string][]entry{}}
 	backend := httptest.NewServer(b)
 	defer backend.Close()
