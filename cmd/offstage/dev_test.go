@@ -55,7 +55,9 @@ func TestDevReloadsAndKeepsItsSessions(t *testing.T) {
 	assert.Contains(t, s.ok("session", "send", "early", "--verdict", `{"advance": "j.end"}`), "ended: done")
 	assert.Contains(t, s.ok("replay", "early", "--data", data), "agent   First")
 	s.awaitClosed("early")
-	assert.Contains(t, s.ok("session", "reset", "early", "--from-start"), "agent   Saved by rename")
+	stdout, stderr := s.exits(exitFailed, "session", "reset", "early", "--from-start")
+	assert.Contains(t, stdout, "agent   Saved by rename")
+	assert.Contains(t, stderr, "what they said before answered something else")
 }
 
 func TestDevRefusesToStart(t *testing.T) {
