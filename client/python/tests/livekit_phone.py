@@ -11,7 +11,7 @@ from livekit import api, rtc
 from livekit.agents import DEFAULT_API_CONNECT_OPTIONS, AgentSession, stt, testing, tts, utils, vad
 from livekit.agents.voice import io
 from livekit.rtc._proto import participant_pb2
-from phone import CALLEE, CALLER, MIC_RATE, SPEAKER_RATE, Phone, synthesise
+from phone import CALLEE, MIC_RATE, SPEAKER_RATE, Phone, synthesise
 from stack import serve, until
 
 from offstage.livekit import OffstageAgent
@@ -192,7 +192,7 @@ class LiveKitPhone(Phone):
 
         # The caller joins after the agent, as in an outbound call.
         kind = rtc.ParticipantKind.PARTICIPANT_KIND_SIP if sip else rtc.ParticipantKind.PARTICIPANT_KIND_STANDARD
-        attributes = {"sip.callID": self.id, "sip.phoneNumber": CALLER, "sip.trunkPhoneNumber": CALLEE}
+        attributes = {"sip.callID": self.id, "sip.phoneNumber": self.number, "sip.trunkPhoneNumber": CALLEE}
         self._caller = self.room._remote_participants["caller"] = participant("caller", kind, attributes)
         self.room.emit("participant_connected", self._caller)
 

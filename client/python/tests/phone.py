@@ -1,6 +1,7 @@
 """The caller's end of a call. It knows only audio, so what it has heard owes nothing to what offstage reports."""
 
 import asyncio
+import itertools
 import math
 import struct
 import uuid
@@ -9,7 +10,9 @@ from collections.abc import AsyncIterator
 from lines import FILLER
 from stack import until
 
-CALLER, CALLEE = "+15550100", "+15550199"
+CALLEE = "+15550199"
+# The booking example takes one deposit from a caller for a sitting, so each call has a number of its own.
+NUMBERS = (f"+1555{n:07}" for n in itertools.count(100))
 MIC_RATE, SPEAKER_RATE = 16000, 24000
 # A spoken word is 40 ms of one sample value, its place in this list.
 WORD_SAMPLES = SPEAKER_RATE // 25
@@ -33,6 +36,7 @@ class Phone:
 
     def __init__(self) -> None:
         self.id = f"call-{uuid.uuid4()}"
+        self.number = next(NUMBERS)
         self.bot = None
         self.errors: list[Exception] = []
         self.transfers: list[str] = []

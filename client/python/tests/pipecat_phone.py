@@ -3,7 +3,7 @@
 import asyncio
 
 import manual
-from phone import CALLEE, CALLER, MIC_RATE, SPEAKER_RATE, Phone, synthesise
+from phone import CALLEE, MIC_RATE, SPEAKER_RATE, Phone, synthesise
 from pipecat.audio.dtmf.types import KeypadEntry
 from pipecat.audio.vad.vad_analyzer import VADAnalyzer, VADParams
 from pipecat.frames import frames
@@ -167,7 +167,9 @@ class DailyLikeTransport(Transport):
 class PipecatPhone(Phone):
     def __init__(self, _exits):
         super().__init__()
-        self.runner_args = RunnerArguments(call_data=CallData(call_id=self.id, from_number=CALLER, to_number=CALLEE))
+        self.runner_args = RunnerArguments(
+            call_data=CallData(call_id=self.id, from_number=self.number, to_number=CALLEE)
+        )
         self._context = LLMContext()
         self._bot = None
         self.in_turn = False

@@ -17,7 +17,7 @@ from lines import (
     WHOLE_BOOKING,
     fixed_lines,
 )
-from phone import CALLEE, CALLER
+from phone import CALLEE
 from stack import FRONT_DESK, TABLE, caller_said, event, reserved_port, until
 
 APOLOGY = "Sorry, do call back."
@@ -238,14 +238,15 @@ async def test_a_failed_transfer_is_an_error_and_an_apology(phone):
 
 async def test_the_numbers_a_webhook_and_a_transfer_to_no_one(phone, client):
     await phone.dial("desk", apology=APOLOGY)
-    await phone.hears(f"Hello {CALLER} on {CALLEE}.")
+    await phone.hears(f"Hello {phone.number} on {CALLEE}.")
     await client.webhook(phone.id, "parcel")
     await phone.hears("Your parcel is here.")
     await phone.types("Get me a person")
 
     await phone.is_hung_up_on()
     assert (
-        fixed_lines(phone.heard) == f"Hello {CALLER} on {CALLEE}. Your parcel is here. Putting you through. {APOLOGY}"
+        fixed_lines(phone.heard)
+        == f"Hello {phone.number} on {CALLEE}. Your parcel is here. Putting you through. {APOLOGY}"
     )
     assert ["names no destination" in error.message for error in phone.errors] == [True]
 

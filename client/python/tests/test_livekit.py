@@ -8,7 +8,6 @@ import pytest
 from lines import DEPOSIT, GOODBYE, GREETING, ONE_CHARGE, PUTTING_THROUGH, SEE_YOU, WHOLE_BOOKING, fixed_lines
 from livekit import rtc
 from livekit_phone import PAGE, Tts, participant
-from phone import CALLER
 from stack import TABLE, caller_said, until
 
 from offstage.livekit import OffstageAgent
@@ -70,7 +69,7 @@ async def test_only_a_sip_participant_is_believed_about_its_number(phone):
 
     await phone.hears(".")
     assert phone.heard.count("Hello") == 1
-    assert CALLER not in phone.heard
+    assert phone.number not in phone.heard
 
 
 async def test_the_manuals_transfer(phone):

@@ -6,7 +6,7 @@ from unittest import mock
 import manual
 import pytest
 from lines import DEPOSIT, FILLER, GOODBYE, GREETING, ONE_CHARGE, SEE_YOU, WHOLE_BOOKING, fixed_lines
-from phone import CALLEE, CALLER
+from phone import CALLEE
 from pipecat.frames import frames
 from pipecat.processors.aggregators.llm_response_universal import LLMUserAggregatorParams
 from pipecat.runner.types import RunnerArguments
@@ -75,12 +75,12 @@ async def test_a_tts_that_times_its_words_gives_a_cut_in_mid_sentence(phone, sta
 
 
 async def test_the_numbers_of_a_daily_dial_in(phone):
-    dialin = {"call_id": phone.id, "call_domain": "d", "From": CALLER, "To": CALLEE}
+    dialin = {"call_id": phone.id, "call_domain": "d", "From": phone.number, "To": CALLEE}
     phone.runner_args = RunnerArguments(body={"dialin_settings": dialin})
     await phone.dial("desk")
 
     await phone.hears(".")
-    assert fixed_lines(phone.heard) == f"Hello {CALLER} on {CALLEE}."
+    assert fixed_lines(phone.heard) == f"Hello {phone.number} on {CALLEE}."
 
 
 async def test_the_manuals_transfer(phone):
