@@ -72,7 +72,7 @@ func TestContinueAsNewLosesNothing(t *testing.T) {
 
 func TestFullInboxRefusesUpdatesAndKeepsSignals(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, shop)
+	r := newRig(t, strings.Replace(shop, "run_once: true", "run_once: true\n    timeout: 110", 1)) // the charge must outlast the flood
 	release := r.hold("/charge")
 	r.on("/ship", reply(http.StatusServiceUnavailable, "{}"))
 	r.start()
