@@ -17,7 +17,7 @@ type bulk struct {
 // bytes. One that surely is may come back unbuilt, fit only for Lookup and AppendJSON.
 func ParseJSONWithin(data []byte, limit int) (Value, error) {
 	if len(data) > limit && json.Valid(data) {
-		if r := (jsonReader{data: data}); r.skip() > limit {
+		if r := (jsonReader{data: data}); r.peek() != '"' && r.skip() > limit {
 			return bulk{data, limit}, nil
 		}
 	}

@@ -37,3 +37,9 @@ func TestWhiteSpaceDoesNotCountTowardTheLimit(t *testing.T) {
 	_, err = ParseJSONWithin([]byte("[[[[[]]]]"), 3)
 	require.Error(t, err)
 }
+
+func TestTextIsNeverLeftUnbuilt(t *testing.T) {
+	v, err := ParseJSONWithin([]byte(`""`), 0)
+	require.NoError(t, err)
+	require.Equal(t, "", v)
+}
