@@ -16,7 +16,11 @@ const maxNoteBytes = 2 << 10
 // before is the session's version when this caller turn began: a hard value
 // written since then cannot be confirmed yet.
 func (e *Engine) applyVerdict(v wire.Verdict, before int) {
-	if name := e.refusedCorrection(v.Slots); name != "" && (v.Advance != "" || v.Call != nil) && e.risky(wire.Verdict{Advance: v.Advance, Call: v.Call}) {
+	var values *lang.Dict
+	if len(v.Slots) > 0 {
+		values = e.decode(v.Slots)
+	}
+	if name := e.refusedCorrection(v, values); name != "" && e.risky(wire.Verdict{Advance: v.Advance, Call: v.Call}) {
 		e.ignore("advance or call: the caller changed %s, which cannot be written at %s", name, e.s.Entry.At)
 		v.Advance, v.Call = "", nil
 		v.Note = "The caller changed " + name + ", which this step cannot change, so nothing was done. Ask whether to go ahead as it stood, or to change it."
@@ -27,7 +31,7 @@ func (e *Engine) applyVerdict(v wire.Verdict, before int) {
 	if rule != nil || v.Call != nil {
 		line = e.renderLine()
 	}
-	e.writeVerdictSlots(v.Slots, before)
+	e.writeVerdictSlots(values, before)
 
 	switch in := e.interruptByID(v.Interrupt); {
 	case v.Interrupt == "":
@@ -54,13 +58,13 @@ func (e *Engine) applyVerdict(v wire.Verdict, before int) {
 	}
 }
 
-// refusedCorrection names a slot of another checkpoint to which a verdict gives a new value.
+// refusedCorrection names a slot of another checkpoint to which a verdict that acts gives a new value.
 // "Yes, but make it 20" is no yes to 50.
-func (e *Engine) refusedCorrection(slots wire.Values) string {
-	if len(slots) == 0 || !e.version.HeedsCorrections() {
+func (e *Engine) refusedCorrection(v wire.Verdict, values *lang.Dict) string {
+	if values == nil || v.Advance == "" && v.Call == nil || !e.version.HeedsCorrections() {
 		return ""
 	}
-	here, values := e.checkpoint(), e.decode(slots)
+	here := e.checkpoint()
 	for _, c := range e.book.Checkpoints {
 		for _, slot := range c.Slots {
 			given, _ := values.Get(slot.Name)
@@ -94,11 +98,11 @@ func (e *Engine) interruptByID(id string) *playbook.Interrupt {
 	return nil
 }
 
-func (e *Engine) writeVerdictSlots(slots wire.Values, before int) {
-	if len(slots) == 0 {
+func (e *Engine) writeVerdictSlots(values *lang.Dict, before int) {
+	if values == nil {
 		return
 	}
-	here, values := e.checkpoint(), e.decode(slots)
+	here := e.checkpoint()
 	for name, value := range values.All() {
 		if slot := here.Slot(name); value != nil && (slot == nil || slot.Authoritative) {
 			e.ignore("slot %s: a verdict cannot write it at %s", name, here.Ref)
