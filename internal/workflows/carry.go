@@ -72,7 +72,7 @@ func (s *session) overdue() bool { return outgrown(workflow.GetInfo(s.ctx), s.ha
 // shouldContinue reports whether it is time for a new run. The inbox is drained
 // first, unless signals keep it from emptying; then they are carried over.
 func (s *session) shouldContinue() bool {
-	if s.cancelled() || s.again != nil && !s.again.done || s.ended() && !s.clock.Now().Before(s.engine.Deadline()) {
+	if s.cancelled() || s.isRetracing() || s.ended() && !s.clock.Now().Before(s.engine.Deadline()) {
 		return false
 	}
 	if len(s.inbox.waiting) == 0 {

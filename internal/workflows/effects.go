@@ -60,7 +60,7 @@ func (fx effects) CallTool(call tool.Call) tool.Result {
 	planned := fx.planned(fx.point.Input, call)
 	recorded := retrace.NewCall(fx.point.Input, call, fx.Now())
 	if fx.calls = append(fx.calls, recorded); planned == nil {
-		if fx.again != nil && !fx.again.done {
+		if fx.isRetracing() {
 			call.Predict = nil // the next call may have a recorded answer
 		}
 		planned = new(fx.send(call))

@@ -44,7 +44,7 @@ func (s *session) state() wire.State {
 }
 
 func (s *session) busy() bool {
-	return s.expiring || len(s.inbox.waiting) > 0 || s.again != nil && !s.again.done
+	return s.expiring || len(s.inbox.waiting) > 0 || s.isRetracing()
 }
 
 func (s *session) speech() (wire.Speech, error) {

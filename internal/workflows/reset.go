@@ -165,10 +165,13 @@ func (s *session) planned(input string, call tool.Call) *tool.Result {
 	return answer
 }
 
+// isRetracing reports whether a reset has yet to be concluded.
+func (s *session) isRetracing() bool { return s.again != nil && !s.again.done }
+
 // retraced reports whether the abandoned run's inputs have all been handled, and no more has been done about it.
 func (s *session) retraced() bool {
 	next := s.inbox.next()
-	if s.again == nil || s.again.done || next != nil && next.earlier != nil {
+	if !s.isRetracing() || next != nil && next.earlier != nil {
 		return false
 	}
 	at, _ := s.engine.NextExpiry()

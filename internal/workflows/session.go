@@ -232,7 +232,7 @@ func (s *session) turn(in wire.Input, work func() wire.Turn) wire.Turn {
 	}
 	s.turns++
 	before, began := len(s.engine.Journal().Events), workflow.Now(s.ctx)
-	retracing := s.again != nil && !s.again.done
+	retracing := s.isRetracing()
 	turn := work()
 	if s.then = (time.Time{}); s.isReset() {
 		return turn
