@@ -118,22 +118,17 @@ func (a *app) resolveCommand(flags *sessionFlags) *cobra.Command {
 			return usagef("resolve needs one of --went-through and --did-not")
 		}
 		r.Data = json.RawMessage(*data)
-		return a.withSessions(cmd.Context(), flags.connectFlags, func(cluster remote) error {
-			info, err := cluster.attend(cmd.Context(), args[0])
+		return a.withRemoteSession(cmd.Context(), flags, args[0], func(ctx context.Context, at remote, info client.Info) error {
+			sender, err := a.sender(ctx, at.cluster, info.TaskQueue, flags.dataDir, r.Data)
 			if err != nil {
 				return err
 			}
-			if cluster.client, err = a.sender(cmd.Context(), cluster.cluster, info.TaskQueue, flags.dataDir, r.Data); err != nil {
+			s := sender.Session(info.ID)
+			turn, err := s.Resolve(ctx, args[1], r)
+			if err != nil {
 				return err
 			}
-			return cluster.watch(cmd.Context(), info.ID, flags.timeout, func(ctx context.Context) error {
-				s := cluster.client.Session(info.ID)
-				turn, err := s.Resolve(ctx, args[1], r)
-				if err != nil {
-					return err
-				}
-				return a.reportReset(ctx, s, turn, *asJSON)
-			})
+			return a.reportReset(ctx, s, turn, *asJSON)
 		})
 	}
 	return cmd

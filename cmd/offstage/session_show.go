@@ -13,6 +13,7 @@ import (
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/cli/printer"
+	"github.com/offstage/offstage/internal/engine/journal"
 	"github.com/offstage/offstage/internal/pause"
 )
 
@@ -38,7 +39,7 @@ func writes(ctx context.Context, s *client.Session) (found []wire.Event, err err
 		page, err = s.Events(ctx, page.Version)
 		for _, e := range page.Events {
 			if e.Data = nil; e.Sent != (wire.Sent{}) && !slices.ContainsFunc(found, func(earlier wire.Event) bool { return earlier.Sent == e.Sent }) {
-				found = append(found[max(0, len(found)-shownWrites+1):], e)
+				found = journal.AppendRecent(found, e, shownWrites)
 			}
 		}
 	}
