@@ -21,6 +21,7 @@ func (l *loader) check(p *Playbook) {
 	f.failures()
 	l.checkReads(p)
 	f.repeats()
+	f.background()
 	l.checkHandlers(p)
 	l.checkRefresh(p)
 	for _, t := range p.Tools {
@@ -54,7 +55,7 @@ func (l *loader) checkCheckpoint(p *Playbook, c *Checkpoint) {
 			l.warnf(n.find(key), "too-large", "this line is over %d KiB, so it is never said", lang.MaxLineBytes>>10)
 		}
 	}
-	passedThrough := c.passedThrough()
+	passedThrough := c.passedThrough() && !p.Pipeline(c.Pipeline).Background
 	for _, r := range c.Rules {
 		if passedThrough && r.Expr == nil && !looksLikeExpr.MatchString(r.When) {
 			l.warnf(l.origin[r].position, "never-judged",

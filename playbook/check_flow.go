@@ -14,6 +14,8 @@ type flowCheck struct {
 	routes map[string][]Ref
 	// anywhere are the checkpoints that interrupts, silence and handlers reach from every other.
 	anywhere []Ref
+	// handlers are those that run during the call.
+	handlers []*Handler
 }
 
 func newFlowCheck(l *loader, p *Playbook) *flowCheck {
@@ -35,7 +37,8 @@ func newFlowCheck(l *loader, p *Playbook) *flowCheck {
 	if p.Policies.Silence != nil {
 		f.anywhere = append(f.anywhere, p.Policies.Silence.Then)
 	}
-	for _, h := range distinct(slices.Clone(p.Handlers), func(h *Handler) string { return h.Pipeline }) {
+	f.handlers = slices.DeleteFunc(slices.Clone(p.Handlers), func(h *Handler) bool { return h.On == SessionEnd })
+	for _, h := range distinct(slices.Clone(f.handlers), func(h *Handler) string { return h.Pipeline }) {
 		f.anywhere = append(f.anywhere, f.routes[h.Pipeline]...)
 	}
 	return f
@@ -87,7 +90,8 @@ func (f *flowCheck) unreachable() {
 }
 
 func (f *flowCheck) deadEnds() {
-	if slices.ContainsFunc(f.p.Handlers, func(h *Handler) bool { return f.routes[h.Pipeline] != nil }) {
+	if slices.ContainsFunc(f.handlers, func(h *Handler) bool { return f.routes[h.Pipeline] != nil }) ||
+		slices.ContainsFunc(f.p.Pipelines, func(p *Pipeline) bool { return p.Background && f.routes[p.ID] != nil }) {
 		return // any checkpoint may be waiting for that event
 	}
 	detours := map[Ref]bool{}
@@ -186,7 +190,7 @@ func (f *flowCheck) requirements() {
 func (f *flowCheck) failures() {
 	unrouted := map[string]string{}
 	for _, pipeline := range f.p.Pipelines {
-		if i := slices.IndexFunc(pipeline.Steps, stopsUnrouted); i >= 0 {
+		if i := slices.IndexFunc(pipeline.Steps, stopsUnrouted); i >= 0 && !pipeline.Background {
 			unrouted[pipeline.ID] = pipeline.Steps[i].Tool
 		}
 	}

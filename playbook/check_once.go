@@ -54,7 +54,7 @@ func (t *Tool) refuses(branch string) bool {
 // pipelinesAfter returns the pipelines that a call can run once t has been sent.
 func (f *flowCheck) pipelinesAfter(t *Tool) map[string]bool {
 	next, after := f.leaving(t), map[string]bool{}
-	for _, h := range f.p.Handlers {
+	for _, h := range f.handlers {
 		after[h.Pipeline] = true // its event can come at any time, and more than once
 	}
 	seen, waited := map[Ref]bool{"": true}, false

@@ -2,12 +2,19 @@ package playbook
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
+
+// announcement is a line that may also read the event that its handler was given.
+var announcement = orBlank(lineIn(&scope{noun: speechScope.noun, roots: append(slices.Clone(speechScope.roots), "event")}))
 
 var pipelineShape = object("a pipeline", func(f *fields, p *Pipeline) {
 	required(f, "id", &p.ID, declaration(pipelineNames, SeverityError), "The name that checkpoints and handlers run it by.")
 	required(f, "steps", &p.Steps, listOf(byValue(stepShape)), "The tools to call, in order.")
+	optional(f, "background", &p.Background, boolean, "The call goes on while it runs. Its results and updates arrive when it ends.")
+	optional(f, "say", &p.Say, announcement, "Said at the next pause once it has succeeded in the background or for a handler.")
+	optional(f, "say_failed", &p.SayFailed, announcement, "Said at the next pause once it has failed in the background or for a handler.")
 })
 
 var stepShape = object("a pipeline step", func(f *fields, s *Step) {
@@ -74,7 +81,7 @@ var retryShape = object("a retry branch", func(f *fields, r *Retry) {
 
 var handlerShape = object("a handler", func(f *fields, h *Handler) {
 	required(f, "id", &h.ID, declaration(handlerNames, SeverityWarning), `The name that a tool's "on_expire" knows it by.`)
-	required(f, "on", &h.On, matching(`^(webhook|timer)\..+$`, "webhook.NAME or timer.NAME"), "The event, as webhook.NAME or timer.NAME.")
+	required(f, "on", &h.On, matching(`^((webhook|timer)\..+|session\.end)$`, "webhook.NAME, timer.NAME or session.end"), "The event, as webhook.NAME, timer.NAME or session.end.")
 	required(f, "pipeline", &h.Pipeline, pipelineID, "The pipeline to run.")
 })
 

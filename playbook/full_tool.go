@@ -82,6 +82,7 @@ var toolShape = object("a tool", func(f *fields, t *Tool) {
 	optional(f, "ttl_seconds", &t.TTL, durationOrZero, "Seconds after which an ok result expires.")
 	optional(f, "on_expire", &t.OnExpire, orBlank(reference[string](handlerNames)), "The handler to run when the result expires.")
 	optional(f, "compensate", &t.Compensate, orBlank(toolID), "The tool that undoes this one when a later step fails.")
+	optional(f, "say_while", &t.SayWhile, line, "Said in place of the filler while it runs.")
 	f.inert("tier")
 	if f.describing() {
 		return

@@ -11,7 +11,11 @@ import (
 )
 
 // line is something that a caller hears: a speech template, or a map of language to one.
-var line = byKind(mapNode, refine(filled(mapOf(template(speechScope), newWording), "language"), byLanguage), template(speechScope))
+var line = lineIn(speechScope)
+
+func lineIn(s *scope) shape[*lang.Template] {
+	return byKind(mapNode, refine(filled(mapOf(template(s), newWording), "language"), byLanguage), template(s))
+}
 
 type wording struct{ language, source string }
 

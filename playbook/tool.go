@@ -65,6 +65,9 @@ type Tool struct {
 	TTL        Seconds `json:"ttl_seconds,omitempty"`
 	OnExpire   string  `json:"on_expire,omitempty"`
 	Compensate string  `json:"compensate,omitempty"`
+
+	// SayWhile takes the filler's place while a call is out.
+	SayWhile *Template `json:"say_while,omitempty"`
 }
 
 // ReadOnly reports whether t is an HTTP request that changes nothing.
@@ -135,6 +138,11 @@ type Middleware struct {
 type Pipeline struct {
 	ID    string `json:"id"`
 	Steps []Step `json:"steps"`
+	// Background means that the call goes on while it runs.
+	Background bool `json:"background,omitempty"`
+	// One of these is said when it has ended, if it ran in the background or for a handler.
+	Say       *Template `json:"say,omitempty"`
+	SayFailed *Template `json:"say_failed,omitempty"`
 }
 
 // Step is one call in a pipeline. The keys of On are "ok", "failed",
@@ -164,7 +172,10 @@ type Retry struct {
 	OnExhaust Ref `json:"on_exhaust,omitempty"`
 }
 
-// Handler runs a pipeline when "webhook.NAME" or "timer.NAME" arrives.
+// SessionEnd is the Handler.On for the end of the call.
+const SessionEnd = "session.end"
+
+// Handler runs a pipeline when "webhook.NAME" or "timer.NAME" arrives, or at SessionEnd.
 type Handler struct {
 	ID       string `json:"id"`
 	On       string `json:"on"`
