@@ -3,6 +3,7 @@ module github.com/offstage/offstage
 go 1.26.8
 
 require (
+	github.com/andybalholm/brotli v1.2.0
 	github.com/anthropics/anthropic-sdk-go/v2 v2.19.0
 	github.com/aws/aws-sdk-go-v2/config v1.33.13
 	github.com/flosch/pongo2/v6 v6.0.0

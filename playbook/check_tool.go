@@ -8,10 +8,11 @@ import (
 // checkRequest warns of an HTTP tool that cannot do what it seems to.
 func (l *loader) checkRequest(t *Tool) {
 	n := l.origin[t]
+	l.checkBody(t)
 	if t.URL != nil && !mayHaveScheme(t.URL.Source()) {
 		l.warnf(n.find("url"), "url", `this URL does not start with http:// or https://, so every call fails; put its base first, as in "{{ env.API }}/path"`)
 	}
-	if (t.Method == "GET" || t.Method == "HEAD") && (t.Body != nil || t.BodyTemplate != nil) {
+	if (t.Method == "GET" || t.Method == "HEAD") && (t.Body != nil || t.BodyTemplate != nil || t.BodyText != nil) {
 		l.warnf(n.find("method"), "body-on-get", `tool %s has a body, but its method is %s, which is taken to be safe to repeat and whose body most servers ignore; set "method", or move the values to the URL`,
 			quote(t.ID), t.Method)
 	}

@@ -66,6 +66,9 @@ var toolShape = object("a tool", func(f *fields, t *Tool) {
 	optional(f, "url", &t.URL, orBlank(toolTemplate), "The address, as a template. Substituted values are percent-encoded.")
 	optional(f, "headers", &t.Headers, headersShape, "Request headers, as templates.")
 	optional(f, "body", &body, bodyShape, `The JSON body, whose text is templates. A lone "_template" key is rendered and then parsed.`)
+	optional(f, "form", &body, bodyShape, "A form-encoded body, whose text is templates. Nested values are named a[b] and a[0].")
+	optional(f, "body_text", &t.BodyText, toolTemplate, "The body as a template. Substituted values are escaped for its Content-Type.")
+	optional(f, "basic_auth", &t.BasicAuth, basicAuthShape, "Credentials for HTTP Basic authentication.")
 	optional(f, "args", &t.Args, slotsShape, "Arguments, taken from the slots of the same names or given by the Director.")
 	optional(f, "name", &t.Name, orBlank(identifier), "The function's or the MCP tool's name, if it is not the id.")
 	optional(f, "task_queue", &t.TaskQueue, orBlank(identifier), "Run a function as an activity on this Temporal task queue.")
@@ -115,6 +118,7 @@ func (f *fields) fitToType(t *Tool) {
 			f.warnf(f.node.position, "missing-key", `this tool has no "url", so every call fails; add one, or set "type" to function or mcp`)
 		}
 		t.Name, t.TaskQueue, t.Server = "", "", ""
+		f.fitBody(t)
 	case Function:
 		f.noEffect(where, "url", "headers", "body", "server")
 		t.Method, t.URL, t.Headers, t.Body, t.BodyTemplate, t.Server = "", nil, nil, nil, nil, ""
@@ -124,6 +128,12 @@ func (f *fields) fitToType(t *Tool) {
 			f.errorf(f.node.position, "missing-key", `a tool of type mcp needs "server": an id under "mcps", or a URL`)
 		}
 		t.Method, t.URL, t.TaskQueue = "", nil, ""
+	}
+	if t.Type != HTTP {
+		f.noEffect(where, "form", "body_text", "basic_auth")
+		if t.BodyText, t.BasicAuth = nil, nil; f.given("form") != nil {
+			t.Body, t.BodyTemplate = nil, nil
+		}
 	}
 	t.Name = cmp.Or(t.Name, t.ID)
 }
@@ -141,49 +151,3 @@ var headersShape = mapOf(
 		l.checkHeaderName(n.key, n.keyAt)
 	}),
 	func(name string, t *lang.Template) Header { return Header{name, t} })
-
-// requestBody has at most one of its fields set.
-type requestBody struct {
-	fields   *Body
-	template *lang.Template
-}
-
-var bodyShape = shape[requestBody]{
-	describe: fixed(schema{"type": "object"}),
-	read: func(l *loader, n *node) (b requestBody, ok bool) {
-		if !l.expect(n.kind == mapNode, n, `a mapping (for JSON written as text, use the key "_template")`) {
-			return b, false
-		}
-		switch whole := n.get("_template"); {
-		case len(n.children) == 0:
-			return b, true
-		case whole != nil && len(n.children) == 1:
-			b.template, ok = toolTemplate.read(l, whole)
-			return b, ok
-		case whole != nil:
-			l.warnf(whole.keyAt, "no-effect", `"_template" is sent as an ordinary field unless it is the body's only key`)
-		}
-		b.fields = new(l.body(n))
-		return b, true
-	},
-}
-
-func (l *loader) body(n *node) (b Body) {
-	switch n.kind {
-	case mapNode:
-		b.Fields = make([]BodyField, len(n.children))
-		for i, child := range n.children {
-			b.Fields[i] = BodyField{child.key, l.body(child)}
-		}
-	case listNode:
-		b.Items = make([]Body, len(n.children))
-		for i, child := range n.children {
-			b.Items[i] = l.body(child)
-		}
-	case textNode:
-		b.Text, _ = toolTemplate.read(l, n)
-	default:
-		b.Literal.Value = n.value()
-	}
-	return b
-}

@@ -2,6 +2,8 @@ package playbook
 
 import (
 	"encoding/json"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -33,9 +35,13 @@ type Tool struct {
 	Method  string    `json:"method,omitempty"`
 	URL     *Template `json:"url,omitempty"`
 	Headers []Header  `json:"headers,omitempty"`
-	// At most one of Body and BodyTemplate ("_template") is set.
+	// At most one of Body, BodyTemplate ("_template") and BodyText is set.
 	Body         *Body     `json:"body,omitempty"`
 	BodyTemplate *Template `json:"body_template,omitempty"`
+	BodyText     *Template `json:"body_text,omitempty"`
+	// BodyType is the Content-Type of a "form" or of BodyText, which a header outranks.
+	BodyType  string     `json:"body_type,omitempty"`
+	BasicAuth *BasicAuth `json:"basic_auth,omitempty"`
 
 	// Name is the registered function or the MCP server's tool. It is the id
 	// unless the file says otherwise.
@@ -80,6 +86,22 @@ func (t *Tool) Safe() bool { return t.ReadOnly() || t.Idempotent }
 
 // InProcess reports whether t is a function that the worker itself must have.
 func (t *Tool) InProcess() bool { return t.Type == Function && t.TaskQueue == "" }
+
+// Header returns the value of t's header of that name, in any letter case, or nil.
+func (t *Tool) Header(name string) *Template {
+	for _, h := range slices.Backward(t.Headers) {
+		if strings.EqualFold(h.Name, name) {
+			return h.Value
+		}
+	}
+	return nil
+}
+
+// BasicAuth is what the Authorization header is made from. Password may be nil.
+type BasicAuth struct {
+	User     *Template `json:"user"`
+	Password *Template `json:"password,omitempty"`
+}
 
 // Header is one request header.
 type Header struct {

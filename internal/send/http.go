@@ -2,10 +2,12 @@ package send
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -14,7 +16,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/offstage/offstage/internal/engine/tool"
-	"github.com/offstage/offstage/internal/lang"
+	"github.com/offstage/offstage/internal/lang/media"
 	"github.com/offstage/offstage/internal/pause"
 	"github.com/offstage/offstage/internal/secret"
 )
@@ -66,9 +68,14 @@ func (h *HTTP) Send(ctx context.Context, a Attempt) tool.Result {
 	return HTTPResult(resp, body, a.Tool.FromGraph)
 }
 
-// ReadBody reads up to one byte past tool.MaxResponseBytes. A large answer waits its turn.
+// ReadBody decompresses up to one byte past tool.MaxResponseBytes. A large answer waits its turn.
 func (h *HTTP) ReadBody(req *http.Request, resp *http.Response) ([]byte, error) {
-	start, err := io.ReadAll(io.LimitReader(resp.Body, tool.MaxDataBytes))
+	body, err := decompress(resp)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = body.Close() }()
+	start, err := io.ReadAll(io.LimitReader(body, tool.MaxDataBytes))
 	if err != nil || len(start) < tool.MaxDataBytes {
 		return start, err
 	}
@@ -78,13 +85,22 @@ func (h *HTTP) ReadBody(req *http.Request, resp *http.Response) ([]byte, error) 
 		return nil, err
 	}
 	defer turns.Release(1)
-	return io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(start), resp.Body), tool.MaxResponseBytes+1))
+	return io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(start), body), tool.MaxResponseBytes+1))
 }
 
 func newRequest(ctx context.Context, a Attempt) (*http.Request, error) {
+	written := http.Header{}
+	for _, header := range a.Request.Headers {
+		written.Set(header.Name, header.Value)
+	}
 	var body io.Reader
 	if a.Request.HasBody {
-		body = bytes.NewReader(lang.AppendJSON(nil, a.Request.Body.Value))
+		text, contentType, err := writeBody(a, cmp.Or(written.Get("Content-Type"), a.Tool.BodyType, media.JSON))
+		if err != nil {
+			return nil, fmt.Errorf("body: %w", err)
+		}
+		body = strings.NewReader(text)
+		written.Set("Content-Type", contentType)
 	}
 	req, err := http.NewRequestWithContext(ctx, a.Request.Method, a.Request.URL, body)
 	if err != nil || !OnTheWeb(req.URL) {
@@ -93,16 +109,11 @@ func newRequest(ctx context.Context, a Attempt) (*http.Request, error) {
 	}
 	req.Header.Set("User-Agent", UserAgent)
 	req.Header.Set("Accept", "application/json, */*")
-	if body != nil {
-		req.Header.Set("Content-Type", "application/json")
-	}
 	if !a.Tool.ReadOnly() || a.Once != nil {
 		req.Header.Set(IdempotencyKey, a.Key)
 	}
 	SignIn(req.Header, req.URL.User, a.Secrets)
-	for _, header := range a.Request.Headers {
-		req.Header.Set(header.Name, header.Value)
-	}
+	maps.Copy(req.Header, written)
 	if host := req.Header.Get("Host"); host != "" {
 		req.Host = host
 	}
@@ -147,17 +158,6 @@ func HTTPResult(resp *http.Response, body []byte, fromGraph bool) tool.Result {
 	if fromGraph {
 		textKey = "raw"
 	}
-	ReadData(&r, body, textKey)
+	readData(&r, media.Parse(resp.Header.Get("Content-Type")), body, textKey)
 	return r
-}
-
-// ReadData gives r a body as JSON, or else as text under textKey. What is too large
-// to keep is not built, and serves only for the tool's updates.
-func ReadData(r *tool.Result, body []byte, textKey string) {
-	data, err := lang.ParseJSONWithin(bytes.TrimPrefix(body, []byte("\ufeff")), tool.MaxDataBytes)
-	if err != nil {
-		r.Data.Value = lang.NewDict().Set(textKey, strings.ToValidUTF8(string(body), "\ufffd"))
-		return
-	}
-	r.Data.Value, r.Private.Numerals = data, lang.Numerals(body)
 }

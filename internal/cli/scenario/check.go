@@ -8,6 +8,7 @@ import (
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/cli/replay"
 	"github.com/offstage/offstage/internal/lang"
+	"github.com/offstage/offstage/internal/lang/media"
 	"github.com/offstage/offstage/internal/secret"
 )
 
@@ -97,7 +98,7 @@ func trimResults(have, want lang.Value) lang.Value {
 	return out
 }
 
-// trimRequests keeps of each request the headers that are expected of it, and
+// trimRequests keeps of each request the headers, form and text that are expected of it, and
 // lets an expectation leave out its query and headers when it has none.
 func trimRequests(requests []lang.Value, want lang.Value) (have, filled lang.Value) {
 	wanted, ok := want.([]lang.Value)
@@ -115,12 +116,22 @@ func trimRequests(requests []lang.Value, want lang.Value) (have, filled lang.Val
 	}
 	var haves, wants []lang.Value
 	for _, request := range wanted {
-		wants = append(wants, fill(request))
+		filled := fill(request)
+		if form := lang.Field[*lang.Dict](request, "form"); form != nil {
+			filled.Set("form", formOf(media.Flatten(form)))
+		}
+		wants = append(wants, filled)
 	}
 	for i, request := range requests {
 		headers, _ := dict(request).Get("headers")
 		expected, _ := lang.Lookup(wants, fmt.Sprintf("%d.headers", i))
-		haves = append(haves, fill(request).Set("headers", only(dict(headers), dict(expected), http.CanonicalHeaderKey)))
+		trimmed := fill(request).Set("headers", only(dict(headers), dict(expected), http.CanonicalHeaderKey))
+		for _, body := range []string{"form", "text"} {
+			if _, checked := lang.Lookup(wants, fmt.Sprintf("%d.%s", i, body)); !checked {
+				trimmed.Delete(body)
+			}
+		}
+		haves = append(haves, trimmed)
 	}
 	return haves, wants
 }

@@ -138,7 +138,7 @@ func (r *reader) expect(d playbook.Data) *lang.Dict {
 		}
 	}
 	r.object(d, `"expect"`, slices.Concat(accepted("path", "say", "slots", "results", "ended", "outcome", "failed"), []field{
-		{"requests", each("a request", "method", "path", "query", "headers", "json")},
+		{"requests", each("a request", "method", "path", "query", "headers", "json", "form", "text")},
 		{"calls", each("a call", "tool", "args")},
 		{"approvals", each("an approval", "agent", "tool", "args")},
 	})...)

@@ -153,27 +153,6 @@ func (w *world) ServeHTTP(out http.ResponseWriter, req *http.Request) {
 	_, _ = io.WriteString(out, w.expand(string(body)))
 }
 
-// describe gives a request in the shape of expect.requests.
-func describe(req *http.Request, path string) *lang.Dict {
-	query, headers, values := lang.NewDict(), lang.NewDict(), req.URL.Query()
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		if all := values[name]; len(all) == 1 {
-			query.Set(name, all[0])
-		} else {
-			query.Set(name, lang.List(all))
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(req.Header)) {
-		headers.Set(name, strings.Join(req.Header[name], ", "))
-	}
-	seen := lang.NewDict().Set("method", req.Method).Set("path", path).Set("query", query).Set("headers", headers)
-	if body, _ := io.ReadAll(req.Body); len(body) > 0 { // a cut body will not match
-		data, _ := lang.ParseJSON(body)
-		seen.Set("json", data)
-	}
-	return seen
-}
-
 // sendCanned stands in for function and MCP tools.
 func (w *world) sendCanned(_ context.Context, a send.Attempt) tool.Result {
 	w.mu.Lock()

@@ -8,8 +8,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/offstage/offstage/client/wire"
@@ -111,7 +109,7 @@ func (c Call) Sent(session string, at time.Time) wire.Sent {
 	switch {
 	case c.ReadOnly() || c.Tool.ID == ListID:
 		return wire.Sent{}
-	case slices.ContainsFunc(c.Tool.Headers, func(h playbook.Header) bool { return strings.EqualFold(h.Name, "Idempotency-Key") }):
+	case c.Tool.Header("Idempotency-Key") != nil:
 		return wire.Sent{At: at.UTC()}
 	}
 	return wire.Sent{Key: c.Key(session), At: at.UTC()}

@@ -16,9 +16,9 @@ func SecretEnv(p *playbook.Playbook) func(name string) bool {
 	for _, v := range p.Env {
 		names[v.Name] = slices.ContainsFunc(playbook.Variables(v.Value), secret.Shaped)
 	}
-	mark := func(headers []playbook.Header) {
+	mark := func(headers []*lang.Template) {
 		for _, h := range headers {
-			for _, path := range h.Value.Reads() {
+			for _, path := range h.Reads() {
 				switch {
 				case path[0] != "env":
 				case len(path) == 1:
@@ -30,10 +30,10 @@ func SecretEnv(p *playbook.Playbook) func(name string) bool {
 		}
 	}
 	for _, t := range p.Tools {
-		mark(t.Headers)
+		mark(headerTemplates(t, nil))
 	}
 	for _, s := range p.MCPs {
-		mark(s.Headers)
+		mark(headerTemplates(&playbook.Tool{}, s))
 	}
 	return func(name string) bool { return all || names[name] || secret.Shaped(name) }
 }

@@ -11,18 +11,15 @@ import (
 // t's, or nil.
 func Reads(t *playbook.Tool, server *playbook.MCPServer) [][]string {
 	var paths [][]string
-	for _, template := range templates(t) {
+	for _, template := range slices.Concat(templates(t), headerTemplates(t, server)) {
 		paths = append(paths, template.Reads()...)
-	}
-	for _, h := range headers(t, server) {
-		paths = append(paths, h.Value.Reads()...)
 	}
 	return paths
 }
 
 // templates lists those of t's URL and body. Some may be nil.
 func templates(t *playbook.Tool) []*lang.Template {
-	return appendTexts([]*lang.Template{t.URL, t.BodyTemplate}, t.Body)
+	return appendTexts([]*lang.Template{t.URL, t.BodyTemplate, t.BodyText}, t.Body)
 }
 
 func appendTexts(texts []*lang.Template, b *playbook.Body) []*lang.Template {
@@ -36,6 +33,17 @@ func appendTexts(texts []*lang.Template, b *playbook.Body) []*lang.Template {
 		texts = appendTexts(texts, &b.Items[i])
 	}
 	return append(texts, b.Text)
+}
+
+// headerTemplates lists those that t's headers are made from. Some may be nil.
+func headerTemplates(t *playbook.Tool, server *playbook.MCPServer) (texts []*lang.Template) {
+	for _, h := range headers(t, server) {
+		texts = append(texts, h.Value)
+	}
+	if t.BasicAuth != nil {
+		texts = append(texts, t.BasicAuth.User, t.BasicAuth.Password)
+	}
+	return texts
 }
 
 func headers(t *playbook.Tool, server *playbook.MCPServer) []playbook.Header {

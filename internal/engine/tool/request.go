@@ -1,9 +1,14 @@
 package tool
 
 import (
+	"cmp"
+	"encoding/base64"
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/offstage/offstage/internal/lang"
+	"github.com/offstage/offstage/internal/lang/media"
 	"github.com/offstage/offstage/internal/secret"
 	"github.com/offstage/offstage/playbook"
 )
@@ -45,6 +50,13 @@ func (c Call) Build(lookup LookupEnv, secrets *secret.Set) (Request, error) {
 		}
 		req.Headers = append(req.Headers, Header{h.Name, value})
 	}
+	if auth := c.Tool.BasicAuth; auth != nil {
+		value, err := basicAuth(auth, scope, secrets)
+		if err != nil {
+			return Request{}, fmt.Errorf("basic_auth: %w", err)
+		}
+		req.Headers = append(req.Headers, Header{"Authorization", value})
+	}
 	secrets.Learn(req.URL)
 	secrets.Learn(req.Body.Value)
 	if req.address.Blank != "" {
@@ -54,6 +66,22 @@ func (c Call) Build(lookup LookupEnv, secrets *secret.Set) (Request, error) {
 		return req, c.checkOrigin(req, lookup, secrets)
 	}
 	return req, nil
+}
+
+// basicAuth renders an Authorization header. With no password, the user's name is the secret.
+func basicAuth(auth *playbook.BasicAuth, scope *lang.Dict, secrets *secret.Set) (string, error) {
+	user, userErr := auth.User.RenderHeader(scope)
+	password, err := auth.Password.RenderHeader(scope)
+	if err = cmp.Or(userErr, err); err != nil {
+		return "", err
+	}
+	secrets.Add(cmp.Or(password, user))
+	if strings.Contains(user, ":") {
+		return "", errors.New("a user's name cannot hold a colon")
+	}
+	value := "Basic " + base64.StdEncoding.EncodeToString([]byte(user+":"+password))
+	secrets.AddHeader(value)
+	return value, nil
 }
 
 // render builds all but the headers.
@@ -70,6 +98,8 @@ func (c Call) render(scope, args *lang.Dict, renderJSON func(*lang.Template, *la
 	}
 	req.HasBody = true
 	switch {
+	case t.BodyText != nil:
+		req.Body.Value, err = t.BodyText.RenderBody(scope, media.Parse(t.BodyType).Syntax())
 	case t.BodyTemplate != nil:
 		req.Body.Value, err = renderJSON(t.BodyTemplate, scope)
 	case t.Body != nil:
