@@ -29,12 +29,31 @@ func mayHaveScheme(source string) bool {
 	})
 }
 
+// checkShared refuses a shared refresh that has nothing to share, or that could give one caller another's tokens.
+func (l *loader) checkShared(p *Playbook, refresh *Tool) {
+	at := l.origin[p.Middleware].find("shared")
+	if len(refresh.EnvUpdates) == 0 {
+		l.errorf(at, "refresh", `what is shared is the "env_updates" of %s, and it has none`, quote(refresh.ID))
+	}
+	ofSession := func(path []string) bool {
+		return path[0] != "env" || slices.ContainsFunc(p.Tools, func(t *Tool) bool {
+			return t != refresh && slices.ContainsFunc(t.EnvUpdates, func(u Update) bool { return len(path) == 1 || u.Name == path[1] })
+		})
+	}
+	if refresh.Args != nil || slices.ContainsFunc(refresh.Reads(), ofSession) {
+		l.errorf(at, "refresh", `%s serves every session, so it may read only env values that no other tool updates; for a caller's own tokens, remove "shared"`, quote(refresh.ID))
+	}
+}
+
 // checkRefresh warns of a refresh that would leave the credentials stale.
 func (l *loader) checkRefresh(p *Playbook) {
 	if p.Middleware == nil {
 		return
 	}
 	t := p.Tool(p.Middleware.RefreshWith)
+	if p.Middleware.Shared {
+		l.checkShared(p, t)
+	}
 	if t.RunOnce {
 		l.warnf(l.origin[t].find("run_once"), "refresh", `tool %s renews the credentials, and "run_once" stops it from doing so a second time; remove that`, quote(t.ID))
 	}

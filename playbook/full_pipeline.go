@@ -92,5 +92,6 @@ var middlewareShape = object(`"middleware"`, func(f *fields, m *Middleware) {
 	then := "replay"
 	optional(f, "on_status", &m.OnStatus, integer(100, 599), "The status that means the credentials are stale.")
 	required(f, "refresh_with", &m.RefreshWith, toolID, "The tool that renews the credentials.")
+	optional(f, "shared", &m.Shared, boolean, "One refresh serves every session and worker, and its tokens outlive them.")
 	optional(f, "then", &then, choice("replay"), "What follows a refresh.")
 })

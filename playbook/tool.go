@@ -154,6 +154,8 @@ type MCPServer struct {
 type Middleware struct {
 	OnStatus    int    `json:"on_status"`
 	RefreshWith string `json:"refresh_with"`
+	// Shared makes one refresh serve every session and worker.
+	Shared bool `json:"shared,omitempty"`
 }
 
 // Pipeline runs tools in order and routes on their results.

@@ -27,6 +27,8 @@ type Activities struct {
 	Plain    bool
 	Library  *Library
 	Runner   *send.Runner
+	// TokenPrefix keeps a test's shared tokens apart from all others.
+	TokenPrefix string
 	// Director returns the model that judges turns, given the playbook's choice.
 	Director ModelChooser
 	// Models and Plugins serve agent files.

@@ -55,6 +55,12 @@ func (a *Activities) callTool(ctx context.Context, in tool.Input) (tool.Output, 
 // Send makes a call, unless that could be a second time or is too late. An error
 // means that nothing was sent.
 func (a *Activities) Send(ctx context.Context, call tool.Call, g attempt.Grant) (r tool.Result, err error) {
+	if call.Shared != nil {
+		var answer *tool.Result
+		if call, answer = a.share(ctx, call); answer != nil {
+			return *answer, nil
+		}
+	}
 	switch {
 	case call.Once != nil:
 		if r, err = a.sendOnce(ctx, call, g); errors.Is(err, claim.ErrNotAClaim) {

@@ -32,7 +32,7 @@ func (s *session) narrate() {
 // flagFailed puts a row after a call that failed. Its activity is green, as it has an
 // answer: an activity that fails means a worker was lost, and its call may have left.
 func (s *session) flagFailed(call tool.Call, r tool.Result) {
-	if !r.OK {
+	if !r.OK && !r.Tokenless {
 		s.label(story.Flag(call.Tool.ID, r))
 	}
 }

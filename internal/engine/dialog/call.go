@@ -21,6 +21,8 @@ type step struct {
 	id string
 	// attempt counts the author's retries.
 	attempt int
+	// refused is the Generation of the shared tokens that a refresh is to replace.
+	refused int
 	// args are those that the Director gave; nil if it did not pick the tool.
 	args *lang.Dict
 	// undoes is the run_once tool that this call undoes, if it does.
@@ -78,7 +80,7 @@ func (e *Engine) callAtMostOnce(run *toolRun, s step) answer {
 	call, r := e.send(s, false)
 	if !r.Final && e.refused(s.tool, r) {
 		e.recordResult(call, r, s.tool.StoreAs)
-		if refreshed := e.refresh(run, s); !refreshed.OK || refreshed.repeated {
+		if refreshed := e.refresh(run, s, r); !refreshed.OK || refreshed.repeated {
 			a := e.conclude(run, s, call, r)
 			if !refreshed.OK && !refreshed.skipped {
 				a.unrefreshed = e.cause(refreshed)
@@ -126,14 +128,15 @@ func (e *Engine) refusal(t *playbook.Tool) int {
 }
 
 func (e *Engine) refused(t *playbook.Tool, r tool.Result) bool {
-	return r.Status != 0 && r.Status == e.refusal(t) && (!r.Unknown || !e.version.UnknownHasStatus())
+	return r.Tokenless || r.Status != 0 && r.Status == e.refusal(t) && (!r.Unknown || !e.version.UnknownHasStatus())
 }
 
 // refresh calls the middleware's tool.
-func (e *Engine) refresh(run *toolRun, refused step) answer {
+func (e *Engine) refresh(run *toolRun, refused step, refusal tool.Result) answer {
 	return e.callTool(run, step{
-		tool: e.book.Tool(e.book.Middleware.RefreshWith),
-		id:   fmt.Sprintf("%s/refresh/%d", refused.id, refused.attempt),
+		tool:    e.book.Tool(e.book.Middleware.RefreshWith),
+		id:      fmt.Sprintf("%s/refresh/%d", refused.id, refused.attempt),
+		refused: refusal.Generation,
 	})
 }
 

@@ -27,6 +27,9 @@ func (e *Engine) prepare(s step) (tool.Call, error) {
 	if undo := s.undoes != ""; undo || t.RunOnce {
 		call.Once = &tool.Once{Tool: cmp.Or(s.undoes, t.ID), Undo: undo, Per: s.per, Refusal: e.refusal(t), Again: undo && t.Idempotent}
 	}
+	if call.Shared = tool.Share(e.book, t, s.refused); call.Shared != nil {
+		call.Origins = tool.Origins(e.book) // a shared value may name a host
+	}
 	args, err := e.arguments(s)
 	if err = cmp.Or(err, s.perErr); err != nil {
 		return call, err

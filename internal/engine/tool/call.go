@@ -47,6 +47,8 @@ type Call struct {
 	// the request, secrets aside. The Idempotency-Key derives from both.
 	Step        string `json:"site"`
 	Fingerprint string `json:"fingerprint"`
+	// Shared is set if a worker must give the call the tokens that all sessions share.
+	Shared *Shared `json:"shared,omitempty"`
 	// Once is set for a call that must be claimed before it is sent.
 	Once *Once `json:"once,omitempty"`
 	// Announced means that no attempt sends the call before its activity has taken a heartbeat.
@@ -154,6 +156,10 @@ type Result struct {
 	Unsent  bool `json:"unsent,omitempty"`
 	Unknown bool `json:"unknown,omitempty"`
 	Refused bool `json:"refused,omitempty"`
+	// Tokenless means that the call is Unsent until a shared middleware's first refresh.
+	// Generation is that of the shared tokens which it was sent with.
+	Tokenless  bool `json:"tokenless,omitempty"`
+	Generation int  `json:"generation,omitempty"`
 	// Truncated says what was too large to keep, if anything was.
 	Truncated  string        `json:"truncated,omitempty"`
 	RetryAfter time.Duration `json:"retry_after,omitempty"`

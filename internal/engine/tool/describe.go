@@ -52,7 +52,7 @@ func (c Call) hideVariables(masked *lang.Dict) (*lang.Dict, *secret.Set) {
 	if len(c.Declared) == 0 {
 		return masked, variables
 	}
-	env, sent := lang.Field[*lang.Dict](masked, "env").Clone(), templates(c.Tool)
+	env, sent := lang.Field[*lang.Dict](masked, "env").Clone(), c.Tool.Templates()
 	for _, v := range c.Declared {
 		value, _ := env.Get(v.Name)
 		if value == v.Value || value == secret.Mask {

@@ -30,10 +30,10 @@ func SecretEnv(p *playbook.Playbook) func(name string) bool {
 		}
 	}
 	for _, t := range p.Tools {
-		mark(headerTemplates(t, nil))
+		mark(t.HeaderTemplates())
 	}
 	for _, s := range p.MCPs {
-		mark(headerTemplates(&playbook.Tool{}, s))
+		mark((&playbook.Tool{Headers: s.Headers}).HeaderTemplates())
 	}
 	return func(name string) bool { return all || names[name] || secret.Shaped(name) }
 }

@@ -15,7 +15,9 @@ const maxErrorBytes = 1 << 10
 // the status, takes the updates from the whole of the data, drops data that is too
 // large, and masks the rest. secrets is the Set that was given to Build.
 func (c Call) Finish(r Result, secrets *secret.Set) Result {
-	r = c.readStatus(r)
+	if r = c.readStatus(r); c.Shared != nil {
+		r.Generation = c.Shared.Generation
+	}
 	var carried secret.Words
 	if !r.OK {
 		carried = c.shortSecrets(secrets)

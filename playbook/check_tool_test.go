@@ -9,6 +9,18 @@ import (
 	"github.com/offstage/offstage/playbook"
 )
 
+func TestASharedRefreshBelongsToNoCaller(t *testing.T) {
+	for fields, want := range map[string]string{
+		`store_response_as: token`: "it has none",
+		`env_updates: {TOKEN: token}, basic_auth: {user: "{{ slots.user }}"}`: "serves every session",
+		`env_updates: {TOKEN: token}, form: {user: "{{ env.USER }}"}`:         "serves every session",
+	} {
+		_, diagnostics := playbook.Parse("t.yaml", []byte(minimal+"middleware: {refresh_with: t, shared: true}\n"+
+			"tools: [{id: who, url: 'http://localhost', env_updates: {USER: id}}, {id: t, method: POST, url: 'http://localhost', "+fields+"}]"))
+		assert.ErrorContains(t, diagnostics.Err(), want)
+	}
+}
+
 func TestMistakesInABody(t *testing.T) {
 	for fields, want := range map[string]string{
 		`body: {a: 1}, form: {a: 1}`:                                  "one body",

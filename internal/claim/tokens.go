@@ -1,0 +1,91 @@
+package claim
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/google/uuid"
+	commonpb "go.temporal.io/api/common/v1"
+	enumspb "go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	taskqueuepb "go.temporal.io/api/taskqueue/v1"
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/converter"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/offstage/offstage/client/wire"
+)
+
+const (
+	// refreshes takes the place of a first run id in the claims on a shared middleware's refresh.
+	refreshes = "refresh"
+	// forEver is the delay of a workflow that only holds its input, and so must never run or close.
+	forEver = 100 * 365 * Rest
+)
+
+// Refresh names the claim on a credential's nth refresh.
+func Refresh(credential string, n int) ID { return ID{FirstRun: refreshes, Name: credential, N: n} }
+
+// Kept is what a credential's refreshes have come to. It is the input of a workflow
+// that never runs, and which each refresh replaces in one write.
+type Kept struct {
+	// Next is the number of the claim that the next refresh must take.
+	Next   int    `json:"next_claim"`
+	Sealed []byte `json:"sealed"`
+}
+
+func keptAt(credential string) *commonpb.WorkflowExecution {
+	return &commonpb.WorkflowExecution{WorkflowId: wire.ClaimIDPrefix + "tokens:" + credential}
+}
+
+// Kept returns the zero value before the first refresh.
+func (s Store) Kept(ctx context.Context, credential string) (k Kept, _ error) {
+	page, err := s.Service.GetWorkflowExecutionHistory(ctx, &workflowservice.GetWorkflowExecutionHistoryRequest{
+		Namespace: s.Namespace, Execution: keptAt(credential), SkipArchival: true,
+	})
+	if _, none := errors.AsType[*serviceerror.NotFound](err); none {
+		return k, nil
+	}
+	for _, event := range page.GetHistory().GetEvents() {
+		if started := event.GetWorkflowExecutionStartedEventAttributes(); started != nil {
+			err = converter.GetDefaultDataConverter().FromPayloads(started.GetInput(), &k)
+		}
+	}
+	if err != nil {
+		return k, fmt.Errorf("read the shared tokens: %w", err)
+	}
+	return k, nil
+}
+
+// Keep replaces what is kept. A server may take only one such write a second.
+func (s Store) Keep(ctx context.Context, credential string, k Kept, taskQueue string) error {
+	input, err := converter.GetDefaultDataConverter().ToPayloads(k)
+	if err == nil {
+		err = s.start(ctx, &workflowservice.StartWorkflowExecutionRequest{
+			Namespace:                s.Namespace,
+			WorkflowId:               keptAt(credential).GetWorkflowId(),
+			WorkflowType:             &commonpb.WorkflowType{Name: WorkflowType},
+			TaskQueue:                &taskqueuepb.TaskQueue{Name: taskQueue, Kind: enumspb.TASK_QUEUE_KIND_NORMAL},
+			Input:                    input,
+			RequestId:                uuid.NewString(),
+			WorkflowIdConflictPolicy: enumspb.WORKFLOW_ID_CONFLICT_POLICY_TERMINATE_EXISTING,
+			WorkflowStartDelay:       durationpb.New(forEver),
+		})
+	}
+	if err != nil {
+		return fmt.Errorf("store the shared tokens: %w", err)
+	}
+	return nil
+}
+
+// DiscardTokens is Discard for a credential.
+func (s Store) DiscardTokens(ctx context.Context, credential string) error {
+	_, err := s.Service.TerminateWorkflowExecution(ctx, &workflowservice.TerminateWorkflowExecutionRequest{
+		Namespace: s.Namespace, WorkflowExecution: keptAt(credential), Reason: "its session was a test",
+	})
+	if _, none := errors.AsType[*serviceerror.NotFound](err); none {
+		err = nil
+	}
+	return errors.Join(err, s.discard(ctx, refreshes, credential))
+}
