@@ -17,6 +17,7 @@ type Model interface {
 	// Generate returns the whole answer. If onText is not nil, it also passes
 	// the answer's text to it piece by piece, in order, before it returns.
 	//
+	// An answer that was refused is an error, and so is one with calls that was cut off.
 	// An error may be stored and shown, so it must not hold a key or the request.
 	Generate(ctx context.Context, req Request, onText func(delta string)) (Response, error)
 }
@@ -40,6 +41,20 @@ type Request struct {
 	Temperature *float64        `json:"temperature,omitempty"`
 	TopP        *float64        `json:"top_p,omitempty"`
 	MaxTokens   int             `json:"max_tokens,omitempty"`
+	// Effort is how hard to reason, unless the model's Spec says.
+	Effort Effort `json:"effort,omitempty"`
+}
+
+// Effort is how much a model reasons before it answers. One that lacks a level
+// takes the next toward "medium".
+type Effort string
+
+// EffortNone asks for the least that a model takes. It is for when a caller is waiting.
+const EffortNone Effort = "none"
+
+// Efforts lists the levels, least first.
+func Efforts() []Effort {
+	return []Effort{EffortNone, "minimal", "low", "medium", "high", "xhigh", "max"}
 }
 
 // Role says who a Message is from.

@@ -16,6 +16,6 @@ func TestParseSpec(t *testing.T) {
 
 	for _, bad := range []string{"", "small", "openai", "openai/", "/small", "acme/small"} {
 		_, err := model.ParseSpec(bad)
-		require.ErrorContains(t, err, "anthropic, bedrock, gemini, openai", bad)
+		require.ErrorContains(t, err, "anthropic, azure, bedrock, cerebras, gemini, groq, ollama, openai, openrouter, together", bad)
 	}
 }

@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/bedrock"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
+	"github.com/anthropics/anthropic-sdk-go/v2/packages/param"
 	awsconfig "github.com/aws/aws-sdk-go-v2/config"
 
 	"github.com/offstage/offstage/client/model"
@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	// defaultMaxTokens fills a required field with a limit that every model takes.
-	defaultMaxTokens = 4096
+	// These fill a required field: with a limit that every model takes, or one that leaves room to think.
+	plainMaxTokens, thinkingMaxTokens = 4096, 16384
 	// answerName names a structured answer's schema.
 	answerName = "answer"
 )
@@ -31,7 +31,7 @@ type messagesAPI struct {
 	service anthropic.MessageService
 }
 
-func newAnthropic(spec model.Spec, at Endpoint) (api, error) {
+func newAnthropic(_ service, spec model.Spec, at Endpoint) (api, error) {
 	// The SDK has more sources of credentials than a key, and each has a variable.
 	other := cmp.Or(os.Getenv("ANTHROPIC_AUTH_TOKEN"), os.Getenv("ANTHROPIC_PROFILE"), os.Getenv("ANTHROPIC_FEDERATION_RULE_ID"))
 	var options []option.RequestOption
@@ -46,7 +46,7 @@ func newAnthropic(spec model.Spec, at Endpoint) (api, error) {
 	return newMessagesAPI(spec, at, options...), nil
 }
 
-func newBedrock(spec model.Spec, at Endpoint) (api, error) {
+func newBedrock(_ service, spec model.Spec, at Endpoint) (api, error) {
 	config, err := awsconfig.LoadDefaultConfig(context.Background(), awsconfig.WithRegion(spec.Region))
 	if err != nil {
 		return nil, fmt.Errorf("load the AWS configuration: %w", err)
@@ -71,11 +71,13 @@ func newMessagesAPI(spec model.Spec, at Endpoint, options ...option.RequestOptio
 	return &messagesAPI{name: spec.Name, service: anthropic.NewMessageService(options...)}
 }
 
-func (a *messagesAPI) generate(ctx context.Context, req model.Request, _ features, onText func(string)) (model.Response, error) {
-	params, err := a.params(req)
+func (a *messagesAPI) generate(ctx context.Context, req model.Request, refused features, onText func(string)) (model.Response, error) {
+	params, err := a.params(req, refused)
 	if err != nil {
 		return model.Response{}, err
 	}
+	var conversation string
+	params.Messages, conversation = claudeMessages(req.Messages, newPrefix(params), refused)
 	// This SDK has no fields for sampling, which only older models take.
 	var sampling []option.RequestOption
 	if req.Temperature != nil {
@@ -99,9 +101,9 @@ func (a *messagesAPI) generate(ctx context.Context, req model.Request, _ feature
 		return model.Response{}, err
 	}
 
-	resp := responseOf(message)
-	if message.StopReason == anthropic.StopReasonMaxTokens && (len(resp.Calls) > 0 || structured) {
-		return model.Response{}, errCutOff
+	resp, err := endingOf(message.StopReason).checked(req, responseOf(message, conversation))
+	if err != nil {
+		return resp, err
 	}
 	if structured && len(resp.Calls) > 0 {
 		resp.Text, resp.Calls = string(resp.Calls[0].Arguments), nil
@@ -123,54 +125,70 @@ func (a *messagesAPI) stream(ctx context.Context, params anthropic.MessageNewPar
 		}
 		onText(event.Delta.Text)
 	}
-	return &message, stream.Err()
+	switch {
+	case stream.Err() != nil:
+		return nil, stream.Err()
+	case message.Role == "" && len(message.Content) == 0:
+		return nil, errNoStream
+	}
+	message.StopReason = cmp.Or(message.StopReason, anthropic.StopReasonMaxTokens) // it stopped short
+	return &message, nil
 }
 
-func responseOf(message *anthropic.Message) model.Response {
+func endingOf(reason anthropic.StopReason) ending {
+	switch reason {
+	case anthropic.StopReasonEndTurn, anthropic.StopReasonToolUse, anthropic.StopReasonStopSequence, "":
+		return finished
+	case anthropic.StopReasonRefusal:
+		return declined
+	}
+	return cutOff
+}
+
+// responseOf reads the answer to the conversation with that digest.
+func responseOf(message *anthropic.Message, conversation string) model.Response {
 	usage := message.Usage
 	resp := model.Response{
 		InputTokens:  int(usage.InputTokens + usage.CacheReadInputTokens + usage.CacheCreationInputTokens),
 		OutputTokens: int(usage.OutputTokens),
 	}
 	var text strings.Builder
-	var thoughts []thinking
-	for _, block := range message.Content {
-		switch block.Type {
+	var blocks []block
+	thought := false
+	for _, b := range message.Content {
+		switch b.Type {
 		case "text":
-			text.WriteString(block.Text)
+			text.WriteString(b.Text)
 		case "thinking", "redacted_thinking":
-			thoughts = append(thoughts, thinking{Text: block.Thinking, Signature: block.Signature, Redacted: block.Data})
+			thought = true
 		case "tool_use":
-			resp.Calls = append(resp.Calls, newCall(block.ID, block.Name, string(block.Input), opaque{Thinking: thoughts}))
-			thoughts = nil
+			resp.Calls = append(resp.Calls, newCall(b.ID, b.Name, string(b.Input)))
 		}
+		blocks = append(blocks, block{Type: b.Type, Text: b.Text + b.Thinking, Signature: b.Signature + b.Data})
 	}
-	resp.Text = text.String()
+	if resp.Text = text.String(); thought {
+		keep(resp, opaque{Blocks: blocks, Bound: conversation})
+	}
 	return resp
 }
 
-func (a *messagesAPI) params(req model.Request) (anthropic.MessageNewParams, error) {
-	params := anthropic.MessageNewParams{
-		Model:     a.name,
-		MaxTokens: int64(cmp.Or(req.MaxTokens, defaultMaxTokens)),
+// params is the request without its messages.
+func (a *messagesAPI) params(req model.Request, refused features) (anthropic.MessageNewParams, error) {
+	params := anthropic.MessageNewParams{Model: a.name, MaxTokens: int64(cmp.Or(req.MaxTokens, thinkingMaxTokens))}
+	if req.MaxTokens == 0 && (req.Effort == model.EffortNone || refused&tokenField != 0) {
+		params.MaxTokens = plainMaxTokens
+	}
+	switch req.Effort {
+	case model.EffortNone:
+		params.Thinking.OfDisabled = &anthropic.ThinkingConfigDisabledParam{}
+	case "minimal":
+		params.Thinking.OfBetweenTools = &anthropic.ThinkingConfigBetweenToolsParam{}
+	default:
+		params.OutputConfig.Effort = anthropic.OutputConfigEffort(req.Effort)
 	}
 	if system := systemPrompt(req); system != "" {
 		params.System = []anthropic.TextBlockParam{{Text: system}}
 	}
-	// Tool results belong to the user's turn, and come first in it.
-	var user []anthropic.ContentBlockParamUnion
-	for _, m := range normalize(req.Messages) {
-		switch m.Role {
-		case model.RoleAssistant:
-			params.Messages = append(params.Messages, anthropic.NewUserMessage(user...), anthropic.NewAssistantMessage(assistantBlocks(m)...))
-			user = nil
-		case model.RoleTool:
-			user = append(user, anthropic.NewToolResultBlock(toolUseID(m.CallID), m.Content, m.IsError))
-		default:
-			user = append(user, anthropic.NewTextBlock(m.Content))
-		}
-	}
-	params.Messages = append(params.Messages, anthropic.NewUserMessage(user...))
 
 	tools := req.Tools
 	if len(req.Schema) > 0 {
@@ -180,41 +198,16 @@ func (a *messagesAPI) params(req model.Request) (anthropic.MessageNewParams, err
 		params.ToolChoice = anthropic.ToolChoiceParamOfTool(answerName)
 	}
 	for _, tool := range tools {
-		schema, err := objectSchema(tool.Schema)
+		schema, description, err := toolSchema(tool)
 		if err != nil {
 			return params, err
 		}
-		delete(schema, "type") // the SDK writes it
-		param := anthropic.ToolParam{Name: tool.Name, InputSchema: anthropic.ToolInputSchemaParam{ExtraFields: schema}}
-		if tool.Description != "" {
-			param.Description = anthropic.String(tool.Description)
+		// Given as extra fields, the keywords would come in another order each time.
+		offered := anthropic.ToolParam{Name: tool.Name, InputSchema: param.Override[anthropic.ToolInputSchemaParam](schema)}
+		if description != "" {
+			offered.Description = anthropic.String(description)
 		}
-		params.Tools = append(params.Tools, anthropic.ToolUnionParam{OfTool: &param})
+		params.Tools = append(params.Tools, anthropic.ToolUnionParam{OfTool: &offered})
 	}
 	return params, nil
 }
-
-func assistantBlocks(m model.Message) []anthropic.ContentBlockParamUnion {
-	var blocks []anthropic.ContentBlockParamUnion
-	for _, call := range m.Calls {
-		for _, thought := range opaqueOf(call).Thinking {
-			if thought.Redacted != "" {
-				blocks = append(blocks, anthropic.NewRedactedThinkingBlock(thought.Redacted))
-			} else {
-				blocks = append(blocks, anthropic.NewThinkingBlock(thought.Signature, thought.Text))
-			}
-		}
-	}
-	if m.Content != "" {
-		blocks = append(blocks, anthropic.NewTextBlock(m.Content))
-	}
-	for _, call := range m.Calls {
-		blocks = append(blocks, anthropic.NewToolUseBlock(toolUseID(call.ID), argumentsOf(call), call.Name))
-	}
-	return blocks
-}
-
-var notInToolUseID = regexp.MustCompile(`[^A-Za-z0-9_-]`)
-
-// toolUseID fits another provider's call id to this API's alphabet.
-func toolUseID(id string) string { return notInToolUseID.ReplaceAllString(id, "_") }

@@ -3,7 +3,6 @@ package provider
 import (
 	"crypto/rand"
 	"encoding/json"
-	"fmt"
 	"strings"
 
 	"github.com/offstage/offstage/client/model"
@@ -14,14 +13,29 @@ import (
 type opaque struct {
 	// ExtraContent holds Gemini's thought signature.
 	ExtraContent json.RawMessage `json:"extra_content,omitempty"`
-	// Thinking holds the signed blocks that came before one of Claude's calls.
-	Thinking []thinking `json:"thinking,omitempty"`
+	// Blocks is the whole of an answer of Claude's that has thinking, and Items that
+	// of an answer of the Responses API. They go with its first call.
+	Blocks []block           `json:"blocks,omitempty"`
+	Items  []json.RawMessage `json:"items,omitempty"`
+	// Bound says where those are valid: after which conversation, or for which model.
+	Bound string `json:"bound,omitempty"`
 }
 
-type thinking struct {
-	Text      string `json:"text,omitempty"`
-	Signature string `json:"signature,omitempty"`
-	Redacted  string `json:"redacted,omitempty"`
+// turnOf returns what was kept of the answer that m repeats, if that is valid here.
+func turnOf(m model.Message, bound string, refused features) opaque {
+	if len(m.Calls) > 0 && refused&pastReasoning == 0 {
+		if o := opaqueOf(m.Calls[0]); o.Bound == bound {
+			return o
+		}
+	}
+	return opaque{}
+}
+
+// keep puts o with an answer's first call. An answer with none is never sent back whole.
+func keep(resp model.Response, o opaque) {
+	if len(resp.Calls) > 0 {
+		resp.Calls[0].Opaque, _ = json.Marshal(o) // it came from JSON
+	}
 }
 
 func opaqueOf(call model.Call) opaque {
@@ -31,7 +45,7 @@ func opaqueOf(call model.Call) opaque {
 }
 
 // newCall upholds what model.Call promises, whatever the server sent.
-func newCall(id, name, arguments string, o opaque) model.Call {
+func newCall(id, name, arguments string) model.Call {
 	call := model.Call{ID: id, Name: name, Arguments: json.RawMessage(arguments)}
 	if id == "" {
 		call.ID = "call_" + rand.Text()
@@ -40,9 +54,6 @@ func newCall(id, name, arguments string, o opaque) model.Call {
 		call.Arguments = json.RawMessage("{}")
 	} else if !json.Valid(call.Arguments) {
 		call.Arguments, _ = json.Marshal(arguments)
-	}
-	if len(o.ExtraContent) > 0 || len(o.Thinking) > 0 {
-		call.Opaque, _ = json.Marshal(o)
 	}
 	return call
 }
@@ -53,21 +64,4 @@ func argumentsOf(call model.Call) json.RawMessage {
 		return json.RawMessage("{}")
 	}
 	return call.Arguments
-}
-
-// objectSchema gives a schema's keywords, with the two that servers insist on.
-// The values stay raw, as a model fills properties in the order it reads them.
-func objectSchema(schema json.RawMessage) (map[string]any, error) {
-	var raw map[string]json.RawMessage
-	if len(schema) > 0 {
-		if err := json.Unmarshal(schema, &raw); err != nil {
-			return nil, fmt.Errorf("a schema is not a JSON object: %w", err)
-		}
-	}
-	keywords := map[string]any{"type": "object", "properties": json.RawMessage("{}")}
-	for keyword, value := range raw {
-		keywords[keyword] = value
-	}
-	delete(keywords, "$schema") // Gemini refuses it
-	return keywords, nil
 }

@@ -6,10 +6,37 @@ import (
 	"net/http"
 	"regexp"
 	"time"
+
+	"github.com/offstage/offstage/client/model"
 )
 
-// errCutOff keeps half a tool call or half a JSON object from being acted on.
-var errCutOff = errors.New("the answer was cut off at the token limit")
+var (
+	errCutOff   = errors.New("the answer was cut off")
+	errDeclined = errors.New("the model, or its provider's filter, refused to answer")
+	// errNoStream stands for an answer that had no events in it.
+	errNoStream error = &Error{Status: http.StatusBadRequest, Param: "stream"}
+)
+
+// ending is how an answer came to stop.
+type ending int
+
+const (
+	finished ending = iota
+	cutOff
+	declined
+)
+
+// checked keeps a refused answer, half a call or half a JSON object from being acted on.
+// Words that were only cut short are still worth saying.
+func (e ending) checked(req model.Request, resp model.Response) (model.Response, error) {
+	switch {
+	case e == declined:
+		return model.Response{}, errDeclined
+	case e == cutOff && (len(resp.Calls) > 0 || len(req.Schema) > 0 || withoutThoughts(resp.Text) == ""):
+		return model.Response{}, errCutOff
+	}
+	return resp, nil
+}
 
 // Error is a provider's refusal.
 type Error struct {

@@ -1,14 +1,13 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
-	"net/http"
 	"net/url"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -24,19 +23,6 @@ const (
 	maxRetryAfter = time.Second
 	// maxCall bounds a call whose context does not.
 	maxCall = 10 * time.Minute
-)
-
-// features is a set of the parts of a request that some servers refuse.
-type features uint32
-
-const (
-	// nativeSchema is the API's own way of asking for structured output.
-	nativeSchema features = 1 << iota
-	temperature
-	topP
-	// tokenField is our first choice of max_tokens and max_completion_tokens.
-	tokenField
-	streamUsage
 )
 
 // hosted adds retries to an api, and learns which features its server refuses.
@@ -63,18 +49,20 @@ func (m *hosted) Generate(ctx context.Context, req model.Request, onText func(st
 			}
 		}
 	}
+	req.Effort = cmp.Or(m.spec.Effort, req.Effort)
 	refused := features(m.refused.Load())
 	for retries := 0; ; {
-		resp, err := m.attempt(ctx, without(refused, req), refused, onText)
+		sent := without(refused, req)
+		resp, err := m.attempt(ctx, sent, refused, onText)
 		if err == nil {
 			// Only a success shows that the features were to blame.
-			m.refused.Or(uint32(refused))
+			m.refused.Or(uint32(refused &^ pastReasoning))
 			return resp, nil
 		}
 		if began || ctx.Err() != nil {
 			return model.Response{}, m.explain(ctx, err)
 		}
-		if suspect := blame(err, req, refused); suspect != 0 {
+		if suspect := blame(err, sent, refused); suspect != 0 {
 			refused |= suspect
 			continue
 		}
@@ -90,55 +78,19 @@ func (m *hosted) Generate(ctx context.Context, req model.Request, onText func(st
 func (m *hosted) attempt(ctx context.Context, req model.Request, refused features, onText func(string)) (model.Response, error) {
 	var thoughts thoughtFilter
 	var filtered func(string)
-	if onText != nil {
+	if onText != nil && refused&streaming == 0 {
 		filtered = func(delta string) { onText(thoughts.pass(delta)) }
 	}
 	resp, err := m.api.generate(ctx, req, refused, filtered)
-	if err == nil && onText != nil {
-		onText(thoughts.rest())
-	}
 	resp.Text = withoutThoughts(resp.Text)
+	switch {
+	case err != nil:
+	case filtered != nil:
+		onText(thoughts.rest())
+	case onText != nil:
+		onText(resp.Text)
+	}
 	return resp, err
-}
-
-// without rewrites req so that it needs none of the refused features.
-func without(refused features, req model.Request) model.Request {
-	if refused&temperature != 0 {
-		req.Temperature = nil
-	}
-	if refused&topP != 0 {
-		req.TopP = nil
-	}
-	if refused&nativeSchema != 0 && len(req.Schema) > 0 {
-		req.System += "\n\nAnswer with one JSON object and nothing else. Its JSON Schema is:\n" + string(req.Schema)
-		req.Schema = nil
-	}
-	return req
-}
-
-// blame picks a feature, not yet left out, that may have caused a refusal.
-func blame(err error, req model.Request, refused features) features {
-	refusal, ok := errors.AsType[*Error](err)
-	if !ok || (refusal.Status != http.StatusBadRequest && refusal.Status != http.StatusUnprocessableEntity) {
-		return 0
-	}
-	names := func(field string) bool { return strings.Contains(refusal.Param+" "+refusal.Detail, field) }
-	for _, suspect := range []struct {
-		feature features
-		likely  bool
-	}{
-		{topP, req.TopP != nil && names("top_p")},
-		{temperature, req.Temperature != nil && names("temperature")},
-		{tokenField, req.MaxTokens > 0 && (names("max_tokens") || names("max_completion_tokens"))},
-		{streamUsage, names("stream_options")},
-		// Servers word this refusal in too many ways to match.
-		{nativeSchema, len(req.Schema) > 0},
-	} {
-		if suspect.likely && refused&suspect.feature == 0 {
-			return suspect.feature
-		}
-	}
-	return 0
 }
 
 func retryDelay(err error, retries int) (time.Duration, bool) {

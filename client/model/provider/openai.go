@@ -13,6 +13,7 @@ import (
 	"github.com/openai/openai-go/v3/option"
 	"github.com/openai/openai-go/v3/packages/respjson"
 	"github.com/openai/openai-go/v3/packages/ssestream"
+	"github.com/openai/openai-go/v3/responses"
 	"github.com/openai/openai-go/v3/shared"
 
 	"github.com/offstage/offstage/client/model"
@@ -21,11 +22,41 @@ import (
 
 const (
 	openAIURL = "https://api.openai.com/v1/"
-	geminiURL = "https://generativelanguage.googleapis.com/v1beta/openai/"
 	// unsigned is what Gemini takes in place of a thought signature, on a call
 	// that another model made.
 	unsigned = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
 )
+
+// openAIAPIs speaks chat completions, which every compatible server knows, until
+// the server says that the model needs the Responses API.
+type openAIAPIs struct {
+	chat      *chatAPI
+	responses *responsesAPI
+}
+
+func newOpenAI(s service, spec model.Spec, at Endpoint) (api, error) {
+	baseURL, err := s.baseURL(at)
+	if err != nil {
+		return nil, err
+	}
+	var options []option.RequestOption
+	if spec.Provider == model.OpenAI {
+		options = openai.DefaultClientOptions()
+	}
+	options = append(options, option.WithBaseURL(baseURL), option.WithAPIKey(at.APIKey),
+		option.WithHTTPClient(pool), option.WithMaxRetries(0), option.WithMiddleware(catchRefusal))
+	return openAIAPIs{
+		chat:      &chatAPI{spec: spec, service: openai.NewChatCompletionService(options...), compatible: baseURL != openAIURL},
+		responses: &responsesAPI{spec: spec, service: responses.NewResponseService(options...)},
+	}, nil
+}
+
+func (a openAIAPIs) generate(ctx context.Context, req model.Request, refused features, onText func(string)) (model.Response, error) {
+	if refused.onResponses() {
+		return a.responses.generate(ctx, req, refused, onText)
+	}
+	return a.chat.generate(ctx, req, refused, onText)
+}
 
 // chatAPI speaks OpenAI's chat completions.
 type chatAPI struct {
@@ -33,28 +64,6 @@ type chatAPI struct {
 	service openai.ChatCompletionService
 	// compatible servers mostly know max_tokens, which OpenAI's own has retired.
 	compatible bool
-}
-
-func newOpenAI(spec model.Spec, at Endpoint) (api, error) {
-	if at == (Endpoint{}) {
-		return nil, errors.New("set OPENAI_API_KEY, or OPENAI_BASE_URL for a compatible server")
-	}
-	at.BaseURL = cmp.Or(at.BaseURL, openAIURL)
-	return newChatAPI(spec, at, openai.DefaultClientOptions()), nil
-}
-
-func newGemini(spec model.Spec, at Endpoint) (api, error) {
-	if at == (Endpoint{}) {
-		return nil, errors.New("set GEMINI_API_KEY")
-	}
-	at.BaseURL = cmp.Or(at.BaseURL, geminiURL)
-	return newChatAPI(spec, at, nil), nil
-}
-
-func newChatAPI(spec model.Spec, at Endpoint, options []option.RequestOption) *chatAPI {
-	options = append(options, option.WithBaseURL(at.BaseURL), option.WithAPIKey(at.APIKey),
-		option.WithHTTPClient(pool), option.WithMaxRetries(0), option.WithMiddleware(catchRefusal))
-	return &chatAPI{spec: spec, service: openai.NewChatCompletionService(options...), compatible: at.BaseURL != openAIURL}
 }
 
 // catchRefusal reads error answers before the SDK does, which loses the status
@@ -96,17 +105,18 @@ func (a *chatAPI) generate(ctx context.Context, req model.Request, refused featu
 	if err != nil {
 		return model.Response{}, err
 	}
-	if answer.finish == "length" && (len(answer.calls) > 0 || len(req.Schema) > 0) {
-		return model.Response{}, errCutOff
-	}
 	resp := model.Response{
 		Text:        answer.text.String(),
 		InputTokens: int(answer.usage.PromptTokens), OutputTokens: int(answer.usage.CompletionTokens),
 	}
-	for _, call := range answer.calls {
-		resp.Calls = append(resp.Calls, newCall(call.id, call.name, call.arguments.String(), opaque{ExtraContent: call.extra}))
+	for _, c := range answer.calls {
+		call := newCall(c.id, c.name, c.arguments.String())
+		if c.extra != nil {
+			call.Opaque, _ = json.Marshal(opaque{ExtraContent: c.extra}) // it came from JSON
+		}
+		resp.Calls = append(resp.Calls, call)
 	}
-	return resp, nil
+	return answer.ending(onText != nil).checked(req, resp)
 }
 
 func (a *chatAPI) complete(ctx context.Context, params openai.ChatCompletionNewParams, answer *chatAnswer) error {
@@ -119,7 +129,7 @@ func (a *chatAPI) complete(ctx context.Context, params openai.ChatCompletionNewP
 	}
 	choice := completion.Choices[0]
 	answer.text.WriteString(contentText(choice.Message.Content, choice.Message.JSON.Content))
-	answer.finish, answer.usage = choice.FinishReason, completion.Usage
+	answer.finish, answer.usage, answer.refusal = choice.FinishReason, completion.Usage, choice.Message.Refusal != ""
 	for i, call := range choice.Message.ToolCalls {
 		answer.addCall(int64(i), call.ID, call.Function.Name, call.Function.Arguments, call.AsFunction().JSON.ExtraFields)
 	}
@@ -129,8 +139,10 @@ func (a *chatAPI) complete(ctx context.Context, params openai.ChatCompletionNewP
 func (a *chatAPI) stream(ctx context.Context, params openai.ChatCompletionNewParams, answer *chatAnswer, onText func(string)) error {
 	stream := a.service.NewStreaming(ctx, params)
 	defer stream.Close()
+	end := errNoStream
 	for stream.Next() {
 		chunk := stream.Current()
+		end = nil
 		if chunk.JSON.Usage.Valid() {
 			answer.usage = chunk.Usage
 		}
@@ -138,16 +150,20 @@ func (a *chatAPI) stream(ctx context.Context, params openai.ChatCompletionNewPar
 			text := contentText(choice.Delta.Content, choice.Delta.JSON.Content)
 			answer.text.WriteString(text)
 			onText(text)
-			answer.finish = cmp.Or(choice.FinishReason, answer.finish)
+			answer.finish, answer.refusal = cmp.Or(choice.FinishReason, answer.finish), answer.refusal || choice.Delta.Refusal != ""
 			for _, call := range choice.Delta.ToolCalls {
 				answer.addCall(call.Index, call.ID, call.Function.Name, call.Function.Arguments, call.JSON.ExtraFields)
 			}
 		}
 	}
-	if broken, ok := errors.AsType[*ssestream.StreamError](stream.Err()); ok {
+	return cmp.Or(streamError(stream.Err()), end)
+}
+
+func streamError(err error) error {
+	if broken, ok := errors.AsType[*ssestream.StreamError](err); ok {
 		return chatRefusal(http.StatusOK, broken.Event.Data)
 	}
-	return stream.Err()
+	return err
 }
 
 // contentText reads content that some servers send as a list of parts, which
@@ -171,10 +187,21 @@ func contentText(content string, field respjson.Field) string {
 // chatAnswer gathers an answer. The SDK's accumulator would drop thought
 // signatures, and merge Gemini's calls, which come with no index.
 type chatAnswer struct {
-	text   strings.Builder
-	calls  []*chatCall
-	finish string
-	usage  openai.CompletionUsage
+	text    strings.Builder
+	calls   []*chatCall
+	finish  string
+	refusal bool
+	usage   openai.CompletionUsage
+}
+
+func (a *chatAnswer) ending(streamed bool) ending {
+	switch {
+	case a.refusal, strings.HasPrefix(a.finish, "content_filter"), a.finish == "refusal":
+		return declined
+	case a.finish == "length", a.finish == "model_length", a.finish == "error", a.finish == "abort", a.finish == "" && streamed && len(a.calls) > 0:
+		return cutOff
+	}
+	return finished
 }
 
 type chatCall struct {
@@ -203,7 +230,7 @@ func (a *chatAnswer) addCall(index int64, id, name, arguments string, extra map[
 }
 
 func (a *chatAPI) params(req model.Request, refused features) (openai.ChatCompletionNewParams, error) {
-	params := openai.ChatCompletionNewParams{Model: a.spec.Name, Messages: a.messages(req)}
+	params := openai.ChatCompletionNewParams{Model: a.spec.Name, Messages: a.messages(req), ReasoningEffort: shared.ReasoningEffort(req.Effort)}
 	if req.Temperature != nil {
 		params.Temperature = openai.Float(*req.Temperature)
 	}
@@ -218,12 +245,12 @@ func (a *chatAPI) params(req model.Request, refused features) (openai.ChatComple
 		}
 	}
 	for _, tool := range req.Tools {
-		schema, err := objectSchema(tool.Schema)
+		schema, description, err := toolSchema(tool)
 		if err != nil {
 			return params, err
 		}
 		params.Tools = append(params.Tools, openai.ChatCompletionFunctionTool(shared.FunctionDefinitionParam{
-			Name: tool.Name, Description: openai.String(tool.Description), Parameters: schema,
+			Name: tool.Name, Description: openai.String(description), Parameters: schema,
 		}))
 	}
 	if len(req.Schema) > 0 {
@@ -269,7 +296,7 @@ func (a *chatAPI) assistantMessage(m model.Message) *openai.ChatCompletionAssist
 		if extra == nil && i == 0 && a.spec.Provider == model.Gemini {
 			extra = json.RawMessage(unsigned)
 		}
-		if extra != nil && a.compatible {
+		if extra != nil && a.compatible && (a.spec.Provider == model.Gemini || a.spec.Provider == model.OpenAI) {
 			param.SetExtraFields(map[string]any{"extra_content": extra})
 		}
 		message.ToolCalls = append(message.ToolCalls, openai.ChatCompletionMessageToolCallUnionParam{OfFunction: param})

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/offstage/offstage/client/model"
@@ -32,10 +33,12 @@ type anthropicRequest struct {
 		Name, Description string
 		InputSchema       json.RawMessage `json:"input_schema"`
 	}
-	ToolChoice  struct{ Name string } `json:"tool_choice"`
-	Temperature *float64
-	TopP        *float64 `json:"top_p"`
-	MaxTokens   int      `json:"max_tokens"`
+	ToolChoice   struct{ Name string } `json:"tool_choice"`
+	Temperature  *float64
+	TopP         *float64 `json:"top_p"`
+	MaxTokens    int      `json:"max_tokens"`
+	Thinking     struct{ Type string }
+	OutputConfig struct{ Effort model.Effort } `json:"output_config"`
 }
 
 func (anthropic) read(req *Request) error {
@@ -66,7 +69,13 @@ func (anthropic) read(req *Request) error {
 	case n == 0 || body.Messages[0].Role != model.RoleUser || body.Messages[n-1].Role != model.RoleUser:
 		return errors.New("the first and last messages must be the user's")
 	}
-	return nil
+	req.Effort = cmp.Or(map[string]model.Effort{"disabled": model.EffortNone, "between_tools": "minimal"}[body.Thinking.Type], body.OutputConfig.Effort)
+	rules := rulesOf(req.Model)
+	if rules.reasons && req.Schema != nil {
+		return unsupported("this model takes no forced tool_choice")
+	}
+	_, err := walkThinking(req)
+	return cmp.Or(err, rules.check(*req))
 }
 
 func (m anthropicMessage) appendTo(req *Request) error {
@@ -101,27 +110,47 @@ func (m anthropicMessage) appendTo(req *Request) error {
 }
 
 func stopReason(reply Reply) string {
-	if len(reply.Calls) > 0 {
+	switch {
+	case reply.Stop == Refused:
+		return "refusal"
+	case reply.Stop == CutOff:
+		return "max_tokens"
+	case len(reply.Calls) > 0:
 		return "tool_use"
 	}
 	return "end_turn"
+}
+
+// content is a reply's blocks. A model that reasons thinks before its words, and again before each call.
+func content(req Request, reply Reply) []object {
+	signer, _ := walkThinking(&req) // read has checked it
+	thinks, blocks := rulesOf(req.Model).reasons && req.Effort != model.EffortNone, []object{}
+	add := func(block object) {
+		if thinks {
+			thought := object{"type": "thinking", "thinking": "", "signature": signer.sign()}
+			signer.add(thought)
+			blocks = append(blocks, thought)
+		}
+		signer.add(block)
+		blocks = append(blocks, block)
+	}
+	if reply.Text != "" {
+		add(object{"type": "text", "text": reply.Text})
+	}
+	for _, call := range reply.Calls {
+		add(object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": call.Arguments})
+	}
+	return blocks
 }
 
 func (anthropic) whole(req Request, reply Reply) object {
 	if req.Schema != nil && json.Valid([]byte(reply.Text)) {
 		var body anthropicRequest
 		_ = json.Unmarshal(req.Body, &body) // read has checked it
-		reply = Reply{Calls: []model.Call{{ID: "toolu_forced", Name: body.ToolChoice.Name, Arguments: json.RawMessage(reply.Text)}}}
-	}
-	blocks := []object{}
-	if reply.Text != "" {
-		blocks = append(blocks, object{"type": "text", "text": reply.Text})
-	}
-	for _, call := range reply.Calls {
-		blocks = append(blocks, object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": call.Arguments})
+		reply.Text, reply.Calls = "", []model.Call{{ID: "toolu_forced", Name: body.ToolChoice.Name, Arguments: json.RawMessage(reply.Text)}}
 	}
 	return object{
-		"id": "msg_fake", "type": "message", "role": "assistant", "model": req.Model, "content": blocks,
+		"id": "msg_fake", "type": "message", "role": "assistant", "model": req.Model, "content": content(req, reply),
 		"stop_reason": stopReason(reply), "usage": object{"input_tokens": InputTokens, "output_tokens": OutputTokens},
 	}
 }
@@ -131,26 +160,36 @@ func (p anthropic) stream(req Request, reply Reply, send func(string, any)) {
 		data["type"] = name
 		send(name, data)
 	}
-	index := 0
-	block := func(start object, deltaType, field string, pieces []string) {
-		event("content_block_start", object{"index": index, "content_block": start})
-		for _, piece := range pieces {
-			event("content_block_delta", object{"index": index, "delta": object{"type": deltaType, field: piece}})
+	opening := p.whole(req, Reply{})
+	opening["stop_reason"] = nil
+	event("message_start", object{"message": opening})
+	for index, block := range content(req, reply) {
+		start := func(field string, empty any) {
+			begun := maps.Clone(block)
+			begun[field] = empty
+			event("content_block_start", object{"index": index, "content_block": begun})
+		}
+		delta := func(kind, field string, piece any) {
+			event("content_block_delta", object{"index": index, "delta": object{"type": kind, field: piece}})
+		}
+		switch block["type"] {
+		case "thinking":
+			start("signature", "")
+			delta("signature_delta", "signature", block["signature"])
+		case "text":
+			start("text", "")
+			reply.words(func(word string) { delta("text_delta", "text", word) })
+		default:
+			start("input", object{})
+			for _, half := range halves(block["input"].(json.RawMessage)) {
+				delta("input_json_delta", "partial_json", half)
+			}
 		}
 		event("content_block_stop", object{"index": index})
-		index++
-	}
-	event("message_start", object{"message": p.whole(req, Reply{})})
-	if reply.Text != "" {
-		block(object{"type": "text", "text": ""}, "text_delta", "text", strings.SplitAfter(reply.Text, " "))
 	}
 	if reply.Break {
 		event("error", failure("the stream broke"))
 		return
-	}
-	for _, call := range reply.Calls {
-		pieces := halves(call.Arguments)
-		block(object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": object{}}, "input_json_delta", "partial_json", pieces[:])
 	}
 	event("message_delta", object{"delta": object{"stop_reason": stopReason(reply)}, "usage": object{"output_tokens": OutputTokens}})
 	event("message_stop", object{})

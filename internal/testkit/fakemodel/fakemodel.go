@@ -1,6 +1,6 @@
 // Package fakemodel is a scripted server for tests that speaks OpenAI's chat
-// completions and Anthropic's Messages API, streamed and not. It refuses the
-// malformed conversations that those APIs are documented to refuse.
+// completions and Responses API and Anthropic's Messages API, streamed and not. It
+// refuses what those are documented to refuse, for each model in rules.go by its own rules.
 //
 //	fake := fakemodel.New(t, func(req fakemodel.Request) fakemodel.Reply {
 //		return fakemodel.Reply{Text: "You said " + req.LastUser()}
@@ -11,6 +11,7 @@ package fakemodel
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -38,6 +39,10 @@ type Request struct {
 	Stream bool
 	Header http.Header
 	Body   json.RawMessage
+	// Path tells the APIs apart.
+	Path string
+	// Reasoning counts the thinking blocks, or reasoning items, that were sent back.
+	Reasoning int
 }
 
 // LastUser is the text of the last user message.
@@ -65,6 +70,30 @@ type Reply struct {
 	Delay time.Duration
 	// Break ends a stream with an error after its Text.
 	Break bool
+	// Midway, if set, runs when a stream has sent its Text, before anything else.
+	Midway func()
+	// Stop, if set, is why the reply ends early.
+	Stop Stop
+}
+
+// Stop is a reason for a reply to end early.
+type Stop string
+
+// The reasons.
+const (
+	Refused Stop = "refused"
+	CutOff  Stop = "cut off"
+)
+
+// words sends r's Text a word at a time, and reports whether the stream goes on.
+func (r Reply) words(send func(word string)) bool {
+	for word := range strings.SplitAfterSeq(r.Text, " ") {
+		send(word)
+	}
+	if r.Midway != nil {
+		r.Midway()
+	}
+	return !r.Break
 }
 
 // Server is a running fake.
@@ -84,6 +113,7 @@ func New(t testing.TB, script func(Request) Reply) *Server {
 	s := &Server{t: t, script: script}
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/chat/completions", s.handler(openAI{}))
+	mux.Handle("POST /v1/responses", s.handler(responses{}))
 	mux.Handle("POST /v1/messages", s.handler(anthropic{}))
 	mux.Handle("POST /model/{model}/invoke", s.handler(anthropic{})) // Bedrock, unstreamed
 	server := httptest.NewServer(mux)
@@ -95,19 +125,21 @@ func New(t testing.TB, script func(Request) Reply) *Server {
 	return s
 }
 
-// Model returns a real client of this server, for model.OpenAI, model.Gemini
-// or model.Anthropic.
-func (s *Server) Model(name string) model.Model {
+// Model returns a real client of this server, for any provider but Bedrock.
+func (s *Server) Model(name string) model.Model { return s.Named(name, "fake") }
+
+// Named is Model for a model with rules of its own.
+func (s *Server) Named(name, modelName string) model.Model {
 	at := provider.Endpoint{BaseURL: s.URL + "/v1", APIKey: APIKey}
 	if name == model.Anthropic {
 		at.BaseURL = s.URL
 	}
-	m, err := provider.New(model.Spec{Provider: name, Name: "fake"}, at)
+	m, err := provider.New(model.Spec{Provider: name, Name: modelName}, at)
 	require.NoError(s.t, err)
 	return m
 }
 
-// Env gives the NAME=value pairs that point every provider at this server.
+// Env gives the NAME=value pairs that point OpenAI, Gemini, Anthropic and Bedrock at this server.
 func (s *Server) Env() []string {
 	return []string{
 		"OPENAI_BASE_URL=" + s.URL + "/v1", "OPENAI_API_KEY=" + APIKey,
@@ -147,8 +179,8 @@ type protocol interface {
 func (s *Server) handler(p protocol) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		req := Request{Model: r.PathValue("model"), Header: r.Header, Body: body}
-		err := cmp.Or(p.read(&req), checkCallsAnswered(req.Messages))
+		req := Request{Model: r.PathValue("model"), Header: r.Header, Body: body, Path: r.URL.Path}
+		err := cmp.Or(p.read(&req), checkCallsAnswered(req.Messages), checkSchemas(req.Tools))
 		s.mu.Lock()
 		s.requests = append(s.requests, req)
 		serial := len(s.requests)
@@ -157,7 +189,9 @@ func (s *Server) handler(p protocol) http.HandlerFunc {
 		var reply Reply
 		if err != nil {
 			reply = Reply{Status: http.StatusBadRequest, Text: err.Error()}
-			s.t.Errorf("fakemodel: a real API would refuse this request: %v", err)
+			if _, fair := errors.AsType[unsupported](err); !fair {
+				s.t.Errorf("fakemodel: a real API would refuse this request: %v", err)
+			}
 		} else {
 			reply = s.script(req)
 		}

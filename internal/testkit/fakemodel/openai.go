@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"strings"
 
 	"github.com/offstage/offstage/client/model"
 )
@@ -34,9 +33,10 @@ func (openAI) read(req *Request) error {
 			JSONSchema struct{ Schema json.RawMessage } `json:"json_schema"`
 		} `json:"response_format"`
 		Temperature         *float64
-		TopP                *float64 `json:"top_p"`
-		MaxTokens           int      `json:"max_tokens"`
-		MaxCompletionTokens int      `json:"max_completion_tokens"`
+		TopP                *float64     `json:"top_p"`
+		MaxTokens           int          `json:"max_tokens"`
+		MaxCompletionTokens int          `json:"max_completion_tokens"`
+		Effort              model.Effort `json:"reasoning_effort"`
 	}
 	if err := json.Unmarshal(req.Body, &body); err != nil {
 		return err
@@ -60,13 +60,23 @@ func (openAI) read(req *Request) error {
 	if body.Model == "" || len(body.Messages) == 0 {
 		return errors.New("model and messages are required")
 	}
-	return nil
+	req.Effort = body.Effort
+	rules := rulesOf(req.Model)
+	if rules.reasons && len(req.Tools) > 0 && req.Effort != model.EffortNone {
+		return unsupported("this model takes function tools on /v1/responses, or with reasoning_effort 'none'")
+	}
+	return rules.check(*req)
 }
 
 var openAIUsage = object{"prompt_tokens": InputTokens, "completion_tokens": OutputTokens, "total_tokens": InputTokens + OutputTokens}
 
 func finishReason(reply Reply) string {
-	if len(reply.Calls) > 0 {
+	switch {
+	case reply.Stop == Refused:
+		return "content_filter"
+	case reply.Stop == CutOff:
+		return "length"
+	case len(reply.Calls) > 0:
 		return "tool_calls"
 	}
 	return "stop"
@@ -79,20 +89,17 @@ func (openAI) whole(req Request, reply Reply) object {
 	}
 	message := object{"role": "assistant", "content": reply.Text, "tool_calls": calls}
 	return object{
-		"id": "chatcmpl-fake", "object": "chat.completion", "model": req.Model, "usage": openAIUsage,
+		"id": "chatcmpl-fake", "object": "chat.completion", "created": 1, "model": req.Model, "usage": openAIUsage,
 		"choices": []object{{"index": 0, "message": message, "finish_reason": finishReason(reply)}},
 	}
 }
 
 func (openAI) stream(req Request, reply Reply, send func(string, any)) {
 	chunk := func(choices []object, usage object) {
-		send("", object{"id": "chatcmpl-fake", "object": "chat.completion.chunk", "model": req.Model, "choices": choices, "usage": usage})
+		send("", object{"id": "chatcmpl-fake", "object": "chat.completion.chunk", "created": 1, "model": req.Model, "choices": choices, "usage": usage})
 	}
 	delta := func(d object) { chunk([]object{{"index": 0, "delta": d}}, nil) }
-	for word := range strings.SplitAfterSeq(reply.Text, " ") {
-		delta(object{"role": "assistant", "content": word})
-	}
-	if reply.Break {
+	if !reply.words(func(word string) { delta(object{"role": "assistant", "content": word}) }) {
 		send("", failure("the stream broke"))
 		return
 	}
