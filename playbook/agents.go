@@ -3,6 +3,8 @@ package playbook
 import (
 	"regexp"
 	"slices"
+
+	"github.com/offstage/offstage/client/model"
 )
 
 // Agents is what an agent file has in place of checkpoints. Its tools and MCP
@@ -24,6 +26,8 @@ type Node struct {
 	Orchestrator bool   `json:"orchestrator,omitempty"`
 	// Model is the node's own or the file's default. Nil leaves it to the worker.
 	Model *Model `json:"model,omitempty"`
+	// ExtraDefault adds the built-in rules on keeping to one's job to the Prompts.
+	ExtraDefault bool `json:"extra_default,omitempty"`
 	// Prompts are the parts of the system message, in order.
 	Prompts   []Prompt   `json:"prompts,omitempty"`
 	Resolvers []Resolver `json:"resolvers,omitempty"`
@@ -50,14 +54,20 @@ func (p *Place) Child(id string) *Place {
 
 // Model is a node's language model and its settings.
 type Model struct {
-	Provider    string   `json:"provider"`
-	Name        string   `json:"name"`
-	Region      string   `json:"region,omitempty"`
-	Temperature *float64 `json:"temperature,omitempty"`
-	TopP        *float64 `json:"top_p,omitempty"`
-	MaxTokens   int      `json:"max_tokens,omitempty"`
+	Provider    string       `json:"provider"`
+	Name        string       `json:"name"`
+	Region      string       `json:"region,omitempty"`
+	Temperature *float64     `json:"temperature,omitempty"`
+	TopP        *float64     `json:"top_p,omitempty"`
+	MaxTokens   int          `json:"max_tokens,omitempty"`
+	Effort      model.Effort `json:"reasoning_effort,omitempty"`
 	// Fallback is asked after any error. It has none of its own.
 	Fallback *Model `json:"fallback,omitempty"`
+}
+
+// Spec names the model for a provider.
+func (m *Model) Spec() model.Spec {
+	return model.Spec{Provider: m.Provider, Name: m.Name, Region: m.Region, Effort: m.Effort}
 }
 
 // Prompt is text in which {{id}} stands for a resolver's value.

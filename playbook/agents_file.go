@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/offstage/offstage/client/model"
 )
 
 var (
@@ -102,11 +104,12 @@ func modelSettings(f *fields, m *Model) {
 	upTo := func(most float64) shape[*float64] {
 		return convert(number("number", "a number", 0, most), func(v float64) *float64 { return &v })
 	}
-	required(f, "provider", &m.Provider, choice("anthropic", "bedrock", "gemini", "openai"), "Who serves the model.")
+	required(f, "provider", &m.Provider, choice(model.Providers()...), "Who serves the model.")
 	required(f, "name", &m.Name, identifier, "The provider's name for the model.")
 	optional(f, "temperature", &m.Temperature, upTo(100), "How freely it samples.")
 	optional(f, "top_p", &m.TopP, upTo(1), "The share of probability that it samples from.")
 	optional(f, "max_tokens", &m.MaxTokens, integer(1, math.MaxInt32), "The longest answer.")
+	optional(f, "reasoning_effort", &m.Effort, choice(model.Efforts()...), "How hard it reasons. The default is the provider's.")
 	optional(f, "region", &m.Region, text, "The AWS region, for Bedrock.")
 }
 
@@ -123,10 +126,7 @@ var executionShape = object(`"execution"`, func(f *fields, e *execution) {
 	optional(f, "approval_timeout", &e.ApprovalTimeout, duration, "The same, while an approval waits.")
 })
 
-var agentServersShape = serversOf(object("an MCP server", func(f *fields, s *MCPServer) {
-	required(f, "url", &s.URL, serverURL, "The server's address.")
-	serverFields(f, s)
-}))
+var agentServersShape = serversOf(object("an MCP server", serverFields))
 
 var agentToolsShape = inspect(
 	mapOf(orEmpty(agentToolShape), func(id string, t *Tool) *Tool { t.ID, t.Name = id, id; return t }),
@@ -219,6 +219,7 @@ var orchestratorShape = object("an orchestrator", func(f *fields, n *Node) {
 	var files promptFiles
 	nodeFields(f, n)
 	required(f, "prompts", &files, byValue(orchestratorPromptsShape), `Its prompt files, of which "orchestrator" is required.`)
+	n.ExtraDefault = !files.alone
 	n.Prompts = append(files.systemOr(n.Description), Prompt{File: files.orchestrator})
 })
 
@@ -230,6 +231,7 @@ var agentShape = object("an agent", func(f *fields, n *Node) {
 	optional(f, "mcps", &n.MCPs, listOf(reference[string](serverNames)), "The MCP servers whose tools it may call.")
 	optional(f, "auto_mode", &n.Auto, boolean, `The older name of "auto".`)
 	optional(f, "auto", &n.Auto, boolean, "Call tools without waiting for a person's approval.")
+	n.ExtraDefault = !files.alone
 	n.Prompts, n.Tools, n.MCPs = files.systemOr(n.Description), distinct(n.Tools, itself), distinct(n.MCPs, itself)
 })
 

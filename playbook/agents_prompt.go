@@ -31,7 +31,11 @@ func PromptPath(path, file string) string {
 	return filepath.Join(filepath.Dir(path), file)
 }
 
-type promptFiles struct{ system, orchestrator string }
+type promptFiles struct {
+	system, orchestrator string
+	// alone means that the built-in rules are not added to them.
+	alone bool
+}
 
 // systemOr returns the first part of a node's system message.
 func (p promptFiles) systemOr(description string) []Prompt {
@@ -50,6 +54,9 @@ var orchestratorPromptsShape = object("an orchestrator's prompts", func(f *field
 
 func promptFields(f *fields, p *promptFiles) {
 	optional(f, "system", &p.system, orBlank(identifier), "The file that holds its system prompt.")
+	withDefault := true
+	optional(f, "extra_default", &withDefault, boolean, "Add built-in rules that keep it to its job.")
+	p.alone = !withDefault
 	f.ignored("user")
 	f.noEffect("among prompts: the caller's message is sent as it is", "user")
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -23,11 +24,26 @@ func serversOf(server shape[*MCPServer]) shape[[]*MCPServer] {
 }
 
 var serverShape = object("an MCP server", func(f *fields, s *MCPServer) {
+	serverFields(f, s)
+	optional(f, "headers", &s.Headers, headersShape, "Headers for every request, as templates.")
+	if s.Command != nil && s.URL == "" {
+		f.noEffect(`on a server with "command"`, "headers")
+	}
+})
+
+// Allows reports whether the file lets the server's tool of that name be used.
+func (s *MCPServer) Allows(name string) bool {
+	return s.Allowed == nil || slices.Contains(s.Allowed, name)
+}
+
+// serverFields are the keys of a server that do not depend on the format.
+func serverFields(f *fields, s *MCPServer) {
 	optional(f, "url", &s.URL, serverURL, "The server's address. It may hold ${VAR}.")
 	optional(f, "command", &s.Command, commandShape, "A program to start and speak to over stdio, with its arguments. It may hold ${VAR}.")
 	optional(f, "env", &s.Env, envShape, "Variables for the command, which inherits only the basics. They may hold ${VAR}.")
-	optional(f, "headers", &s.Headers, headersShape, "Headers for every request, as templates.")
-	serverFields(f, s)
+	optional(f, "auth", &s.Auth, boolean, "The worker must have a hook that supplies this server's credentials.")
+	optional(f, "allowed_tools", &s.Allowed, filled(identifiers, "name"), "The only tools of this server's that may be offered or called.")
+	tagFields(f, s)
 	switch url, command := f.given("url"), f.given("command"); {
 	case f.describing():
 	case url == nil && command == nil:
@@ -35,17 +51,15 @@ var serverShape = object("an MCP server", func(f *fields, s *MCPServer) {
 	case url != nil && command != nil:
 		f.errorf(command.keyAt, "value", `an MCP server has "url" or "command", not both`)
 	case command != nil:
-		f.noEffect(`on a server with "command"`, "headers", "tool_tags")
+		f.noEffect(`on a server with "command"`, "tool_tags")
 	default:
 		f.noEffect(`on a server with "url"`, "env")
 	}
-})
+}
 
-// serverFields are the keys of a server that do not depend on the format.
-func serverFields(f *fields, s *MCPServer) {
+func tagFields(f *fields, s *MCPServer) {
 	transport := tagTransport{header: defaultTagHeader}
 	var given *node
-	optional(f, "auth", &s.Auth, boolean, "The worker must have a hook that supplies this server's credentials.")
 	optional(f, "tool_tags", &s.Tags, identifiers, "Asks the server for only the tools with these tags.")
 	optional(f, "tool_tag_transport", &given, deferred(tagTransportShape), "How the tags are sent. The default is the header "+defaultTagHeader+".")
 	if s.Tags == nil {
@@ -112,6 +126,9 @@ func (l *loader) declareServers(p *Playbook) {
 		n := l.origin[t]
 		if declared.has(t.Server) || !strings.ContainsAny(t.Server, "/:${") {
 			l.mention(serverNames, t.Server, n.find("server"))
+			if slices.ContainsFunc(p.MCPs, func(s *MCPServer) bool { return s.ID == t.Server && !s.Allows(t.Name) }) {
+				l.errorf(n.find("server"), "value", `%s is not under the "allowed_tools" of %s`, quote(t.Name), quote(t.Server))
+			}
 			if t.Headers != nil {
 				l.errorf(n.find("headers"), "value", `an MCP tool uses its server's headers; move these under "mcps"`)
 			}

@@ -148,6 +148,8 @@ type MCPServer struct {
 	// With tags, exactly one of TagHeader and TagParam is set.
 	TagHeader string `json:"tag_header,omitempty"`
 	TagParam  string `json:"tag_param,omitempty"`
+	// Allowed, if set, names the only tools of the server's that may be used.
+	Allowed []string `json:"allowed_tools,omitempty"`
 }
 
 // Middleware refreshes credentials and replays a call that got OnStatus.

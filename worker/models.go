@@ -9,6 +9,23 @@ import (
 	"github.com/offstage/offstage/playbook"
 )
 
+// ErrNoDirector is why a turn is degraded on a worker that has no model to judge it.
+var ErrNoDirector = errors.New("the utterance has no verdict and there is no Director: send one, or give the worker a model")
+
+func (w *Worker) director(named string) (model.Model, error) {
+	switch {
+	case w.options.Director != nil:
+		return w.options.Director, nil
+	case named == "":
+		return nil, ErrNoDirector
+	}
+	choice, err := model.ParseChoice(named)
+	if err != nil {
+		return nil, err
+	}
+	return choice.Open(w.options.OpenModel)
+}
+
 // MissingModel says why the named playbook or agent file would find no model when it
 // needs one: none is named, or the one that is cannot be opened. It calls no model.
 //
@@ -25,7 +42,11 @@ func (w *Worker) MissingModel(name string) error {
 	case !slices.ContainsFunc(p.Checkpoints, judged) && len(p.Interrupts) == 0:
 		return nil
 	}
-	_, err := w.director(p.Guidelines.DirectorModel)
+	named := p.Guidelines.DirectorModel
+	_, err := w.director(named)
+	if choice, _ := model.ParseChoice(named); err == nil && w.options.Director == nil && len(choice) > 1 {
+		return choice.Check(w.options.OpenModel)
+	}
 	if errors.Is(err, ErrNoDirector) {
 		return errors.New("no Director is named, so only an utterance that brings its own verdict can move a call")
 	}
@@ -45,7 +66,7 @@ func judged(c *playbook.Checkpoint) bool {
 func (w *Worker) missingAgentModel(a *playbook.Agents) error {
 	for _, n := range a.Nodes {
 		for m := n.Model; m != nil; m = m.Fallback {
-			if _, err := w.agentModel(n.ID, model.Spec{Provider: m.Provider, Name: m.Name, Region: m.Region}); err != nil {
+			if _, err := w.agentModel(n.ID, m.Spec()); err != nil {
 				return fmt.Errorf("%s: %w", n.ID, err)
 			}
 		}

@@ -5,7 +5,6 @@ package worker
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -15,7 +14,6 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/worker"
 
-	"github.com/offstage/offstage/client/model"
 	"github.com/offstage/offstage/client/model/provider"
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/activities"
@@ -202,21 +200,4 @@ func (w *Worker) Run(ctx context.Context) error {
 	}
 	defer w.Stop()
 	return w.Wait(ctx)
-}
-
-// ErrNoDirector is why a turn is degraded on a worker that has no model to judge it.
-var ErrNoDirector = errors.New("the utterance has no verdict and there is no Director: send one, or give the worker a model")
-
-func (w *Worker) director(named string) (model.Model, error) {
-	if w.options.Director != nil {
-		return w.options.Director, nil
-	}
-	if named != "" {
-		spec, err := model.ParseSpec(named)
-		if err != nil {
-			return nil, err
-		}
-		return w.options.OpenModel(spec)
-	}
-	return nil, ErrNoDirector
 }

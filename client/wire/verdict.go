@@ -3,6 +3,7 @@ package wire
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -40,12 +41,18 @@ func ParseVerdict(text string) (*Verdict, error) {
 	if _, answer, closed := strings.Cut(text, "</think>"); closed {
 		text = answer
 	}
-	first, last := strings.IndexByte(text, '{'), strings.LastIndexByte(text, '}')
-	if 0 <= first && first < last && !strings.Contains(text[:first], "<think>") {
-		text = text[first : last+1]
+	if at := objectStart.FindStringIndex(text); at != nil && !strings.Contains(text[:at[0]], "<think>") {
+		var object json.RawMessage
+		rest := text[at[0]:]
+		if json.NewDecoder(strings.NewReader(rest)).Decode(&object) == nil && !objectStart.MatchString(rest[len(object):]) {
+			text = string(object)
+		}
 	}
 	return decodeVerdict(text)
 }
+
+// objectStart tells a JSON object from a brace among words.
+var objectStart = regexp.MustCompile(`\{\s*["}]`)
 
 // decodeVerdict takes an object, with or without a code fence. Workflows decode
 // their inputs with it, so taking more would change how a history replays.

@@ -36,6 +36,7 @@ func TestAVerdictIsFoundAmongWords(t *testing.T) {
 		"Here is the verdict:\n```json\n{\"advance\": \"j.bye\"}\n```\nThey are leaving.",
 		"<think>Perhaps " + draft + "? No.</think>\n" + bye,
 		"Perhaps " + draft + "? No.</think> So: " + bye,
+		"Of {j.bye, j.pay} it is {\"advance\": \"j.bye\"} :-}",
 	} {
 		v, err := wire.ParseVerdict(answer)
 		require.NoError(t, err, answer)

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"strings"
-
 	"github.com/spf13/pflag"
 
 	"github.com/offstage/offstage/client/model"
@@ -10,27 +8,31 @@ import (
 	"github.com/offstage/offstage/client/talker"
 )
 
-// modelFlag is a flag that names a model. It is zero if not given.
-type modelFlag struct{ spec model.Spec }
+// modelFlag is a flag that names a model, and perhaps its fallback. It is zero if not given.
+type modelFlag struct{ text string }
 
 func (f *modelFlag) Type() string { return "PROVIDER/NAME" }
 
-func (f *modelFlag) String() string { return strings.TrimPrefix(f.spec.String(), "/") }
+func (f *modelFlag) String() string { return f.text }
 
 func (f *modelFlag) Set(text string) (err error) {
 	// An empty value is as good as none, so that it can come from a variable.
-	if f.spec = (model.Spec{}); text != "" {
-		f.spec, err = model.ParseSpec(text)
+	if f.text = text; text != "" {
+		_, err = model.ParseChoice(text)
 	}
 	return err
 }
 
 // open returns nil if the flag was not given.
 func (f modelFlag) open() (model.Model, error) {
-	if f == (modelFlag{}) {
+	if f.text == "" {
 		return nil, nil
 	}
-	return provider.Open(f.spec)
+	choice, _ := model.ParseChoice(f.text) // Set has checked it
+	if err := choice.Check(provider.Open); err != nil {
+		return nil, err
+	}
+	return choice.Open(provider.Open)
 }
 
 func addTalkerFlag(set *pflag.FlagSet, into *modelFlag) {

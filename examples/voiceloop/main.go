@@ -36,9 +36,9 @@ func main() {
 	playbook := flag.String("playbook", "booking", "the playbook's `NAME`")
 	options := talker.Options{Open: provider.Open}
 	flag.Func("model", "the Talker's `PROVIDER/NAME` (default the playbook's)", func(name string) error {
-		spec, err := model.ParseSpec(name)
+		choice, err := model.ParseChoice(name)
 		if err == nil {
-			options.Model, err = provider.Open(spec)
+			options.Model, err = choice.Open(provider.Open)
 		}
 		return err
 	})

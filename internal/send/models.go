@@ -34,8 +34,8 @@ func (choose Models) Ask(ctx context.Context, q plugin.Question, observe func(Mo
 	}
 	var causes []string
 	for ; choice != nil && ctx.Err() == nil; choice = choice.Fallback {
-		spec, req := model.Spec{Provider: choice.Provider, Name: choice.Name, Region: choice.Region}, q.Request
-		req.Temperature, req.TopP, req.MaxTokens = choice.Temperature, choice.TopP, choice.MaxTokens
+		spec, req := choice.Spec(), q.Request
+		req.Temperature, req.TopP, req.MaxTokens, req.Effort = choice.Temperature, choice.TopP, choice.MaxTokens, choice.Effort
 		response, try := Generate(ctx, ModelTimeout, func() (model.Model, error) { return choose(q.Node, spec) }, req)
 		if try.Err == nil && q.Root && len(response.Calls) == 0 && strings.TrimSpace(response.Text) == "" {
 			try.Err = errors.New("its reply was empty")

@@ -158,7 +158,7 @@ func (w *world) sendCanned(_ context.Context, a send.Attempt) tool.Result {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if a.Tool.ID == tool.ListID {
-		return w.listing(a.Tool.Server)
+		return w.listing(a.Server)
 	}
 	w.calls = append(w.calls, lang.NewDict().Set("tool", a.Tool.ID).Set("args", a.Request.Body.Value))
 	canned, ok := w.next(w.file.Tools, a.Tool.Server+"/"+a.Tool.Name)
@@ -183,10 +183,10 @@ func (w *world) sendCanned(_ context.Context, a send.Attempt) tool.Result {
 }
 
 // listing offers the tools that the scenario answers as "SERVER/TOOL".
-func (w *world) listing(server string) tool.Result {
+func (w *world) listing(server *playbook.MCPServer) tool.Result {
 	tools := []lang.Value{}
 	for _, route := range slices.Sorted(maps.Keys(w.file.Tools)) {
-		if name, ok := strings.CutPrefix(route, server+"/"); ok {
+		if name, ok := strings.CutPrefix(route, server.ID+"/"); ok && server.Allows(name) {
 			tools = append(tools, lang.NewDict().Set("name", name))
 		}
 	}

@@ -13,6 +13,12 @@ import (
 	"github.com/offstage/offstage/playbook"
 )
 
+const scopeRules = `Keep to the job that the instructions above give you.
+- Help only with what those instructions and your tools cover. Decline anything else briefly, and say what you can help with. If you cannot tell which it is, ask.
+- Make up no ability, tool or fact.
+- If something is withheld from you or denied, do not look for a way around that.
+- Say that something was done only if a tool's result shows that it was.`
+
 const orchestratorRules = `You work only through your tools, each of which hands a message to another agent.
 - Hand each request to the agent that covers it, and answer from what that agent returns.
 - An agent sees your message and nothing else of the conversation, so put in every detail that it needs.
@@ -46,6 +52,9 @@ func (e *Engine) enter(id string, messages []model.Message) {
 	var parts []string
 	for _, prompt := range node.Prompts {
 		parts = append(parts, prompt.Fill(values))
+	}
+	if node.ExtraDefault {
+		parts = append(parts, scopeRules)
 	}
 	if node.Orchestrator {
 		parts = append(parts, orchestratorRules)
@@ -131,18 +140,26 @@ func identified(calls []model.Call, earlier []model.Message) []model.Call {
 }
 
 func (e *Engine) request(f *frame, offers []offer) model.Request {
-	parts := []string{f.System}
-	if e.s.Summary != "" && f == e.s.Run.Stack[0] {
-		parts = append(parts, "The conversation so far:\n"+e.s.Summary)
+	// A provider signs a model's reasoning, and refuses it under any other system prompt.
+	if !slices.ContainsFunc(f.Messages, signed) {
+		var parts []string
+		if e.s.Summary != "" && f == e.s.Run.Stack[0] {
+			parts = append(parts, "The conversation so far:\n"+e.s.Summary)
+		}
+		if len(e.s.Ledger) > 0 {
+			parts = append(parts, "For you alone, and not to be repeated to the user. "+e.ledger())
+		}
+		f.Recap = paragraphs(parts)
 	}
-	if len(e.s.Ledger) > 0 {
-		parts = append(parts, "For you alone, and not to be repeated to the user. "+e.ledger())
-	}
-	req := model.Request{System: paragraphs(parts), Messages: f.Messages}
+	req := model.Request{System: paragraphs([]string{f.System, f.Recap}), Messages: f.Messages}
 	for _, o := range offers {
 		req.Tools = append(req.Tools, o.Tool)
 	}
 	return req
+}
+
+func signed(m model.Message) bool {
+	return slices.ContainsFunc(m.Calls, func(call model.Call) bool { return len(call.Opaque) > 0 })
 }
 
 // leave takes the top frame off the stack, and gives its answer or its error to

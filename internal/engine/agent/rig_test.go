@@ -30,7 +30,7 @@ orchestrators:
   desk: {description: "Front desk for {{name}}.", resolvers: [name], prompts: {orchestrator: routing.md}}
 agents:
   till: {description: Refunds., tools: [refund]}
-  floor: {description: "{{name}} is {{mood}}.", resolvers: [name, mood], tools: [hours, order], mcps: [stock], auto: true}
+  floor: {description: "{{name}} is {{mood}}.", prompts: {extra_default: false}, resolvers: [name, mood], tools: [hours, order], mcps: [stock], auto: true}
   safe: {protected: true}
 graph: {desk: {till: null, floor: null, safe: null}}
 `

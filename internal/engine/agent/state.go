@@ -81,6 +81,8 @@ type frame struct {
 	Node   string `json:"node"`
 	Path   string `json:"path"`
 	System string `json:"system"`
+	// Recap follows System: the summary and the ledger, as the model was last shown them.
+	Recap string `json:"recap,omitempty"`
 	// Children are those that this run may see.
 	Children []string        `json:"children"`
 	Messages []model.Message `json:"messages"`

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/offstage/offstage/internal/engine/tool"
 	"github.com/offstage/offstage/internal/send"
@@ -33,7 +34,7 @@ type transport struct {
 
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	own := t.session.target
-	if req.URL.Scheme != own.url.Scheme || req.URL.Host != own.url.Host {
+	if !sameOrigin(req.URL, own.url) {
 		return nil, errors.New("the server named another host to post to, and its headers are not sent there")
 	}
 	ctx, cancel := context.WithCancel(req.Context())
@@ -91,7 +92,7 @@ func (t *transport) request(req *http.Request, x *rpc) (*http.Response, error) {
 	if err == nil {
 		err = t.read(req, resp, x, &p)
 		if hookErr := x.responded(req.Context(), resp.StatusCode, time.Since(began)); hookErr != nil {
-			err, p.forgotten, p.response = hookErr, false, nil
+			err, p.forgotten, p.outdated, p.response = hookErr, false, false, nil
 		}
 		if err != nil {
 			_ = resp.Body.Close()
@@ -123,8 +124,13 @@ func (t *transport) read(req *http.Request, resp *http.Response, x *rpc, p *prog
 	case !ok:
 		p.refusal = new(refusal(resp, body, response))
 		if x.handshake {
+			t.session.noteRedirect(req, resp)
 			return nil // the SDK picks a protocol version by these
 		}
+		if resp.StatusCode/100 == 3 {
+			t.m.retire(t.session) // the next handshake follows it
+		}
+		p.outdated = resp.StatusCode == http.StatusBadRequest && hasCode(response, sdk.CodeHeaderMismatch)
 		p.forgotten = (t.sse || req.Header.Get("Mcp-Session-Id") != "") && forgets(resp.StatusCode, body, response)
 		return errors.New(p.refusal.Error)
 	case err != nil:
@@ -171,7 +177,7 @@ func refusal(resp *http.Response, body []byte, response *jsonrpc.Response) tool.
 	case response != nil && response.Error != nil:
 		r.Error += ": " + response.Error.Error()
 	case resp.StatusCode/100 == 3:
-		r.Error += "; redirects are not followed, so give the final address"
+		r.Error += "; only a handshake follows a redirect, and only on the same host, so give the final address"
 	}
 	return r
 }
@@ -181,12 +187,18 @@ var aboutTheSession = regexp.MustCompile(`(?i)session[ -]?id|session not found|n
 // forgets reports whether a refusal means that the server has lost the session.
 // The protocol says 404, but many servers answer 400.
 func forgets(status int, body []byte, response *jsonrpc.Response) bool {
-	if response != nil {
-		if e, ok := errors.AsType[*jsonrpc.Error](response.Error); ok && e.Code == jsonrpc.CodeInvalidParams {
-			return false
-		}
+	if hasCode(response, jsonrpc.CodeInvalidParams) {
+		return false
 	}
 	return status == http.StatusNotFound || status == http.StatusBadRequest && aboutTheSession.Match(body)
+}
+
+func hasCode(response *jsonrpc.Response, code int64) bool {
+	if response == nil {
+		return false
+	}
+	e, ok := errors.AsType[*jsonrpc.Error](response.Error)
+	return ok && e.Code == code
 }
 
 // keepEvents gathers the stream that answers a call.

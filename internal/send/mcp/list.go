@@ -3,7 +3,9 @@ package mcp
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"iter"
 	"strings"
 	"sync"
 	"time"
@@ -125,41 +127,85 @@ func (c *catalog) last() tool.Result {
 	return c.result.Result
 }
 
-// fetch walks the pages of tools/list.
+// fetch lists the tools that the file allows.
 func (m *Servers) fetch(ctx context.Context, t *target) (l listing) {
 	l.Result = m.use(ctx, t, func(s *session, x *rpc) tool.Result {
 		l.session, l.seen = s, s.changes.Load()
 		listed, size := []tool.Listed{}, 0
-		params := &sdk.ListToolsParams{}
-		for range maxListPages {
-			page, err := s.client.ListTools(x.in(ctx), params)
-			if err != nil {
-				return x.failure(ctx, err)
-			}
-			x.note(func(p *progressSoFar) { p.tried = true }) // the SDK may have had the page already
-			for _, found := range page.Tools {
-				if found.Name == "" || strings.HasPrefix(found.Name, "offstage.") {
-					continue // a tool's activity has its name, and these are the worker's own
-				}
-				entry := tool.Listed{Name: found.Name, Description: found.Description, ReadOnly: found.Annotations != nil && found.Annotations.ReadOnlyHint}
-				if found.InputSchema != nil {
-					entry.Schema, _ = json.Marshal(found.InputSchema) // it came from JSON
-				}
-				listed, size = append(listed, entry), size+len(entry.Name)+len(entry.Description)+len(entry.Schema)
-			}
+		for found, err := range s.tools(ctx, x) {
 			switch {
-			case size > tool.MaxDataBytes:
-				return tool.Result{Error: fmt.Sprintf("its tools take over %d KiB to describe; narrow them with tool_tags", tool.MaxDataBytes>>10)}
-			case page.NextCursor == "":
-				data, _ := json.Marshal(listed)
-				r := tool.Result{OK: true}
-				send.ReadData(&r, data, "text")
-				return r
+			case errors.Is(err, errTooManyPages):
+				return tool.Result{Error: err.Error()}
+			case err != nil:
+				return x.failure(ctx, err)
+			// A tool's activity has its name, and those with this prefix are the worker's own.
+			case found.Name == "", strings.HasPrefix(found.Name, "offstage."), !t.server.Allows(found.Name):
+				continue
 			}
-			params = &sdk.ListToolsParams{Cursor: page.NextCursor}
+			entry := tool.Listed{Name: found.Name, Description: found.Description, ReadOnly: found.Annotations != nil && found.Annotations.ReadOnlyHint}
+			if found.InputSchema != nil {
+				entry.Schema, _ = json.Marshal(found.InputSchema) // it came from JSON
+			}
+			if listed, size = append(listed, entry), size+len(entry.Name)+len(entry.Description)+len(entry.Schema); size > tool.MaxDataBytes {
+				return tool.Result{Error: fmt.Sprintf("its tools take over %d KiB to describe; narrow them with allowed_tools or tool_tags", tool.MaxDataBytes>>10)}
+			}
 		}
-		return tool.Result{Error: fmt.Sprintf("its list of tools runs past %d pages", maxListPages)}
+		data, _ := json.Marshal(listed)
+		r := tool.Result{OK: true}
+		send.ReadData(&r, data, "text")
+		return r
 	})
 	l.Unknown = false // a listing changes nothing
 	return l
+}
+
+var errTooManyPages = fmt.Errorf("its list of tools runs past %d pages", maxListPages)
+
+// tools walks the pages of tools/list. An error is the last thing that it yields.
+func (s *session) tools(ctx context.Context, x *rpc) iter.Seq2[*sdk.Tool, error] {
+	return func(yield func(*sdk.Tool, error) bool) {
+		params, changes := &sdk.ListToolsParams{}, s.changes.Load()
+		for range maxListPages {
+			page, err := s.client.ListTools(x.in(ctx), params)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			x.note(func(p *progressSoFar) { p.tried = true }) // the SDK may have had the page already
+			for _, found := range page.Tools {
+				if !yield(found, nil) {
+					return
+				}
+			}
+			if page.NextCursor == "" {
+				s.listed.Store(changes + 1)
+				return
+			}
+			params = &sdk.ListToolsParams{Cursor: page.NextCursor}
+		}
+		yield(nil, errTooManyPages)
+	}
+}
+
+const (
+	// headersSince is the protocol version from which a tool may want arguments repeated as headers.
+	headersSince = "2026-07-28"
+	// headersPatience is how long a call waits to learn which.
+	headersPatience = 2 * time.Second
+)
+
+// learnHeaders lists the tools on a session that has not since they changed, as the SDK
+// takes x-mcp-header only from its own listing. If that fails, the call may need none.
+func (s *session) learnHeaders(ctx context.Context, t *target) {
+	changes := s.changes.Load()
+	if t.url == nil || s.client.InitializeResult().ProtocolVersion < headersSince || s.listed.Load() > changes {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, headersPatience)
+	defer cancel()
+	for _, err := range s.tools(ctx, &rpc{target: t}) {
+		if err != nil {
+			s.listed.Store(changes + 1) // so that no later call waits for it
+		}
+	}
 }

@@ -84,6 +84,7 @@ func (m *Servers) Send(ctx context.Context, a send.Attempt) tool.Result {
 		return unsentBy(err)
 	}
 	return m.use(ctx, t, func(s *session, x *rpc) tool.Result {
+		s.learnHeaders(ctx, t)
 		if err := send.PassGate(ctx); err != nil {
 			return tool.Unsent(err)
 		}
@@ -99,8 +100,8 @@ func (m *Servers) Send(ctx context.Context, a send.Attempt) tool.Result {
 }
 
 // use does work on t's session. If the server provably did not take the
-// request, because the session had closed or it has forgotten it, the work is
-// done once more on a new one.
+// request, because the session had closed, was forgotten or had an old listing, the
+// work is done once more on a new one.
 func (m *Servers) use(ctx context.Context, t *target, work func(*session, *rpc) tool.Result) tool.Result {
 	for again := false; ; again = true {
 		s, failed := m.session(ctx, t)

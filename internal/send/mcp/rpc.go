@@ -33,6 +33,8 @@ type progressSoFar struct {
 	tried, sent bool
 	// forgotten means that the server does not know the session.
 	forgotten bool
+	// outdated means that the headers are not those that the tool's schema now asks for.
+	outdated bool
 	// refusal is an HTTP answer that is not a 2xx, and broke why there is none.
 	refusal *tool.Result
 	broke   error
@@ -79,7 +81,7 @@ func (x *rpc) answer() *jsonrpc.Response {
 // sessionGone reports whether the request failed for want of a session, and so was not acted on.
 func (x *rpc) sessionGone() bool {
 	p := x.seen()
-	return p.forgotten || !p.tried
+	return p.forgotten || p.outdated || !p.tried
 }
 
 // failure is the result of a request that has no answer. err is the SDK's.

@@ -1,11 +1,13 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"net/http"
+	"net/url"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -27,6 +29,7 @@ const (
 	// streamRetries is how often the SDK reopens a stream before it closes the
 	// session under its calls. Its backoff overflows past 55.
 	streamRetries = 50
+	maxRedirects  = 3
 )
 
 var errStopping = errors.New("the worker is stopping")
@@ -46,7 +49,11 @@ type session struct {
 
 	// changes counts the reasons to list the tools again.
 	changes atomic.Int64
-	retired chan struct{}
+	// listed is one more than changes was when the tools were last listed on it.
+	listed atomic.Int64
+	// redirect is where the handshake has been sent on to.
+	redirect atomic.Pointer[url.URL]
+	retired  chan struct{}
 	// keepUntil is guarded by Servers.mu.
 	keepUntil time.Time
 }
@@ -173,10 +180,32 @@ func (s *session) connect(transport sdk.Transport) (*sdk.ClientSession, tool.Res
 	return client, tool.Result{}
 }
 
-// connectHTTP tries Streamable HTTP, and the older SSE transport if the server
-// answers as one that has only that would.
+// connectHTTP follows the redirects of a handshake, so that calls go straight to the
+// final address and none is ever sent a second time.
 func (m *Servers) connectHTTP(s *session) (*sdk.ClientSession, tool.Result) {
-	endpoint := s.target.url.String()
+	for endpoint, hops := s.target.url, 0; ; hops++ {
+		client, failed := m.connectAt(s, endpoint.String())
+		if endpoint = s.redirect.Swap(nil); client != nil || endpoint == nil || hops == maxRedirects {
+			return client, failed
+		}
+	}
+}
+
+// noteRedirect keeps a redirect to the same scheme, host and port. No other may have the session's headers.
+func (s *session) noteRedirect(req *http.Request, resp *http.Response) {
+	location := resp.Header.Get("Location")
+	to, err := req.URL.Parse(location)
+	if resp.StatusCode/100 == 3 && location != "" && err == nil && sameOrigin(to, req.URL) {
+		to.User, to.RawQuery = nil, cmp.Or(to.RawQuery, req.URL.RawQuery)
+		s.redirect.Store(to)
+	}
+}
+
+func sameOrigin(a, b *url.URL) bool { return a.Scheme == b.Scheme && a.Host == b.Host }
+
+// connectAt tries Streamable HTTP, and the older SSE transport if the server
+// answers as one that has only that would.
+func (m *Servers) connectAt(s *session, endpoint string) (*sdk.ClientSession, tool.Result) {
 	through := func(sse bool) *http.Client {
 		return &http.Client{
 			Transport:     &transport{m: m, session: s, sse: sse},
