@@ -53,11 +53,11 @@ func (e *Engine) enter(id string, messages []model.Message) {
 	for _, prompt := range node.Prompts {
 		parts = append(parts, prompt.Fill(values))
 	}
-	if node.ExtraDefault {
-		parts = append(parts, scopeRules)
-	}
 	if node.Orchestrator {
 		parts = append(parts, orchestratorRules)
+	}
+	if node.ExtraDefault {
+		parts = append(parts, scopeRules)
 	}
 	f.System, f.Children = paragraphs(parts), e.visible(e.children())
 	for _, server := range node.MCPs {
