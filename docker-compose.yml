@@ -12,6 +12,7 @@ x-offstage-environment: &offstage-environment
   TEMPORAL_ADDRESS: temporal:7233
   OFFSTAGE_KEY: ${OFFSTAGE_KEY:?set it to the output of `go run ./cmd/offstage keygen`, and keep it; it seals the secrets in session histories}
   # These pass through when you have set them, and are otherwise left unset.
+  OFFSTAGE_PUBLIC_URL:
   OPENAI_API_KEY:
   OPENAI_BASE_URL:
   ANTHROPIC_API_KEY:

@@ -27,7 +27,7 @@ type Options struct {
 	// TaskQueue is the workers'; "offstage" by default.
 	TaskQueue string
 	// Namespace must be that of the Temporal client; "default" by default. Only
-	// Reset needs it.
+	// Reset and CheckWebhookToken need it.
 	Namespace string
 	// Key is the workers' list of keys; empty means the value of OFFSTAGE_KEY. With
 	// one, the secret-shaped fields of an input are sealed before Temporal stores it.

@@ -112,6 +112,8 @@ func (l *loader) checkRead(w *writers, s *snippet, path []string) {
 		warn("there is no view%s; %s", s.show(name), l.advice(name, &w.views))
 	case root == "pipeline" && name != "ok" && name != "failed":
 		warn(`"pipeline" has only ok and failed, not%s`, s.show(name))
+	case IsWebhookURL(path):
+		l.checkWebhookURL(s)
 	case root == "session" && !slices.Contains(sessionFields, name):
 		warn(`"session" has no field%s; it has %s`, s.show(name), strings.Join(sessionFields, ", "))
 	case root == "results" && !w.stores(name):

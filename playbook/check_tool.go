@@ -70,3 +70,10 @@ func (l *loader) checkRefresh(p *Playbook) {
 			"nothing reads the env names that %s renews, so a refused call is replayed with the same credentials; use the name that the other tools read", quote(t.ID))
 	}
 }
+
+// checkWebhookURL refuses session.webhook_url where it would be empty.
+func (l *loader) checkWebhookURL(s *snippet) {
+	if s.scope != toolScope && s.scope != headerScope || s.key == "once_per" {
+		l.errorf(l.locate(s, "session."+WebhookURL), "unknown-name", "session.%s is a secret that only a tool's request can read", WebhookURL)
+	}
+}

@@ -21,6 +21,11 @@ func TestASharedRefreshBelongsToNoCaller(t *testing.T) {
 	}
 }
 
+func TestOnlyARequestReadsTheWebhookURL(t *testing.T) {
+	_, diagnostics := playbook.Parse("t.yaml", []byte(`journeys: {j: {checkpoints: [{id: a, say_verbatim: "{{ session.webhook_url }}"}]}}`))
+	assert.ErrorContains(t, diagnostics.Err(), "only a tool's request")
+}
+
 func TestMistakesInABody(t *testing.T) {
 	for fields, want := range map[string]string{
 		`body: {a: 1}, form: {a: 1}`:                                  "one body",

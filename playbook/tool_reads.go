@@ -38,3 +38,11 @@ func (t *Tool) HeaderTemplates() (texts []*Template) {
 	}
 	return texts
 }
+
+// WebhookURL is the field of "session" that only a request can read.
+const WebhookURL = "webhook_url"
+
+// IsWebhookURL reports whether a path that is read leads there.
+func IsWebhookURL(path []string) bool {
+	return len(path) > 1 && path[0] == "session" && path[1] == WebhookURL
+}

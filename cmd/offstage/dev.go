@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"sync"
@@ -8,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	temporal "go.temporal.io/sdk/client"
 
+	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/cli/devserver"
 	"github.com/offstage/offstage/internal/gateway"
 	"github.com/offstage/offstage/internal/secret/seal"
@@ -98,7 +100,12 @@ func (a *app) runDev(ctx context.Context, args []string, f devFlags) error {
 	if front.Client, err = c.sessions(key); err != nil {
 		return err
 	}
-	w, err := a.startWorker(c, f.worker, key, files, a.env.LookupEnv)
+	w, err := a.startWorker(c, f.worker, key, files, func(name string) (string, bool) {
+		if name == wire.PublicURLEnv {
+			return cmp.Or(a.getenv(name), front.url()), true
+		}
+		return a.env.LookupEnv(name)
+	})
 	if err != nil {
 		return err
 	}

@@ -40,6 +40,9 @@ func (l *Library) Add(name string, p *playbook.Playbook) error {
 	if _, err := ExpandEnv(p.Env, l.LookupEnv); err != nil {
 		return err
 	}
+	if err := checkPublicURL(p, l.LookupEnv); err != nil {
+		return err
+	}
 	s, err := l.Snapshots.Take(p)
 	if err != nil {
 		return err

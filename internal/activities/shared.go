@@ -145,23 +145,18 @@ func (c *credential) refresh(ctx context.Context, call tool.Call, n int, leaveBy
 }
 
 // share gives a call the shared tokens, or else returns its answer.
-func (a *Activities) share(ctx context.Context, call tool.Call) (tool.Call, *tool.Result) {
+func (a *Activities) share(ctx context.Context, call tool.Call) (tool.Call, *tool.Result, error) {
 	c, err := a.credentialOf(ctx, call)
-	var r tool.Result
-	switch {
-	case err != nil:
-	case call.Renews():
-		r, err = c.renew(ctx, call)
-	default:
-		call = call.With(c.tokens)
-		if r, tokenless := call.Tokenless(a.Runner.LookupEnv); tokenless {
-			return call, &r
-		}
-		return call, nil
-	}
 	if err != nil {
-		r = tool.Unsent(err)
-		a.observeTool(ctx, call, r)
+		return call, nil, err
 	}
-	return call, &r
+	if call.Renews() {
+		r, err := c.renew(ctx, call)
+		return call, &r, err
+	}
+	call = call.With(c.tokens)
+	if r, tokenless := call.Tokenless(a.Runner.LookupEnv); tokenless {
+		return call, &r, nil
+	}
+	return call, nil, nil
 }

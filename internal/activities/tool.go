@@ -55,13 +55,12 @@ func (a *Activities) callTool(ctx context.Context, in tool.Input) (tool.Output, 
 // Send makes a call, unless that could be a second time or is too late. An error
 // means that nothing was sent.
 func (a *Activities) Send(ctx context.Context, call tool.Call, g attempt.Grant) (r tool.Result, err error) {
-	if call.Shared != nil {
-		var answer *tool.Result
-		if call, answer = a.share(ctx, call); answer != nil {
-			return *answer, nil
-		}
-	}
+	call, answer, err := a.complete(ctx, call)
 	switch {
+	case err != nil:
+		r, err = tool.Unsent(err), nil
+	case answer != nil:
+		return *answer, nil
 	case call.Once != nil:
 		if r, err = a.sendOnce(ctx, call, g); errors.Is(err, claim.ErrNotAClaim) {
 			r, err = tool.Unsent(err), nil
@@ -79,6 +78,18 @@ func (a *Activities) Send(ctx context.Context, call tool.Call, g attempt.Grant) 
 	}
 	a.observeTool(ctx, call, r)
 	return r, nil
+}
+
+// complete gives a call what only a worker has: its session's webhook token, and the
+// shared tokens. If that settles the call, it returns its answer too.
+func (a *Activities) complete(ctx context.Context, call tool.Call) (_ tool.Call, answer *tool.Result, err error) {
+	if call.Webhook {
+		call.WebhookToken, err = a.webhookToken(ctx, call)
+	}
+	if call.Shared == nil || err != nil {
+		return call, nil, err
+	}
+	return a.share(ctx, call)
 }
 
 // write runs a call whose request must pass gate. If it does not, the result

@@ -73,6 +73,9 @@ type Holder struct {
 	Per      string `json:"per,omitempty"`
 	FirstRun string `json:"first_run,omitempty"`
 	Next     string `json:"next,omitempty"`
+
+	// Webhook is set for a claim on WebhookName, which is no call.
+	Webhook *Webhook `json:"webhook,omitempty"`
 }
 
 // Claim is what is known of a call that someone set out to send.

@@ -17,6 +17,7 @@ import (
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/talker"
+	"github.com/offstage/offstage/client/wire"
 )
 
 // APIKeyEnv is the variable that holds Options.APIKey for the command line.
@@ -27,8 +28,8 @@ type Options struct {
 	Client *client.Client
 	// Talker words the chat endpoint's replies. Nil means one with no model.
 	Talker *talker.Talker
-	// APIKey is the bearer token that every route but /healthz demands. Without
-	// one, the gateway serves only this machine.
+	// APIKey is the bearer token that every route demands, but for /healthz and
+	// sessions' webhook URLs. Without one, the gateway serves only this machine.
 	APIKey string
 	// Playbooks gives the names that /v1/models lists. It may be nil.
 	Playbooks func() []string
@@ -71,6 +72,7 @@ func New(o Options) http.Handler {
 	routes.Handle("POST /v1/sessions", rest(g, g.Timeout, g.start))
 	routes.Handle("POST /v1/sessions/{id}/inputs", rest(g, g.Timeout, g.input))
 	routes.Handle("POST /v1/sessions/{id}/webhooks/{name}", rest(g, g.Timeout, g.webhook))
+	routes.Handle(hookRoute, rest(g, g.readTimeout(), g.hook))
 	routes.Handle("GET /v1/sessions/{id}", query(g, (*client.Session).State))
 	routes.Handle("GET /v1/sessions/{id}/speech", query(g, (*client.Session).Speech))
 	routes.Handle("GET /v1/sessions/{id}/events", g.handler(g.events))
@@ -78,6 +80,7 @@ func New(o Options) http.Handler {
 
 	mux := http.NewServeMux()
 	mux.Handle("GET /healthz", g.handler(g.health))
+	mux.Handle(wire.WebhookPath, g.counted(routes, g.routed(routes)))
 	mux.Handle("/", g.counted(routes, g.guard(g.routed(routes))))
 	return mux
 }

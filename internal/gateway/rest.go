@@ -63,17 +63,6 @@ func (g *gateway) input(r *http.Request) (wire.Turn, error) {
 	return g.send(r, in)
 }
 
-func (g *gateway) webhook(r *http.Request) (wire.Turn, error) {
-	body, err := readBody(r, wire.MaxInputBytes)
-	if err != nil {
-		return wire.Turn{}, err
-	}
-	if len(body) > 0 && !json.Valid(body) {
-		return wire.Turn{}, badRequest("a webhook's body must be JSON, or empty")
-	}
-	return g.send(r, wire.Input{Kind: wire.KindWebhook, Name: r.PathValue("name"), Payload: body})
-}
-
 func (g *gateway) send(r *http.Request, in wire.Input) (wire.Turn, error) {
 	s, err := g.session(r.Context(), r.PathValue("id"))
 	if err != nil {

@@ -41,6 +41,7 @@ func (e *Engine) prepare(s step) (tool.Call, error) {
 		reads = append(reads, []string{"args"})
 	}
 	call.Scope = lang.Prune(e.toolScope().Set("args", args), reads)
+	call.ExpectWebhookURL()
 	e.addEnv(&call, reads)
 	masked := e.maskScope(call.Scope, reads, call.SecretEnv)
 	call.Describe(masked, e.secrets())

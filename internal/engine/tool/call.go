@@ -49,6 +49,9 @@ type Call struct {
 	Fingerprint string `json:"fingerprint"`
 	// Shared is set if a worker must give the call the tokens that all sessions share.
 	Shared *Shared `json:"shared,omitempty"`
+	// Webhook is set if a worker must give the call its session's WebhookToken.
+	Webhook      bool   `json:"webhook,omitempty"`
+	WebhookToken string `json:"-"`
 	// Once is set for a call that must be claimed before it is sent.
 	Once *Once `json:"once,omitempty"`
 	// Announced means that no attempt sends the call before its activity has taken a heartbeat.

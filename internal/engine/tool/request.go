@@ -33,6 +33,9 @@ type Header struct{ Name, Value string }
 // to secrets, whether or not it succeeds.
 func (c Call) Build(lookup LookupEnv, secrets *secret.Set) (Request, error) {
 	scope, err := c.expand(lookup, secrets)
+	if err == nil {
+		scope, err = c.fillWebhookURL(scope, lookup, secrets)
+	}
 	if err != nil {
 		return Request{}, err
 	}
