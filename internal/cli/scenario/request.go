@@ -5,12 +5,29 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/lang"
 	"github.com/offstage/offstage/internal/lang/media"
 )
+
+// publicURL is where a scenario's gateway would be. Nothing listens there.
+const publicURL = "https://gateway.invalid"
+
+var webhookURL = regexp.MustCompile(regexp.QuoteMeta(publicURL+wire.WebhookPath) + `[\w-]*/\w*`)
+
+// nameWebhookURL writes ${WEBHOOK_URL} for the session's, which differs in each run.
+func nameWebhookURL(v lang.Value) lang.Value {
+	return lang.Map(v, func(v lang.Value) lang.Value {
+		if text, ok := v.(string); ok {
+			return webhookURL.ReplaceAllLiteralString(text, "${WEBHOOK_URL}")
+		}
+		return v
+	})
+}
 
 // describe gives a request in the shape of expect.requests.
 func describe(req *http.Request, path string) *lang.Dict {

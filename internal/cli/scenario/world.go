@@ -15,6 +15,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/claim"
 	"github.com/offstage/offstage/internal/engine/tool"
 	"github.com/offstage/offstage/internal/lang"
 	"github.com/offstage/offstage/internal/send"
@@ -79,6 +81,9 @@ func (w *world) observe(ctx context.Context, call tool.Call) (context.Context, f
 	if call.Once != nil {
 		w.claimed[call.Once.Tool] = true
 	}
+	if call.Webhook {
+		w.claimed[claim.WebhookName] = true
+	}
 	return ctx, func(tool.Result) {}
 }
 
@@ -96,6 +101,9 @@ func (w *world) expand(text string) string {
 func (w *world) lookupEnv(name string) (string, bool) {
 	if name == backendURL {
 		return w.server.URL, true
+	}
+	if name == wire.PublicURLEnv {
+		return publicURL, true
 	}
 	if value, ok := w.file.Env[name]; ok {
 		return w.expand(value), true
@@ -126,7 +134,7 @@ func (w *world) next(routes map[string][]answer, route string) (answer, bool) {
 
 func (w *world) ServeHTTP(out http.ResponseWriter, req *http.Request) {
 	path, _, _ := strings.Cut(req.RequestURI, "?")
-	seen := describe(req, path)
+	seen := nameWebhookURL(describe(req, path))
 	w.mu.Lock()
 	w.requests = append(w.requests, seen)
 	a, ok := w.next(w.file.Backend, req.Method+" "+path)
@@ -160,7 +168,7 @@ func (w *world) sendCanned(_ context.Context, a send.Attempt) tool.Result {
 	if a.Tool.ID == tool.ListID {
 		return w.listing(a.Server)
 	}
-	w.calls = append(w.calls, lang.NewDict().Set("tool", a.Tool.ID).Set("args", a.Request.Body.Value))
+	w.calls = append(w.calls, lang.NewDict().Set("tool", a.Tool.ID).Set("args", nameWebhookURL(a.Request.Body.Value)))
 	canned, ok := w.next(w.file.Tools, a.Tool.Server+"/"+a.Tool.Name)
 	if !ok {
 		canned, ok = w.next(w.file.Tools, a.Tool.ID)
