@@ -189,6 +189,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/offstage/offstage/client
+            - github.com/offstage/offstage/internal/lang/locale
             - github.com/offstage/offstage/internal/pause
           deny: [*other-layers]
 

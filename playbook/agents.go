@@ -12,10 +12,11 @@ import (
 type Agents struct {
 	System string `json:"system"`
 	// Nodes holds the orchestrators and agents that the graph uses, in written order.
-	Nodes  []*Node `json:"nodes"`
-	Graph  *Place  `json:"graph"`
-	Hooks  []Hook  `json:"hooks,omitempty"`
-	Limits Limits  `json:"execution"`
+	Nodes  []*Node    `json:"nodes"`
+	Graph  *Place     `json:"graph"`
+	Hooks  []Hook     `json:"hooks,omitempty"`
+	Limits Limits     `json:"execution"`
+	Lines  AgentLines `json:"lines,omitzero"`
 }
 
 // Node is an orchestrator, which delegates to its children, or an agent, which calls tools.

@@ -48,10 +48,11 @@ var agentsShape = object("the agent file", func(f *fields, p *Playbook) {
 		graph                 *node
 		plugins               *struct{}
 	)
-	run := defaultExecution()
+	run, speech := defaultExecution(), agentSpeech{policies: defaultPolicies()}
 	required(f, "system", &a.System, byValue(systemShape), "The name of this set of agents.")
 	optional(f, "defaults", &fallback, byValue(defaultsShape), "What a node has unless it says otherwise.")
 	optional(f, "execution", &run, byValue(executionShape), "Limits on one run.")
+	optional(f, "speech", &speech, byValue(agentSpeechShape), "What the caller hears besides the agents' answers.")
 	optional(f, "mcps", &p.MCPs, agentServersShape, "MCP servers, by id.")
 	optional(f, "tools", &p.Tools, agentToolsShape, "Functions on the worker, by id.")
 	optional(f, "resolvers", &resolvers, resolversShape, "Functions that fill the {{variables}} of prompts, by id.")
@@ -64,7 +65,7 @@ var agentsShape = object("the agent file", func(f *fields, p *Playbook) {
 		return
 	}
 
-	p.Agents, p.Policies, p.Guidelines = &a, defaultPolicies(), defaultGuidelines()
+	p.Agents, p.Policies, p.Guidelines, a.Lines = &a, speech.policies, defaultGuidelines(), speech.AgentLines
 	a.Limits, p.Policies.IdleTimeout = run.Limits, run.idleTimeout
 	a.Nodes = append(orchestrators, agents...)
 	for _, t := range p.Tools {

@@ -9,7 +9,7 @@ import (
 var resultFields = []string{"ok", "status", "data", "error", "unknown", "truncated", "recorded"}
 
 // sessionFields are what a playbook knows about its call.
-var sessionFields = []string{"id", "caller", "callee", "metadata", "language", "timezone", "visits", "outcome"}
+var sessionFields = []string{"id", "caller", "callee", "metadata", "language", "timezone", "now", "visits", "outcome", "transcript", "summary"}
 
 // writers are the names that something in the playbook gives a value.
 type writers struct {
@@ -80,6 +80,11 @@ func (l *loader) checkReads(p *Playbook) {
 	for _, s := range l.snippets {
 		for _, path := range s.reads {
 			p.ReadsSession = p.ReadsSession || path[0] == "session"
+			for _, name := range []string{"transcript", "summary"} {
+				if path[0] == "session" && (len(path) == 1 || path[1] == name) && !slices.Contains(p.Recaps, name) {
+					p.Recaps = append(p.Recaps, name)
+				}
+			}
 			if len(path) > 1 && slices.Contains(s.roots, path[0]) {
 				l.checkRead(w, s, path)
 			}

@@ -101,9 +101,7 @@ var policiesShape = object(`"policies"`, func(f *fields, p *Policies) {
 	optional(f, "hold_timeout", &p.HoldTimeout, duration, "Seconds between the filler and the holding line.")
 	optional(f, "idle_timeout", &p.IdleTimeout, duration, "Seconds without input after which the session ends.")
 	optional(f, "linger", &p.Linger, durationOrZero, "Seconds to wait for late webhooks after the end. The default is 300 with a webhook handler, else 0.")
-	optional(f, "filler", &p.Filler, line, "Said while the caller waits for a turn.")
-	optional(f, "hold_line", &p.HoldLine, line, "Said when the wait outlasts hold_timeout.")
-	optional(f, "apology", &p.Apology, line, "Said when a model fails, to have the caller repeat.")
+	waitLines(f, p, line)
 	f.inert("context", "extended_timeout")
 })
 

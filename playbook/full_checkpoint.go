@@ -84,8 +84,9 @@ var slotsShape = mapOf(orEmpty(slotShape), func(name string, s *Slot) *Slot { s.
 
 var slotShape = object("a slot", func(f *fields, s *Slot) {
 	s.Type = Str
-	optional(f, "type", &s.Type, choice(Str, Int, Float, Bool, Date, Time, Enum, Array, Object), "How a verdict's value is read.")
+	optional(f, "type", &s.Type, choice(Str, Int, Float, Bool, Date, Time, Email, Phone, Enum, Array, Object), "How a verdict's value is read.")
 	optional(f, "values", &s.Values, texts, "The members of an enum.")
+	limitFields(f, s)
 	optional(f, "description", &s.Description, text, "Tells the Director what to put here.")
 	optional(f, "required", &s.Required, boolean, `Tells the Talker to ask for it. Only a rule's "requires" blocks a move.`)
 	optional(f, "gate", &s.Gate, gateShape, "Overrides the checkpoint's gate. A date is hard unless it says otherwise.")

@@ -3,8 +3,8 @@ package playbook
 import (
 	"cmp"
 	"strings"
-	"time"
-	_ "time/tzdata" // a timezone must not depend on what the host has installed
+
+	"github.com/offstage/offstage/internal/lang/zone"
 )
 
 func defaultGuidelines() Guidelines {
@@ -28,7 +28,7 @@ var (
 		func(_ *loader, _ *node, list []string) ([]string, bool) { return list, list != nil })
 
 	timezoneShape = refine(orBlank(identifier), func(l *loader, n *node, name string) (string, bool) {
-		if _, err := time.LoadLocation(name); err != nil || strings.HasPrefix(strings.ToLower(name), "local") {
+		if _, ok := zone.Find(name); !ok {
 			l.warnf(n.position, "timezone", "unknown timezone %s, so UTC is used; write an IANA name such as Asia/Kolkata", quote(name))
 			return "", false
 		}

@@ -38,6 +38,8 @@ type Playbook struct {
 	Pronunciations []Pronunciation `json:"pronunciations,omitempty"`
 	// ReadsSession is true if any template or expression reads "session".
 	ReadsSession bool `json:"reads_session,omitempty"`
+	// Recaps lists those of the session's "transcript" and "summary" that are read.
+	Recaps []string `json:"recaps,omitempty"`
 	// Agents is set for an agent file, which has no checkpoints.
 	Agents *Agents `json:"agents,omitempty"`
 
@@ -97,6 +99,8 @@ const (
 	Bool   SlotType = "bool"
 	Date   SlotType = "date"
 	Time   SlotType = "time"
+	Email  SlotType = "email"
+	Phone  SlotType = "phone"
 	Enum   SlotType = "enum"
 	Array  SlotType = "array"
 	Object SlotType = "object"
@@ -109,6 +113,10 @@ type Slot struct {
 	Values      []string `json:"values,omitempty"`
 	Description string   `json:"description,omitempty"`
 	Required    bool     `json:"required,omitempty"`
+	// Pattern must match the whole value. Min and Max are as written, and empty for none.
+	Pattern string `json:"pattern,omitempty"`
+	Min     string `json:"min,omitempty"`
+	Max     string `json:"max,omitempty"`
 	// Gate is empty when the checkpoint's gate applies. The loader makes a
 	// date slot hard unless it says otherwise.
 	Gate          Gate         `json:"gate,omitempty"`
@@ -167,6 +175,7 @@ type Policies struct {
 	Filler   *Template `json:"filler,omitempty"`
 	HoldLine *Template `json:"hold_line,omitempty"`
 	Apology  *Template `json:"apology,omitempty"`
+	Goodbye  *Template `json:"goodbye,omitempty"`
 }
 
 // Silence says what to do when the caller says nothing.
@@ -182,7 +191,7 @@ type Guidelines struct {
 	Tone      string   `json:"tone"`
 	Languages []string `json:"languages"`
 	CallType  string   `json:"call_type,omitempty"`
-	// Timezone is an IANA name that the time package knows.
+	// Timezone is an IANA name that package zone knows.
 	Timezone        string `json:"timezone"`
 	MemoryEnabled   bool   `json:"memory_enabled,omitempty"`
 	FollowupEnabled bool   `json:"followup_enabled,omitempty"`

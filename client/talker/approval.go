@@ -1,16 +1,17 @@
 package talker
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/lang/locale"
 	"github.com/offstage/offstage/internal/pause"
 )
 
@@ -21,7 +22,7 @@ func (x *reply) relay() {
 		x.voice.line(x.turn.Say...)
 	}
 	if a := x.view.Approval; a != nil {
-		x.voice.line(question(*a))
+		x.voice.line(cmp.Or(x.view.Question, question(*a, x.builtIn())))
 		x.report = reportID(a.ID)
 	}
 	if x.send != nil && x.send.Kind == wire.KindSilence {
@@ -29,15 +30,13 @@ func (x *reply) relay() {
 		return
 	}
 	if x.voice.text() == "" && x.view.lastTurn().ID == wire.OpeningID && !x.rejoined {
-		x.voice.line(agentOpening)
+		x.voice.line(cmp.Or(x.view.Greeting, x.builtIn().Greeting))
+		return
 	}
 	x.apologize()
 }
 
-// agentOpening stands in for the greeting that agent files lack.
-const agentOpening = "Hello. How can I help?"
-
-func question(a wire.Approval) string {
+func question(a wire.Approval, lines locale.Lines) string {
 	var arguments map[string]json.RawMessage
 	_ = json.Unmarshal(a.Arguments, &arguments) // a call may have none
 	var with []string
@@ -48,9 +47,9 @@ func question(a wire.Approval) string {
 	}
 	call := spaced(a.Tool)
 	if len(with) > 0 {
-		call += " with " + strings.Join(with, ", ")
+		call += " " + lines.With + " " + strings.Join(with, ", ")
 	}
-	return fmt.Sprintf("I need your approval to run %s. Shall I go ahead? Please say yes or no.", call)
+	return fmt.Sprintf(lines.Approval, call)
 }
 
 func spaced(id string) string { return strings.ReplaceAll(id, "_", " ") }
@@ -63,7 +62,7 @@ func (x *reply) readDecision(ctx context.Context) error {
 	if a == nil {
 		return nil
 	}
-	decision, asked := decide(in.Text), x.asked(ctx, a)
+	decision, asked := decide(in.Text, x.speaks(), a.Tool), x.asked(ctx, a)
 	// Only words spoken after the question can answer it. Nor is a new transcript of
 	// the request worth holding: it would ask for the same call again.
 	answered := asked && x.view.index(reportID(a.ID)) < x.view.index(last.ID)
@@ -99,33 +98,9 @@ func (x *reply) asked(ctx context.Context, a *wire.Approval) bool {
 	return report != nil
 }
 
-const (
-	yesPhrases = `yes|y|yeah|yep|sure|ok|okay|allow( it)?( once)?|(i )?(approve|confirm)( it)?|approved|confirmed|proceed|go ahead|do( it)?|(that s |that is )?fine`
-	noPhrases  = `no|n|nope|never|deny( it)?|denied|reject( it)?|rejected|cancel|stop|(don t|do not)( do it| do that| go ahead)?`
-	courtesies = `please|thanks|thank you`
-)
+var decisions = map[locale.Decision]wire.Decision{locale.Deny: wire.Deny, locale.AllowOnce: wire.AllowOnce, locale.AllowForSession: wire.AllowForSession}
 
-var plainYes, plainNo = onlyOf(yesPhrases), onlyOf(noPhrases)
-
-// onlyOf matches words that are one or more of the phrases, with any courtesies.
-func onlyOf(phrases string) *regexp.Regexp {
-	return regexp.MustCompile(fmt.Sprintf(`^((%[2]s) )*(%[1]s) ((%[1]s|%[2]s) )*$`, phrases, courtesies))
-}
-
-// decide reads a decision, or gives "" unless the whole text is plainly one. Any
-// other word could be a condition or a question.
-func decide(text string) wire.Decision {
-	all := wordsOf(text)
-	rest := all.without(wordsOf("for this session")).without(wordsOf("for session"))
-	switch {
-	case strings.Contains(text, "?"):
-		return ""
-	case plainNo.MatchString(string(all)):
-		return wire.Deny
-	case plainYes.MatchString(string(all)):
-		return wire.AllowOnce
-	case plainYes.MatchString(string(rest)):
-		return wire.AllowForSession
-	}
-	return ""
+// decide reads a decision on a tool, or gives "" unless the whole text is plainly one.
+func decide(text, language, tool string) wire.Decision {
+	return decisions[locale.Of(language).Decide(text, tool)]
 }

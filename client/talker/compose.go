@@ -32,6 +32,7 @@ var (
 func (x *reply) compose(ctx context.Context) (err error) {
 	v := x.view
 	x.from.Store(int64(v.Version))
+	x.chooseLines()
 	defer func() {
 		if err == nil && ctx.Err() == nil {
 			x.told = &wire.Input{Kind: wire.KindSpoke, FromVersion: v.Version, Name: v.lastTurn().ID}
@@ -114,10 +115,14 @@ func (x *reply) apologize() {
 
 // parting is what is said at the end of a call that has no words of its own for it.
 func (x *reply) parting() string {
-	if a := x.view.Action; a != nil && a.Kind == wire.ActionTransfer {
-		return cmp.Or(strings.TrimSpace(x.Filler), DefaultFiller)
+	if x.transfers() {
+		return cmp.Or(strings.TrimSpace(x.Filler), x.builtIn().Filler)
 	}
-	return farewell
+	return cmp.Or(x.view.Goodbye, x.builtIn().Goodbye)
+}
+
+func (x *reply) transfers() bool {
+	return x.view.Action != nil && x.view.Action.Kind == wire.ActionTransfer
 }
 
 func (x *reply) chooseModel() (model.Model, error) {

@@ -28,6 +28,8 @@ type Conversation struct {
 	// StaysOpen keeps a streamed reply open past the hold line until the turn is over.
 	// It is for a platform that asks for a reply only when the caller has spoken.
 	StaysOpen bool
+	// Language, if the platform gave one, is that of a filler which is due before the session has answered.
+	Language string
 	// Open, if set, starts the session or finds it. The filler does not wait for it.
 	Open func(context.Context) error
 }
@@ -42,7 +44,7 @@ type Conversation struct {
 // transcript, so the messages may be truncated and their system prompts are ignored.
 func (t *Talker) Continue(ctx context.Context, s *client.Session, c Conversation, say Say) (Result, error) {
 	h := readHistory(c.Messages)
-	x := &reply{session: s, first: c.Open, remote: true, whole: !c.Streamed, staysOpen: c.Streamed && c.StaysOpen}
+	x := &reply{session: s, language: c.Language, first: c.Open, remote: true, whole: !c.Streamed, staysOpen: c.Streamed && c.StaysOpen}
 	return t.respond(ctx, x, say, func(ctx context.Context, x *reply) error {
 		switch {
 		case x.view.Ended:
@@ -63,7 +65,7 @@ func (x *reply) silence(h history) bool {
 	if !v.has(reportID(id)) && (v.Owes() || v.lastTurn().Waiting || v.Phase == wire.PhaseWorking || v.Agents && v.Approval != nil) {
 		return false
 	}
-	x.send, x.report, x.nudge = &wire.Input{ID: id, Kind: wire.KindSilence}, reportID(id), stillThere
+	x.send, x.report, x.nudge = &wire.Input{ID: id, Kind: wire.KindSilence}, reportID(id), x.builtIn().StillThere
 	return true
 }
 

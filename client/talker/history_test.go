@@ -84,7 +84,7 @@ func TestDecide(t *testing.T) {
 		},
 	} {
 		for _, answer := range answers {
-			require.Equal(t, want, decide(answer), answer)
+			require.Equal(t, want, decide(answer, "", "refund"), answer)
 		}
 	}
 }

@@ -24,10 +24,13 @@ const (
 // reply is one reply in the making.
 type reply struct {
 	Options
-	session *client.Session
-	voice   *voice
-	began   time.Time
-	view    view
+	// given are the Options before chooseLines. language is the caller's, until the view says.
+	given    Options
+	language string
+	session  *client.Session
+	voice    *voice
+	began    time.Time
+	view     view
 
 	// send is the input to give the session, unless it has had it.
 	send *wire.Input
@@ -92,6 +95,7 @@ func (x *reply) hear(in wire.Input) {
 		// A host that brings verdicts may have no model. A reply that can never be made is not waited for.
 		mute := in.Verdict != nil && x.view.Owes() && x.view.Phase == wire.PhaseIdle && len(x.view.Unsaid) == 0 && !x.canSpeak()
 		in.Reports, x.send = !mute, &in
+		x.chooseLines()
 	}
 }
 
@@ -144,7 +148,9 @@ func (x *reply) run(ctx context.Context) error {
 		return err
 	}
 	if x.result.Ended = x.view.Ended; x.view.Ended && !x.result.Held {
-		x.result.Action = x.view.Action
+		if x.result.Action = x.view.Action; x.transfers() {
+			x.result.WhileTransferring = x.parting()
+		}
 	}
 	return x.tell(ctx)
 }

@@ -25,15 +25,13 @@ import (
 const (
 	DefaultSettle      = 500 * time.Millisecond
 	DefaultFillerAfter = 400 * time.Millisecond
-	DefaultFiller      = "One moment."
-	DefaultHoldLine    = "I'm still working on that."
-	DefaultApology     = "Sorry, could you say that again?"
 )
 
-// Voice platforms take an empty reply for a failure, so these answer a request that calls for none.
+// The built-in lines in English. A call in another language has its own.
 const (
-	stillThere = "Are you still there?"
-	farewell   = "Goodbye."
+	DefaultFiller   = "One moment."
+	DefaultHoldLine = "I'm still working on that."
+	DefaultApology  = "Sorry, could you say that again?"
 )
 
 const rememberedFillers = 10_000
@@ -53,7 +51,7 @@ type Options struct {
 	Settle time.Duration
 	// FillerAfter is how long the caller waits in silence for a turn to finish.
 	FillerAfter time.Duration
-	// These are said unless the playbook has its own. Apology is for when a model fails.
+	// These are said, in place of the language's, unless the playbook has its own. Apology is for when a model fails.
 	Filler, HoldLine, Apology string
 }
 
@@ -69,9 +67,6 @@ type Talker struct {
 func New(o Options) *Talker {
 	o.Settle = max(cmp.Or(o.Settle, DefaultSettle), 0)
 	o.FillerAfter = cmp.Or(o.FillerAfter, DefaultFillerAfter)
-	o.Filler = cmp.Or(o.Filler, DefaultFiller)
-	o.HoldLine = cmp.Or(o.HoldLine, DefaultHoldLine)
-	o.Apology = cmp.Or(o.Apology, DefaultApology)
 	fillers, _ := lru.New[string, string](rememberedFillers) // fails only for a size below 1
 	return &Talker{options: o, fillers: fillers}
 }
@@ -114,6 +109,8 @@ type Result struct {
 	// Ended means that these were the call's last words, and Action follows them.
 	Ended  bool
 	Action *wire.Action
+	// WhileTransferring is for a platform to say as it carries out a transfer.
+	WhileTransferring string
 	// Degraded is why the model's reply is missing or incomplete.
 	Degraded error
 }
@@ -127,7 +124,7 @@ type Result struct {
 // A session that has ended with nothing left to say gives client.ErrEnded.
 func (t *Talker) Reply(ctx context.Context, s *client.Session, in wire.Input, say Say) (Result, error) {
 	in.Kind, in.ID = wire.KindUtterance, cmp.Or(in.ID, uuid.NewString())
-	return t.respond(ctx, &reply{session: s, insists: true}, say, func(_ context.Context, x *reply) error {
+	return t.respond(ctx, &reply{session: s, insists: true, language: in.Language}, say, func(_ context.Context, x *reply) error {
 		x.hear(in)
 		if x.view.Ended && x.send != nil && !x.view.Owes() {
 			return x.ended()
@@ -148,14 +145,16 @@ func (t *Talker) respond(ctx context.Context, x *reply, say Say, plan func(conte
 	defer cut(nil)
 	x.Options, x.began, x.voice = t.options, time.Now(), newVoice(ctx, cut, traceWords(ctx, say))
 	defer x.voice.close()
+	x.given = t.options
+	x.chooseLines()
 
 	// From here the filler is on time, whatever Temporal or a worker does.
 	last, _ := t.fillers.Get(x.session.ID())
 	x.voice.fillAfter(x.FillerAfter, cmp.Or(last, x.Filler))
 	err := x.begin(ctx)
 	if err == nil {
-		t.fillers.Add(x.session.ID(), x.view.Filler)
-		x.Filler, x.HoldLine, x.Apology = cmp.Or(x.view.Filler, x.Filler), cmp.Or(x.view.HoldLine, x.HoldLine), cmp.Or(x.view.Apology, x.Apology)
+		x.chooseLines()
+		t.fillers.Add(x.session.ID(), x.Filler)
 		err = plan(ctx, x)
 	}
 	if err == nil {

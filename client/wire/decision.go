@@ -20,9 +20,9 @@ const ApprovalWaiting = "waiting"
 // case. Any other text is not known, and denies.
 func ParseDecision(text string) (d Decision, known bool) {
 	switch strings.ToLower(strings.TrimSpace(text)) {
-	case "allow_once", "allow", "approve", "approved":
+	case "allow_once", "allow", "approve", "approved", "allow once", "allowed once":
 		return AllowOnce, true
-	case "allow_for_session", "allow for this session":
+	case "allow_for_session", "allow for this session", "allow for session", "allowed for this session":
 		return AllowForSession, true
 	case "deny", "denied", "reject", "rejected":
 		return Deny, true

@@ -46,6 +46,12 @@ type Speech struct {
 	Filler      string  `json:"filler,omitempty"`
 	HoldLine    string  `json:"hold_line,omitempty"`
 	Apology     string  `json:"apology,omitempty"`
+	Goodbye     string  `json:"goodbye,omitempty"`
+	// Greeting, and the Question that asks for Approval, are an agent file's.
+	Greeting string `json:"greeting,omitempty"`
+	Question string `json:"question,omitempty"`
+	// Language chooses the built-in lines, and the words for yes and no. It is empty if no one has said.
+	Language string `json:"language,omitempty"`
 
 	// These restate the above. Barrier is Hard once the caller has spoken, Busy and
 	// Working give the Phase, and Untold is true if anything is Owed.

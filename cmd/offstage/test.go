@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/offstage/offstage/client/model"
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/cli/replay"
 	"github.com/offstage/offstage/internal/cli/scenario"
@@ -24,11 +25,21 @@ type testRun struct {
 	Failed    int          `json:"failed"`
 	Scenarios []testResult `json:"scenarios"`
 	Playbooks []*coverage  `json:"playbooks"`
+	// Director is set with --model.
+	Director *agreement `json:"director,omitempty"`
 
 	// server is nil for a run in memory.
 	server  *scenario.Server
 	timeout time.Duration
 	verbose bool
+}
+
+// agreement counts the verdicts that a model was compared on, and those that it matched.
+type agreement struct {
+	Judged int `json:"judged"`
+	Agreed int `json:"agreed"`
+
+	model model.Model
 }
 
 type testResult struct {
@@ -61,13 +72,18 @@ func (a *app) testCommand() *cobra.Command {
 		Long: `Run scenarios: scripted calls, with no model and a mock backend.
 
 A PATH is a scenario, or a folder to search for them. They run in memory, or with
---temporal through a throwaway server. --address or --profile picks a real one.`,
+--temporal through a throwaway server. --address or --profile picks a real one.
+
+With --model, that model also judges each utterance as the Director, and a scenario
+fails where the two verdicts would do different things.`,
 		Example: "  offstage test examples/booking\n  offstage test --temporal examples/booking",
 		Args:    takes(1, -1),
 	}
 	onTemporal := cmd.Flags().Bool("temporal", false, "run through a Temporal server")
 	cmd.Flags().DurationVar(&run.timeout, "timeout", 2*time.Minute, "how long one scenario may take")
 	cmd.Flags().BoolVarP(&run.verbose, "verbose", "v", false, "print each call, and all that no scenario reached")
+	var director modelFlag
+	cmd.Flags().Var(&director, "model", "a Director whose verdicts are compared with each scenario's")
 	var dispatch worker.Dispatch
 	addDispatchFlag(cmd.Flags(), &dispatch)
 	connect, asJSON := addConnectFlags(cmd.Flags()), jsonFlag(cmd)
@@ -81,7 +97,15 @@ A PATH is a scenario, or a folder to search for them. They run in memory, or wit
 		if len(paths) == 0 {
 			return fmt.Errorf(`no scenario in %s; one is a YAML or JSON file with "inputs" or "expect"`, strings.Join(args, ", "))
 		}
+		if m, err := director.open(); err != nil {
+			return err
+		} else if m != nil {
+			run.Director = &agreement{model: m}
+		}
 		if *onTemporal || connect.given() {
+			if run.Director != nil {
+				return errors.New("--model compares verdicts in memory; leave out --temporal, --address and --profile")
+			}
 			c, err := a.connectOrEmbed(ctx, connect)
 			if err != nil {
 				return err
@@ -118,6 +142,9 @@ func (r *testRun) play(ctx context.Context, path string) testResult {
 		result.Differences = append(result.Differences, report.Differences...)
 		result.Passed, result.Session = len(report.Differences) == 0, report.Session
 		result.Causes = report.Causes
+		if d := r.Director; d != nil {
+			d.Judged, d.Agreed = d.Judged+report.Judged, d.Agreed+report.Agreed
+		}
 		if r.verbose {
 			result.Turns = report.Turns
 		}
@@ -135,6 +162,9 @@ func (r *testRun) report(ctx context.Context, path string) (report *scenario.Rep
 	s, err := scenario.Load(path)
 	if err != nil {
 		return nil, err
+	}
+	if r.Director != nil {
+		s.Director = r.Director.model
 	}
 	ctx, cancel := context.WithTimeout(ctx, r.timeout)
 	defer cancel()
@@ -196,6 +226,9 @@ func (a *app) printTestSummary(run *testRun) {
 			lines = append(slices.Clone(lines[:maxUnreached]), fmt.Sprintf("and %d more, which --verbose lists", more))
 		}
 		a.printf("\n%s: no scenario reached\n      %s\n", c.Path, strings.Join(lines, "\n      "))
+	}
+	if d := run.Director; d != nil {
+		a.printf("\nthe Director agreed on %d of %d verdicts\n", d.Agreed, d.Judged)
 	}
 	a.printf("\n%d passed, %d failed\n", run.Passed, run.Failed)
 }

@@ -22,7 +22,8 @@ type toolCall struct {
 
 // callFor returns the call that has the platform take an action, or nil if the
 // request offers no tool for it. Vapi's names come first, and ElevenLabs' second.
-func (req chatRequest) callFor(action *wire.Action) []toolCall {
+func (req chatRequest) callFor(result talker.Result) []toolCall {
+	action := result.Action
 	// A platform that reports on such a call has made it.
 	if action == nil || len(req.Messages) > 0 && slices.Contains([]wire.Role{"tool", "function"}, req.Messages[len(req.Messages)-1].Role) {
 		return nil
@@ -41,7 +42,7 @@ func (req chatRequest) callFor(action *wire.Action) []toolCall {
 		case name == "transfer_to_number" && transfer:
 			setDestination(args, offer, "transfer_number", action.To)
 			// The caller has heard the last words, and hears client_message while they wait.
-			args.Set("reason", "The playbook hands the call over.").Set("client_message", talker.DefaultFiller).Set("agent_message", action.Summary)
+			args.Set("reason", "The playbook hands the call over.").Set("client_message", result.WhileTransferring).Set("agent_message", action.Summary)
 		default:
 			continue
 		}

@@ -76,7 +76,7 @@ func finishReason(calls []toolCall) *string {
 }
 
 func (g *gateway) actionCalls(req chatRequest, result talker.Result) []toolCall {
-	calls := req.callFor(result.Action)
+	calls := req.callFor(result)
 	if calls == nil && result.Action != nil && result.Action.To != "" && req.platform != plain {
 		g.Logger.Warn("no transfer was asked for: the request offers no transferCall or transfer_to_number, or reports on one", "session", req.session)
 	}
@@ -125,7 +125,7 @@ func (g *gateway) streamReply(w http.ResponseWriter, r *http.Request, req chatRe
 func (g *gateway) talk(r *http.Request, req chatRequest, say talker.Say) (talker.Result, error) {
 	ctx, watcher := g.watch(r.Context(), "chat", req.session, req.start)
 	conversation := talker.Conversation{
-		Messages: req.history(), Streamed: req.Stream,
+		Messages: req.history(), Streamed: req.Stream, Language: req.start.Session.Language,
 		// These two ask for a reply only when the caller has spoken.
 		StaysOpen: req.platform == vapi || req.platform == elevenLabs,
 		Open:      watcher.open,

@@ -67,7 +67,7 @@ func TestTheReplyEndsInThePlatformsOwnTool(t *testing.T) {
 		"a transfer is no hang-up":     {transfers, vapi[:1], "", ""},
 		"nothing that is not on offer": {nil, nil, "", ""},
 		"ElevenLabs transfers": {transfers, elevenLabs, "transfer_to_number",
-			`{"transfer_number": "+15555550199", "reason": "The playbook hands the call over.", "client_message": "One moment.", "agent_message": "` + summary + `"}`},
+			`{"transfer_number": "+15555550199", "reason": "The playbook hands the call over.", "client_message": "Just a second.", "agent_message": "` + summary + `"}`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, setup{edits: append([]string{"to: shop.confirm}", "to: shop.bye}"}, test.edits...),

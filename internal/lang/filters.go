@@ -5,7 +5,7 @@ var (
 	attribute     = optional("attribute", nil)
 )
 
-// filters have Jinja's names, parameters and defaults.
+// filters have Jinja's names, parameters and defaults, but for timeFilters, which it lacks.
 var filters = map[string]*builtin{
 	"default": define(withDefault, optional("default_value", ""), optional("boolean", false)),
 	"length":  unary((*machine).length),
@@ -28,6 +28,12 @@ var filters = map[string]*builtin{
 	"float": define(floatFilter, optional("default", 0.0)),
 	"int":   define(intFilter, optional("default", int64(0)), optional("base", int64(10))),
 	"round": define(round, optional("precision", int64(0)), optional("method", "common")),
+
+	"date":     spoken("date", true),
+	"shift":    define(shift, optional("days", int64(0)), optional("hours", int64(0)), optional("minutes", int64(0))),
+	"strftime": define(strftimeFilter, required("format"), optional("language", nil)),
+	"time":     spoken("time", true),
+	"timezone": define(timezoneFilter, optional("zone", nil)),
 
 	"first":      unary(func(m *machine, v Value) Value { return m.end(v, 0) }),
 	"join":       define(join, optional("d", ""), attribute),

@@ -16,6 +16,8 @@ type parser struct {
 
 	references []*reference
 	locals     locals
+	// readsLocale is set by a filter that reads localeReads.
+	readsLocale bool
 }
 
 func (p *parser) peek() token { return p.tokens[p.next] }
@@ -243,6 +245,7 @@ func (p *parser) filtered(start int, n *node) *node {
 		case p.accept("|"):
 			name := p.expectName("the name of a filter")
 			n = p.invocation(start, name, find("filter", filters, name.text, name.start), n)
+			p.noteTimeFilter(name.text, n)
 		case p.accept("is"):
 			n = p.test(start, n)
 		default:

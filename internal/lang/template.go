@@ -35,6 +35,9 @@ func (t *Template) compile() error {
 		defer catchRejection(&t.err)
 		p, body := parseTemplate(t.source)
 		t.skeleton, t.reads = newSkeleton(body), readPaths(p.references)
+		if p.readsLocale {
+			t.reads = slices.CompactFunc(slices.SortedFunc(slices.Values(slices.Concat(t.reads, localeReads)), slices.Compare), slices.Equal)
+		}
 		t.computed = readPaths(slices.DeleteFunc(p.references, func(ref *reference) bool { return ref.printed }))
 	})
 	return t.err

@@ -31,7 +31,7 @@ func TestTemplateMistakes(t *testing.T) {
 	for _, c := range []struct{ src, at, message string }{
 		{"a\r\nb {{ x|lenght }}", "lenght", `unknown filter "lenght"; did you mean "length"?`},
 		{"{{ x|sparkle }}", "sparkle", "known: abs, capitalize"},
-		{"{{ x|date }}", "date", `unknown filter "date"; known: abs`},
+		{"{{ x|wrap }}", "wrap", `unknown filter "wrap"; known: abs`},
 		{"{{ x|money }}", "money", `unknown filter "money"; known: abs`},
 		{"{{ x|jion }}", "jion", `did you mean "join"?`},
 		{"{{ x is defnied }}", "defnied", `did you mean "defined"?`},

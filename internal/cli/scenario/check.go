@@ -21,6 +21,8 @@ type Report struct {
 	// Turns is the call, with its secrets masked.
 	Turns  []replay.Turn
 	Events []wire.Event
+	// Judged counts the verdicts that were compared with a Director's, and Agreed those that matched.
+	Judged, Agreed int
 	// Session is the id of a run through a server.
 	Session string
 }
@@ -30,12 +32,16 @@ func (s *Scenario) check(w *world, state wire.State, events []wire.Event, turns 
 	defer w.mu.Unlock()
 	report := &Report{Events: events}
 	var say []string
+	var action *wire.Action
 	for _, t := range turns {
 		var err error
 		if t.Input, _, err = secret.MaskJSON(t.Input); err != nil {
 			return nil, err
 		}
 		report.Turns, say = append(report.Turns, t), append(say, t.Turn.Say...)
+		if t.Input.ID != "" || t.Turn.Action != nil {
+			action = t.Turn.Action
+		}
 	}
 	for _, address := range w.elsewhere {
 		report.Differences = append(report.Differences, fmt.Sprintf("a tool tried to reach %s, which is not the mock; point it at ${%s}", address, backendURL))
@@ -49,6 +55,8 @@ func (s *Scenario) check(w *world, state wire.State, events []wire.Event, turns 
 	for name, want := range s.file.Expect.All() {
 		have, _ := got.Get(name)
 		switch name {
+		case "action":
+			have = trimAction(action, want)
 		case "results":
 			have = trimResults(have, want)
 		case "requests":
@@ -83,6 +91,15 @@ func observed(state wire.State, events []wire.Event) (*lang.Dict, error) {
 		err = json.Unmarshal(data, got)
 	}
 	return got, err
+}
+
+// trimAction keeps of an action its kind, and the other fields that are expected of it.
+func trimAction(action *wire.Action, want lang.Value) lang.Value {
+	if action == nil {
+		return nil
+	}
+	all := lang.NewDict().Set("kind", string(action.Kind)).Set("to", action.To).Set("summary", action.Summary)
+	return only(all, dict(want), func(name string) string { return name }).Set("kind", string(action.Kind))
 }
 
 // trimResults keeps of each result the fields that are expected of it.

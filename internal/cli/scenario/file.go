@@ -25,6 +25,8 @@ type file struct {
 	Env     map[string]string
 	Slots   map[string]any
 	Session wire.Session
+	// Now is when the call begins. It is zero for the real time.
+	Now     time.Time
 	Backend map[string][]answer
 	// Tools answers function and MCP tools, by id or as "SERVER/TOOL".
 	Tools map[string][]answer
@@ -53,6 +55,14 @@ func (r *reader) session(d playbook.Data) (s wire.Session) {
 	return s
 }
 
+func (r *reader) moment(d playbook.Data) time.Time {
+	t, err := time.Parse(time.RFC3339, r.text(d))
+	if err != nil || t.Year() < 1970 || t.Year() > 2200 {
+		r.report(d.Mistake("value", `"now" must be a time with its offset, from 1970 to 2200, such as 2030-01-08T09:30:00-06:00`))
+	}
+	return t
+}
+
 func (r *reader) file(d playbook.Data) (f file) {
 	r.object(d, "a scenario", append([]field{
 		into("file", &f.File, r.text),
@@ -60,6 +70,7 @@ func (r *reader) file(d playbook.Data) (f file) {
 		into("env", &f.Env, mapOf(r, r.text)),
 		into("slots", &f.Slots, mapOf(r, func(d playbook.Data) any { return rawJSON(d) })),
 		into("session", &f.Session, r.session),
+		into("now", &f.Now, r.moment),
 		into("backend", &f.Backend, r.backend),
 		into("tools", &f.Tools, mapOf(r, oneOrMore(r.answer))),
 		into("model", &f.Model, mapOf(r, oneOrMore(r.choice))),
@@ -138,6 +149,7 @@ func (r *reader) expect(d playbook.Data) *lang.Dict {
 		}
 	}
 	r.object(d, `"expect"`, slices.Concat(accepted("path", "say", "slots", "results", "ended", "outcome", "failed"), []field{
+		{"action", func(d playbook.Data) { r.object(d, "an action", accepted("kind", "to", "summary")...) }},
 		{"requests", each("a request", "method", "path", "query", "headers", "json", "form", "text")},
 		{"calls", each("a call", "tool", "args")},
 		{"approvals", each("an approval", "agent", "tool", "args")},

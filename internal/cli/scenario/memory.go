@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/offstage/offstage/client/model"
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/activities"
 	"github.com/offstage/offstage/internal/cli/replay"
@@ -30,7 +30,7 @@ func (s *Scenario) Run(ctx context.Context) (*Report, error) {
 	if err != nil {
 		return nil, fmt.Errorf(`%s: %w (or set it under "env")`, s.Path, err)
 	}
-	m := &memory{ctx: ctx, scenario: s, runner: w.runner(), models: w.models, plugins: w.plugins(s.Playbook.Agents), now: time.Now(), claims: claims{}}
+	m := &memory{ctx: ctx, scenario: s, runner: w.runner(), models: w.models, plugins: w.plugins(s.Playbook.Agents), now: cmp.Or(s.file.Now, time.Now()), claims: claims{}}
 	m.start(env)
 
 	applied := map[string]bool{}
@@ -53,12 +53,16 @@ func (s *Scenario) Run(ctx context.Context) (*Report, error) {
 		if in.Name == waitingApproval {
 			in = addressed(in, m.engine.State())
 		}
-		m.took(in, m.engine.Apply(in))
+		m.took(in, m.engine.Apply(m.withoutVerdict(in)))
 	}
 	if m.pass(0); ctx.Err() != nil {
 		return nil, fmt.Errorf("%s: %w", s.Path, ctx.Err())
 	}
-	return s.check(w, m.engine.State(), m.events, m.turns)
+	report, err := s.check(w, m.engine.State(), m.events, m.turns)
+	if err == nil {
+		report.Differences, report.Judged, report.Agreed = append(m.differences, report.Differences...), m.judged, m.agreed
+	}
+	return report, err
 }
 
 // memory is a session with no Temporal: a clock that jumps, and direct calls.
@@ -78,6 +82,7 @@ type memory struct {
 	claims               claims
 	events               []wire.Event
 	turns                []replay.Turn
+	judging
 }
 
 // start begins a session, in place of any that is under way.
@@ -92,8 +97,6 @@ func (m *memory) Sleep(d time.Duration)      { m.now = m.now.Add(d) }
 func (m *memory) Revised(time.Duration) bool { return false }
 func (m *memory) Playbook() string           { return m.scenario.Source }
 func (m *memory) Point() wire.Point          { return wire.Point{} }
-
-func (m *memory) Judge(string, model.Request) (*wire.Verdict, error) { return nil, errNoModel }
 
 func (m *memory) CallTool(call tool.Call) tool.Result {
 	return m.claims.send(call, m.now, func() tool.Result { return m.runner.Run(m.ctx, call, m.Session()) })

@@ -1,4 +1,4 @@
-// Package scenario tests a playbook with no model and no real backend. A
+// Package scenario tests a playbook with no real backend, and no model unless one is given. A
 // scenario runs in memory or through a Temporal server, on the same engine and
 // the same tool code either way.
 package scenario
@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/offstage/offstage/client/model"
 	"github.com/offstage/offstage/internal/engine/snapshot"
 	"github.com/offstage/offstage/internal/lang"
 	"github.com/offstage/offstage/playbook"
@@ -26,6 +27,8 @@ type Scenario struct {
 	// Rough carries the state to a new run between any two inputs, and on a server
 	// restarts the worker too. It tests offstage rather than the playbook.
 	Rough bool
+	// Director, if set, judges each utterance of a Run too. Where it disagrees is a difference.
+	Director model.Model
 
 	file file
 }

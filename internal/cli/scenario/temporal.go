@@ -86,7 +86,7 @@ type turnKey struct {
 }
 
 func (r *remote) run(ctx context.Context) (_ *Report, err error) {
-	if r.client, err = client.New(r.Client, client.Options{TaskQueue: r.id, Key: r.Key}); err != nil {
+	if r.client, err = client.New(r.Client, client.Options{TaskQueue: r.taskQueue(), Key: r.Key}); err != nil {
 		return nil, err
 	}
 	if err := r.startWorker(); err != nil {
@@ -114,6 +114,8 @@ func (r *remote) run(ctx context.Context) (_ *Report, err error) {
 	}
 	return report, r.finish(ctx)
 }
+
+func (r *remote) taskQueue() string { return skip.TaskQueue(r.id, r.scenario.file.Now) }
 
 // start begins a session, in place of any that is under way.
 func (r *remote) start(ctx context.Context) error {
@@ -147,7 +149,7 @@ func (r *remote) startWorker() error {
 			r.seen[key], r.turns = true, append(r.turns, replay.Turn{Input: s.Input, Turn: s.Turn, Events: slices.Clone(s.Events)})
 		}
 	}}
-	w := worker.New(r.Client, r.id, wiring.Options(worker.Options{
+	w := worker.New(r.Client, r.taskQueue(), wiring.Options(worker.Options{
 		WorkerStopTimeout: time.Second, Interceptors: []interceptor.WorkerInterceptor{&skip.Interceptor{Keys: keys}},
 	}))
 	r.stop = wiring.Register(w, flows, &activities.Activities{

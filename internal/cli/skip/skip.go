@@ -4,6 +4,7 @@ package skip
 
 import (
 	"errors"
+	"strings"
 	"time"
 
 	commonpb "go.temporal.io/api/common/v1"
@@ -22,6 +23,17 @@ const (
 	// header tells the next run how far its clock is ahead.
 	header = "offstage-skipped"
 )
+
+const startsAt = "-starts-at-"
+
+// TaskQueue names one on which a session's clock starts at a given time, unless that
+// is zero. The name is in the history before the first turn, so a replay finds it too.
+func TaskQueue(name string, start time.Time) string {
+	if start.IsZero() {
+		return name
+	}
+	return name + startsAt + start.UTC().Format(time.RFC3339)
+}
 
 // Request puts a session's clock forward, and may then have it continue as new.
 type Request struct {
@@ -56,6 +68,9 @@ func (w *inbound) ExecuteWorkflow(ctx workflow.Context, in *interceptor.ExecuteW
 		_ = json.FromPayload(stored, &c.ahead) // it was written below
 	} else if len(in.Args) > 1 {
 		c.ahead, _ = seal.Box[ahead](in.Args[1].([]byte)).Open(w.keys) // the session reports a wrong key
+	} else if _, at, set := strings.Cut(workflow.GetInfo(ctx).TaskQueueName, startsAt); set {
+		start, _ := time.Parse(time.RFC3339, at) // TaskQueue wrote it
+		c.Skipped = start.Sub(workflow.Now(ctx))
 	}
 	result, err := w.Next.ExecuteWorkflow(workflows.WithClock(ctx, func(a *workflows.Alarm) workflows.Clock {
 		c.alarm = a

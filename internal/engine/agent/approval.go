@@ -43,7 +43,7 @@ func (e *Engine) await(req request) {
 
 // decide takes a decision on the approval that waits. One on any other changes nothing.
 func (e *Engine) decide(id, text string) {
-	decision, known := wire.ParseDecision(text)
+	decision, known := e.version.ParseDecision(text)
 	if a := e.approval(); a == nil || a.ID != id {
 		if decision != wire.Deny {
 			e.s.unawaited(id)

@@ -76,6 +76,7 @@ func Resume(book *playbook.Playbook, fx Effects, v version.Version, s *State) *E
 func (e *Engine) Start(_ []playbook.EnvVar, arg wire.Start) wire.Turn {
 	return e.take(wire.OpeningID, func() {
 		e.record(wire.Event{Type: wire.EventSessionStart, StartedAt: e.fx.Now().UTC().Format(time.RFC3339), Timezone: "UTC"})
+		e.learnSession(arg.Session)
 		e.writeSlots(arg.Slots)
 	})
 }
@@ -106,6 +107,7 @@ func (e *Engine) Apply(in wire.Input) wire.Turn {
 		case wire.KindEnd:
 			e.End(wire.OutcomeHangup)
 		case wire.KindStart:
+			e.laterSession(in)
 			e.writeSlots(e.missingSlots(in.Slots))
 		}
 	})

@@ -63,7 +63,7 @@ func (e *Engine) Speech(waiting []wire.Input) wire.Speech {
 	for i, m := range view.Messages {
 		view.Messages[i].Content = e.Mask(m.Content)
 	}
-	return view
+	return e.withLines(view)
 }
 
 // Failures lists what has let the caller down and not been mended, oldest first.

@@ -11,12 +11,6 @@ import (
 	"github.com/offstage/offstage/playbook"
 )
 
-// What the caller hears in place of an answer. The cause is in Turn.Error.
-const (
-	apology = "Sorry, something went wrong and I could not finish that."
-	refusal = "Sorry, I cannot help you with that."
-)
-
 const (
 	// historyMessages bounds, with the transcript's own budget, how much of the
 	// conversation each of the root's model calls carries.
@@ -37,6 +31,7 @@ func (e *Engine) hear(in wire.Input) {
 		return
 	}
 	e.heard = true
+	e.hearLanguage(in)
 	e.s.Turns++
 	e.recordUtterance(wire.Event{Role: wire.RoleUser, Text: in.Text, Language: in.Language})
 	if e.approval() != nil {
@@ -109,11 +104,11 @@ func (e *Engine) abort(cause error) {
 	_, _ = e.fire(playbook.OnRunError, event) // the first error is the one to keep
 	e.s.Run, e.turn.Error = nil, event.Error
 	if errors.Is(cause, errNoAccess) {
-		e.say(refusal)
+		e.sayInstead(e.agents.Lines.Refusal, e.builtIn().Refusal)
 		return
 	}
 	e.s.Failures.Add(runFailure, wire.Failure{Message: "the caller got no answer: " + event.Error, Point: e.fx.Point()})
-	e.say(apology)
+	e.sayInstead(e.agents.Lines.Failure, e.builtIn().Failure)
 }
 
 func (r *run) summary() plugin.Event { return plugin.Event{Route: r.Route, ToolCalls: r.Calls} }

@@ -27,6 +27,10 @@ type State struct {
 	Ended    bool             `json:"ended"`
 	Outcome  wire.Outcome     `json:"outcome"`
 
+	Session wire.Session `json:"session,omitzero"`
+	// Language is that of the latest utterance that gave one.
+	Language string `json:"language,omitempty"`
+
 	transcript.Transcript
 	Summary string        `json:"summary"`
 	Turns   int           `json:"turns"`

@@ -61,10 +61,19 @@ func (e *Engine) summary() string {
 	slots.Delete(errorContext)
 	add("Caller", e.s.Session.Caller)
 	add("Went wrong", failed...)
+	add("First said", said[:min(1, max(0, len(said)-summaryTurns))]...)
 	add("Last said", said[max(0, len(said)-summaryTurns):]...)
 	add("Known", slices.DeleteFunc(e.describeSlots(slots), masks.MatchString)...)
 	add("Succeeded", done...)
-	add("So far", e.s.Summary)
-	add("Reached", e.s.Path[max(0, len(e.s.Path)-2):][0])
+	if n := len(e.s.Path); n > 0 {
+		// A checkpoint that hands over or ends the call says less than the one before it.
+		if here := e.checkpoint(); here.Terminal || here.Handover {
+			n = max(1, n-1)
+		}
+		add("Reached", e.s.Path[n-1])
+	}
+	if told := strings.Join(strings.Fields(e.Mask(e.s.Summary)), " "); told != "" {
+		parts = append(parts, "So far: "+tool.Clip(told, maxSummaryBytes/2))
+	}
 	return tool.Clip(masks.ReplaceAllString(strings.Join(parts, " "), " (hidden)"), maxSummaryBytes)
 }

@@ -60,6 +60,8 @@ type Engine struct {
 	calling bool
 	// session is what templates read by that name. It is nil until it is needed, and after a change.
 	session *lang.Dict
+	// lastNow is State.Now as it was before this turn.
+	lastNow time.Time
 	// expiring is true while an on_expire handler runs.
 	expiring bool
 }
@@ -100,7 +102,10 @@ func (e *Engine) Reject(id string, cause error) wire.Turn {
 }
 
 // End ends the session, unless it has ended.
-func (e *Engine) End(outcome wire.Outcome) { e.end(outcome) }
+func (e *Engine) End(outcome wire.Outcome) {
+	e.tick()
+	e.end(outcome)
+}
 
 // Outcome reports whether the call is over, and how it ended.
 func (e *Engine) Outcome() (outcome wire.Outcome, ended bool) { return e.s.Outcome, e.s.Ended }
@@ -114,6 +119,7 @@ func (e *Engine) Journal() *journal.Journal { return &e.s.Journal }
 func (e *Engine) run(id string, work func()) wire.Turn {
 	e.turn = wire.Turn{ID: id, Say: []string{}, Tools: []wire.ToolUse{}}
 	entryID := e.s.Entry.ID
+	e.tick()
 	work()
 	e.noteNews(entryID)
 	if e.s.Entry.ID != entryID {
@@ -147,8 +153,5 @@ func (e *Engine) ignore(format string, args ...any) {
 		e.turn.Ignored = append(e.turn.Ignored, tool.Clip(e.Mask(fmt.Sprintf(format, args...)), 200))
 	}
 }
-
-// now is fixed for the whole session.
-func (e *Engine) now() time.Time { return e.s.StartedAt.In(e.zone) }
 
 func (e *Engine) checkpoint() *playbook.Checkpoint { return e.book.Checkpoint(e.s.Entry.At) }

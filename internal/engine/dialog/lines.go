@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/engine/journal"
@@ -39,7 +40,8 @@ func (e *Engine) speechScope() *lang.Dict {
 			slots.Set(name, value)
 		}
 	}
-	return e.withSession(lang.NewDict().Set("slots", slots).Set("views", views).Set("results", e.s.Masked).Set(lang.NumeralsKey, e.s.Numerals), true)
+	scope.Delete("env")
+	return scope.Set("slots", slots).Set("views", views).Set(lang.NumeralsKey, e.s.Numerals)
 }
 
 // entitySlots returns one entity's slots, without the prefix.
@@ -53,16 +55,26 @@ func entitySlots(slots *lang.Dict, entity string) *lang.Dict {
 	return out
 }
 
+// renderLine stops the clock for a line that has been said, or one that tells the time would be new in each turn.
 func (e *Engine) renderLine() rendered {
-	return e.renderSpoken("say_verbatim", e.checkpoint().SayVerbatim)
+	return e.renderAt("say_verbatim", e.checkpoint().SayVerbatim, e.s.Entry.SaidAt)
 }
 
 // renderSpoken gives no text for a template that fails: half a line could mislead.
 func (e *Engine) renderSpoken(what string, t *lang.Template) rendered {
+	return e.renderAt(what, t, time.Time{})
+}
+
+// renderAt is renderSpoken with another time for session.now, unless that is zero.
+func (e *Engine) renderAt(what string, t *lang.Template, now time.Time) rendered {
 	if t == nil {
 		return rendered{}
 	}
-	text, err := t.RenderSpeech(e.speechScope())
+	scope := e.speechScope()
+	if session := lang.Field[*lang.Dict](scope, "session"); session != nil && !now.IsZero() {
+		scope.Set("session", session.Clone().Set("now", e.stamp(now)))
+	}
+	text, err := t.RenderSpeech(scope)
 	if err == nil && len(text) > maxLineBytes {
 		err = fmt.Errorf("the line is over %d KiB", maxLineBytes>>10)
 	}
@@ -106,11 +118,16 @@ func (e *Engine) yield(text string) {
 
 func (e *Engine) markSaid(text string) {
 	e.s.Entry.Said = journal.AppendRecent(e.s.Entry.Said, text, maxSaid)
+	if e.book.ReadsSession {
+		e.s.Entry.SaidAt = cmp.Or(e.s.Entry.SaidAt, e.s.Now)
+	}
 }
 
 // utter records an utterance and adds it to the transcript.
 func (e *Engine) utter(event wire.Event) {
+	before := e.s.Messages
 	e.s.Add(event.Role, event.Text)
+	e.keepDropped(before)
 	e.recordUtterance(event)
 }
 
@@ -125,7 +142,12 @@ func (e *Engine) spoke(in wire.Input) {
 	if n := e.s.News; n != nil && n.toldBy(in) {
 		n.Told = true
 	}
+	e.untick()
+	before := e.s.Messages
 	own := e.s.Spoke(in, e.version)
+	if own != "" {
+		e.keepDropped(before)
+	}
 	e.s.Debt.pay(in, own)
 	e.recordUtterance(wire.Event{Role: wire.RoleAssistant, Text: text, SpokeFromVersion: fromVersion})
 	if e.s.Ended {

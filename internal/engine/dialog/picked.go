@@ -1,7 +1,6 @@
 package dialog
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -71,10 +70,7 @@ func (e *Engine) callPicked(call *wire.Call) *playbook.Rule {
 		return nil
 	}
 	t := *offered[i]
-	t.StoreAs = cmp.Or(t.StoreAs, t.ID)
-	if t.StoreAs == pipelineKey {
-		t.StoreAs += "_tool"
-	}
+	t.StoreAs = pickedKey(&t)
 
 	var run toolRun
 	id := fmt.Sprintf("%s/call/%d", e.s.Entry.ID, e.s.Entry.Turns)

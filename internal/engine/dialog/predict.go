@@ -21,7 +21,7 @@ func (e *Engine) predict(onward func(*Engine)) tool.Prediction {
 		book: e.book, version: e.version, zone: e.zone, secretEnv: e.secretEnv, event: e.event, session: e.sessionScope(),
 		// This is all that a step's request can depend on.
 		s: &State{
-			StartedAt: e.s.StartedAt, Secrets: e.s.Secrets, Once: maps.Clone(e.s.Once),
+			StartedAt: e.s.StartedAt, Now: e.s.Now, Session: e.s.Session, Language: e.s.Language, Secrets: e.s.Secrets, Once: maps.Clone(e.s.Once),
 			Env: e.s.Env.Clone(), EnvWritten: maps.Clone(e.s.EnvWritten),
 			Slots: e.s.Slots.Clone(), SlotInfo: maps.Clone(e.s.SlotInfo), SlotBytes: e.s.SlotBytes,
 			Results: e.s.Results.Clone(), Masked: e.s.Masked.Clone(),
@@ -53,8 +53,8 @@ func (fx *predicting) CallTool(call tool.Call) tool.Result {
 		fx.answered = true
 		return fx.answer
 	}
-	// Whether a recorded answer still stands depends on the time, which the copy lacks.
-	if !fx.over && !slices.ContainsFunc(fx.copied.turn.Tools, func(use wire.ToolUse) bool { return use.Recorded }) {
+	// Whether a recorded answer still stands depends on the time, which the copy lacks, as it does the conversation.
+	if !fx.over && !readsRecap(call.Scope) && !slices.ContainsFunc(fx.copied.turn.Tools, func(use wire.ToolUse) bool { return use.Recorded }) {
 		fx.next = call
 	}
 	fx.over = true

@@ -45,6 +45,11 @@ func (e *Engine) prepare(s step) (tool.Call, error) {
 	e.addEnv(&call, reads)
 	masked := e.maskScope(call.Scope, reads, call.SecretEnv)
 	call.Describe(masked, e.secrets())
+	if fixed := withoutTime(masked); fixed != nil {
+		same := call
+		same.Describe(fixed, e.secrets())
+		call.Fingerprint = same.Fingerprint
+	}
 	// The answer may echo a secret from a result that the session has since forgotten.
 	var read secret.Set
 	read.AddHidden(lang.Field[*lang.Dict](call.Scope, "results"), lang.Field[*lang.Dict](masked, "results"))
@@ -77,12 +82,15 @@ func (e *Engine) arguments(s step) (*lang.Dict, error) {
 		if arg.Required && e.missing(value) {
 			return nil, fmt.Errorf("the required argument %s has no value", arg.Name)
 		}
-		if value == nil {
+		if value == nil || e.version.BendsNothing() && lang.Blank(value) && arg.Type != playbook.Str {
 			continue
 		}
-		cast, ok := coerce(arg, value, e.now())
-		if !ok || s.args != nil && bends(arg.Type, value, cast) {
-			return nil, fmt.Errorf("the argument %s is not a valid %s", arg.Name, arg.Type)
+		cast, err := e.coerce(arg, value)
+		if err == nil && s.args != nil && bends(arg.Type, value, cast) {
+			err = notValid(arg)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the argument %s %w", arg.Name, err)
 		}
 		args.Set(arg.Name, cast)
 	}
@@ -96,4 +104,21 @@ func (e *Engine) functionView(masked bool) *tool.View {
 		return &tool.View{Slots: e.maskedSlots(), Results: e.s.Masked.Clone()}
 	}
 	return &tool.View{Slots: e.s.Slots.Clone(), Results: e.s.Results.Clone()}
+}
+
+// bends reports whether v is of another JSON type than a schema asked for, and is not just a number as text or the reverse.
+func bends(to playbook.SlotType, v, cast lang.Value) bool {
+	switch v.(type) {
+	case bool:
+		return to != playbook.Bool
+	case []lang.Value:
+		return to != playbook.Array
+	case *lang.Dict:
+		return to != playbook.Object
+	case float64:
+		if to == playbook.Int {
+			return lang.WholeNumbers(v) != cast
+		}
+	}
+	return to == playbook.Bool || to == playbook.Array || to == playbook.Object
 }

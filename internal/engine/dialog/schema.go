@@ -16,6 +16,9 @@ func argsSchema(t *playbook.Tool) []byte {
 	properties, required := lang.NewDict(), []lang.Value{}
 	for _, arg := range t.Args {
 		schema := slotSchema(arg)
+		if arg.Type == playbook.Date || arg.Type == playbook.Email {
+			schema.Set("format", string(arg.Type))
+		}
 		if text := describeValue(arg); text != "" {
 			schema.Set("description", text)
 		}
@@ -27,10 +30,20 @@ func argsSchema(t *playbook.Tool) []byte {
 }
 
 // formats says how to write the types that a schema knows only as strings.
-var formats = map[playbook.SlotType]string{playbook.Date: "as YYYY-MM-DD.", playbook.Time: "as 24-hour HH:MM."}
+var formats = map[playbook.SlotType]string{
+	playbook.Date: "as YYYY-MM-DD.", playbook.Time: "as 24-hour HH:MM.", playbook.Email: "as name@example.com.",
+	playbook.Phone: "as digits, with + and the country code only if the caller gave one.",
+}
 
 func describeValue(slot *playbook.Slot) string {
-	return strings.TrimSpace(formats[slot.Type] + " " + slot.Description)
+	text := formats[slot.Type]
+	if slot.Pattern != "" {
+		text += " It should match " + jsonText(slot.Pattern) + "."
+	}
+	if limits := describeRange(slot); limits != "" {
+		text += " It should be " + limits + "."
+	}
+	return strings.TrimSpace(text + " " + slot.Description)
 }
 
 func slotSchema(slot *playbook.Slot) *lang.Dict {

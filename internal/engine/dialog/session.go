@@ -3,10 +3,9 @@ package dialog
 import (
 	"cmp"
 	"encoding/json"
-	"time"
 
 	"github.com/offstage/offstage/client/wire"
-	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/internal/engine/transcript"
 	"github.com/offstage/offstage/internal/lang"
 )
 
@@ -15,20 +14,10 @@ func (e *Engine) learnSession(given wire.Session) {
 	if given.IsZero() {
 		return
 	}
-	if _, err := time.LoadLocation(given.Timezone); err != nil || given.Timezone == "Local" {
-		e.ignore("session.timezone: %.64q is no IANA name, such as Europe/Madrid", given.Timezone)
-		given.Timezone = ""
-	}
 	known := &e.s.Session
-	fill := func(name string, field *string, value string) {
-		if *field = cmp.Or(*field, value); value != "" && value != *field {
-			e.ignore("session.%s: the session has another already", name)
-		}
+	for _, why := range transcript.FillSession(known, given) {
+		e.ignore("%s", why)
 	}
-	fill("caller", &known.Caller, given.Caller)
-	fill("callee", &known.Callee, given.Callee)
-	fill("language", &known.Language, tool.Clip(given.Language, 64))
-	fill("timezone", &known.Timezone, given.Timezone)
 	metadata := e.metadata()
 	e.fillMissing("session.metadata.", metadata, e.decode(given.Metadata), func(name string, value lang.Value) { metadata.Set(name, value) })
 	if data := lang.AppendJSON(nil, metadata); len(data) > wire.MaxInputBytes {
@@ -68,11 +57,12 @@ func (e *Engine) laterStart(in wire.Input) {
 	e.moveOn()
 }
 
-func (e *Engine) findZone() {
-	var err error
-	if e.zone, err = time.LoadLocation(cmp.Or(e.s.Session.Timezone, e.book.Guidelines.Timezone)); err != nil {
-		e.zone = time.UTC
+// language is the call's, or else the playbook's.
+func (e *Engine) language() string {
+	if languages := e.book.Guidelines.Languages; e.s.Language == "" && len(languages) > 0 {
+		return languages[0]
 	}
+	return e.s.Language
 }
 
 // sessionScope is what templates and expressions read as "session". Callers must not change it.
@@ -84,12 +74,8 @@ func (e *Engine) sessionScope() *lang.Dict {
 	for _, c := range e.book.Checkpoints {
 		visits.Set(string(c.Ref), int64(e.s.Runs[string(c.Ref)]))
 	}
-	language := e.s.Language
-	if languages := e.book.Guidelines.Languages; language == "" && len(languages) > 0 {
-		language = languages[0]
-	}
 	e.session = lang.NewDict().Set("id", e.fx.Session()).Set("caller", e.s.Session.Caller).Set("callee", e.s.Session.Callee).
-		Set("metadata", e.metadata()).Set("language", language).Set("timezone", e.zone.String()).
+		Set("metadata", e.metadata()).Set("language", e.language()).Set("timezone", e.zone.String()).Set("now", e.stamp(e.now())).
 		Set("visits", visits).Set("outcome", string(e.s.Outcome))
 	return e.session
 }
@@ -100,7 +86,7 @@ func (e *Engine) withSession(scope *lang.Dict, masked bool) *lang.Dict {
 	case !e.book.ReadsSession:
 		return scope
 	case masked:
-		return scope.Set("session", e.secrets().Value(e.sessionScope()))
+		return scope.Set("session", e.withRecap(e.secrets().Value(e.sessionScope()).(*lang.Dict)))
 	}
-	return scope.Set("session", e.sessionScope())
+	return scope.Set("session", e.withRecap(e.sessionScope()))
 }

@@ -10,13 +10,11 @@ import (
 	"github.com/offstage/offstage/internal/engine/tool"
 	"github.com/offstage/offstage/internal/engine/transcript"
 	"github.com/offstage/offstage/internal/lang"
+	"github.com/offstage/offstage/internal/lang/locale"
 	"github.com/offstage/offstage/playbook"
 )
 
-const (
-	maxPickedBytes = 8 << 10
-	askToRepeat    = "Sorry, could you say that again?"
-)
+const maxPickedBytes = 8 << 10
 
 // Speech returns what the Talker needs for its next reply. waiting holds the
 // inputs that have not finished, the one being handled first. It changes nothing.
@@ -26,6 +24,7 @@ func (e *Engine) Speech(waiting []wire.Input) wire.Speech {
 		Version: e.s.Journal.Version, Ended: e.s.Ended, Action: e.s.Action, News: e.s.Debt.News,
 		Model: e.book.Guidelines.TalkerModel, HoldTimeout: float64(policies.HoldTimeout),
 		Filler: e.policyLine(policies.Filler), HoldLine: e.policyLine(policies.HoldLine), Apology: e.policyLine(policies.Apology),
+		Goodbye: e.policyLine(policies.Goodbye), Language: e.language(),
 	}
 	if e.calling || e.working() {
 		view.Phase = wire.PhaseWorking
@@ -65,7 +64,7 @@ func (e *Engine) verbatim(spoken string) string {
 	}
 	switch {
 	case strings.TrimSpace(line) == "" && here.Strict:
-		return cmp.Or(strings.TrimSpace(e.policyLine(e.book.Policies.Apology)), askToRepeat)
+		return cmp.Or(strings.TrimSpace(e.policyLine(e.book.Policies.Apology)), locale.Of(e.language()).Lines().Apology)
 	case here.Strict || !slices.Contains(e.s.Entry.Said, line) && !transcript.SpokenIn(spoken, line):
 		return line
 	}
@@ -95,7 +94,6 @@ func (e *Engine) talkerPrompt(busy bool) string {
 	here, scope, n := e.checkpoint(), e.speechScope(), e.s.Entry.Note
 	p.section("", e.book.Persona)
 	p.list("How to speak", baseline(e.book.Guidelines))
-	p.section("Now", e.nowText())
 
 	if n.Kind == steer {
 		p.data("Direction for this reply", n.Text, "")
@@ -127,6 +125,7 @@ func (e *Engine) talkerPrompt(busy bool) string {
 		p.section("Correction", n.Text)
 	}
 
+	p.section("Now", e.nowText())
 	p.data("Caller's language", e.s.Language, "")
 	p.list("Known values", e.describeSlots(e.maskedSlots()))
 	var facts []string

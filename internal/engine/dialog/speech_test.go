@@ -71,8 +71,8 @@ func (c *call) reachBooking() {
 
 func TestSpeechView(t *testing.T) {
 	view := newClinic(t).Speech(nil)
-	require.Regexp(t, `(?s)^You answer for a clinic.*Tuesday, 8 January 2030.*j.ask\nLearn who is calling.*Offer Dr Rao\.\n.*`+
-		`name: First name.*diagnoses.*doctors: \["Dr Rao"\].*Parking is free.*State only the facts`, view.System)
+	require.Regexp(t, `(?s)^You answer for a clinic.*j.ask\nLearn who is calling.*Offer Dr Rao\.\n.*`+
+		`name: First name.*diagnoses.*Tuesday, 8 January 2030.*doctors: \["Dr Rao"\].*Parking is free.*State only the facts`, view.System)
 	for _, hidden := range []string{"northern-isles", "a-long-token", "unlisted-figure", "nothing"} {
 		require.NotContains(t, view.System, hidden)
 	}
@@ -222,9 +222,9 @@ func TestTurnSaysWhatHadNoEffect(t *testing.T) {
 	c.Apply(says("A visit.", wire.Verdict{Advance: "j.when"}))
 	require.Equal(t, []string{
 		"slot name: a verdict cannot write it at j.when",
-		"slot day: its value is not a valid date",
+		"slot day: its value is not a valid date: it names no one day",
+		"advance or call: the value of day did not fit",
 		"interrupt quiet: there is none with that id",
-		"advance to j.book: The call cannot move on yet. Ask for: day.",
 	}, c.Apply(says("Soon.", wire.Verdict{Slots: wire.Values{"day": "soon", "name": "Ines"}, Interrupt: "quiet", Advance: "j.book"})).Ignored)
 	require.Equal(t, []string{"no handler is on webhook.paid"}, c.Apply(wire.Input{Kind: wire.KindWebhook, Name: "paid"}).Ignored)
 }
@@ -241,7 +241,7 @@ func TestAValueCannotForgeASectionOfThePrompt(t *testing.T) {
 		titles = append(titles, h[1])
 	}
 	require.Equal(t, []string{
-		"How to speak", "Now", "Direction for this reply", "Current step", "Guidance", "Mine",
+		"How to speak", "Direction for this reply", "Current step", "Guidance", "Mine", "Now",
 		"Caller's language", "Known values", "The call so far", "Reference", "Hours",
 	}, titles)
 }

@@ -19,8 +19,10 @@ import (
 type State struct {
 	Journal   journal.Journal `json:"journal"`
 	StartedAt time.Time       `json:"started_at"`
-	Ended     bool            `json:"ended"`
-	Outcome   wire.Outcome    `json:"outcome"`
+	// Now is when the latest turn began. It is zero in a run whose clock stands still.
+	Now     time.Time    `json:"now,omitzero"`
+	Ended   bool         `json:"ended"`
+	Outcome wire.Outcome `json:"outcome"`
 
 	// Action is set at a terminal checkpoint.
 	Action  *wire.Action `json:"action,omitempty"`
@@ -54,6 +56,9 @@ type State struct {
 	Failures journal.Failures            `json:"failures"`
 
 	transcript.Transcript
+	// EarlierWords is the text of what Messages no longer holds, if the playbook reads session.transcript.
+	EarlierWords string `json:"earlier_words,omitempty"`
+
 	Summary  string   `json:"summary"`
 	Language string   `json:"language"`
 	Turns    int      `json:"turns"`
@@ -94,7 +99,9 @@ type entry struct {
 	Pipeline pipelineState `json:"pipeline"`
 	// Said holds the renderings of say_verbatim that have been spoken.
 	Said []string `json:"said"`
-	Note note     `json:"note"`
+	// SaidAt is the time of the turn in which the first was, if the playbook reads "session".
+	SaidAt time.Time `json:"said_at,omitzero"`
+	Note   note      `json:"note"`
 	// Picked lists the results of tools that the Director picked, for the Talker.
 	Picked []string `json:"picked"`
 }

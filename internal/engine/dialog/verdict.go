@@ -16,6 +16,7 @@ const maxNoteBytes = 2 << 10
 // before is the session's version when this caller turn began: a hard value
 // written since then cannot be confirmed yet.
 func (e *Engine) applyVerdict(v wire.Verdict, before int) {
+	e.forgetMisfits()
 	var values *lang.Dict
 	if len(v.Slots) > 0 {
 		values = e.decode(v.Slots)
@@ -31,7 +32,11 @@ func (e *Engine) applyVerdict(v wire.Verdict, before int) {
 	if rule != nil || v.Call != nil {
 		line = e.renderLine()
 	}
-	e.writeVerdictSlots(values, before)
+	misfits := e.writeVerdictSlots(values, before)
+	if e.heldBack(v, misfits) {
+		e.ignore("advance or call: the value of %s did not fit", misfits[0].slot)
+		rule, v.Advance, v.Call = nil, "", nil
+	}
 
 	switch in := e.interruptByID(v.Interrupt); {
 	case v.Interrupt == "":
@@ -53,7 +58,9 @@ func (e *Engine) applyVerdict(v wire.Verdict, before int) {
 	} else if v.Advance != "" {
 		e.ignore("advance to %s: no llm rule of %s leads there", v.Advance, e.s.Entry.At)
 	}
-	if v.Note != "" && !noted && !e.s.Ended {
+	if len(misfits) > 0 && !e.s.Ended {
+		e.tellMisfits(misfits)
+	} else if v.Note != "" && !noted && !e.s.Ended {
 		e.setNote(note{Kind: steer, Text: tool.Clip(v.Note, maxNoteBytes)})
 	}
 }
@@ -69,10 +76,10 @@ func (e *Engine) refusedCorrection(v wire.Verdict, values *lang.Dict) string {
 		for _, slot := range c.Slots {
 			given, _ := values.Get(slot.Name)
 			known, _ := e.s.Slots.Get(storageKey(c.Entity, slot.Name))
-			if given == nil || known == nil || slot.Authoritative || c.Entity != here.Entity || here.Slot(slot.Name) != nil {
+			if e.isBlank(slot, given) || known == nil || slot.Authoritative || c.Entity != here.Entity || here.Slot(slot.Name) != nil {
 				continue
 			}
-			if given, ok := coerce(slot, given, e.now()); ok && !strings.EqualFold(lang.Text(given), lang.Text(known)) {
+			if given, err := e.coerce(slot, given); err != nil || !strings.EqualFold(lang.Text(given), lang.Text(known)) {
 				return slot.Name
 			}
 		}
@@ -98,9 +105,10 @@ func (e *Engine) interruptByID(id string) *playbook.Interrupt {
 	return nil
 }
 
-func (e *Engine) writeVerdictSlots(values *lang.Dict, before int) {
+// writeVerdictSlots writes the values that fit, and returns those that the Talker is to ask for again.
+func (e *Engine) writeVerdictSlots(values *lang.Dict, before int) (misfits []misfit) {
 	if values == nil {
-		return
+		return nil
 	}
 	here := e.checkpoint()
 	for name, value := range values.All() {
@@ -112,13 +120,16 @@ func (e *Engine) writeVerdictSlots(values *lang.Dict, before int) {
 	var writes []write
 	for _, slot := range here.Slots {
 		value, _ := values.Get(slot.Name)
-		if value == nil || slot.Authoritative {
+		if e.isBlank(slot, value) || slot.Authoritative {
 			continue
 		}
-		if value, ok := coerce(slot, value, e.now()); ok {
+		value, err := e.coerce(slot, value)
+		if err == nil {
 			writes = append(writes, write{entity: here.Entity, name: slot.Name, value: value, status: wire.Confirmed, by: byDirector})
-		} else {
-			e.ignore("slot %s: its value is not a valid %s", slot.Name, slot.Type)
+			continue
+		}
+		if e.ignore("slot %s: its value %v", slot.Name, err); e.version.BendsNothing() {
+			misfits = append(misfits, misfit{slot.Name, err})
 		}
 	}
 	for _, w := range e.ordered(writes) {
@@ -129,6 +140,7 @@ func (e *Engine) writeVerdictSlots(values *lang.Dict, before int) {
 		}
 		e.writeSlot(w)
 	}
+	return misfits
 }
 
 // takeLLMRule follows the rule, or records a note that says why not.

@@ -8,6 +8,7 @@ package version
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/offstage/offstage/client/wire"
 )
@@ -71,6 +72,20 @@ func (v Version) StoresBeforeEveryWrite() bool { return v >= 2 }
 // HearsFromHolders reports whether a session has its writes announced, dispatches a
 // lapsed one afresh, and records an answer that comes after it gave a call up.
 func (v Version) HearsFromHolders() bool { return v >= 2 }
+
+// ClockMoves reports whether "now" is the time of each turn. Before, it was the session's start.
+func (v Version) ClockMoves() bool { return v >= 2 }
+
+// BendsNothing reports whether a value that does not fit its slot is refused. Before, 49.99 became 49.
+func (v Version) BendsNothing() bool { return v >= 2 }
+
+// ParseDecision is wire's, but for an older run the spellings that it has learned since still deny.
+func (v Version) ParseDecision(text string) (d wire.Decision, known bool) {
+	if v < 2 && slices.Contains([]string{"allow once", "allowed once", "allow for session", "allowed for this session"}, strings.ToLower(strings.TrimSpace(text))) {
+		return wire.Deny, false
+	}
+	return wire.ParseDecision(text)
+}
 
 // CheckSessionID is wire's, but lets an older run keep an id that has since been reserved.
 func (v Version) CheckSessionID(id string) error {
