@@ -38,6 +38,7 @@ func (x *reply) startTurn(ctx context.Context) runningTurn {
 // cuts in, or with the hold line.
 func (x *reply) wait(ctx context.Context, turn runningTurn) error {
 	defer turn.stop()
+	defer x.relayPartial(ctx)()
 	x.voice.fillAfter(x.FillerAfter-time.Since(x.began), x.Filler)
 	patience := time.Duration(x.view.HoldTimeout * float64(time.Second))
 	if x.view.Agents {

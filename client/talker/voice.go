@@ -28,6 +28,8 @@ type voice struct {
 	last  Piece
 	lines []string
 	said  strings.Builder
+	// open is what has been said of a line that is still being written.
+	open string
 }
 
 func newVoice(ctx context.Context, cut context.CancelCauseFunc, say Say) *voice {
@@ -98,7 +100,9 @@ func (v *voice) line(lines ...string) {
 	for _, line := range lines {
 		if line = strings.TrimSpace(masks.ReplaceAllString(line, "")); line != "" && !slices.Contains(v.lines, line) {
 			v.lines = append(v.lines, line)
-			v.emit(Line, line)
+			if !v.finish(line) {
+				v.emit(Line, line)
+			}
 		}
 	}
 }

@@ -47,11 +47,6 @@ func (a *Activities) observeTool(ctx context.Context, call tool.Call, r tool.Res
 	}
 }
 
-// askAgent is NameModel. It observes each model apart, so that a fallback does not hide an outage.
-func (a *Activities) askAgent(ctx context.Context, q plugin.Question) (plugin.Answer, error) {
-	return a.Models.Ask(ctx, q, func(try send.ModelTry) { a.observeModel(ctx, "agent", try) })
-}
-
 // observeModel counts and logs a try at a model, unless the worker's stopping cut it short.
 func (a *Activities) observeModel(ctx context.Context, role string, try send.ModelTry) {
 	if ctx.Err() != nil {

@@ -28,24 +28,47 @@ type Models func(node string, spec model.Spec) (model.Model, error)
 
 // Ask asks the node's model and, after any error, its fallback. observe is told of each try.
 func (choose Models) Ask(ctx context.Context, q plugin.Question, observe func(ModelTry)) (plugin.Answer, error) {
+	return choose.AskAloud(ctx, q, observe, nil)
+}
+
+// AskAloud is Ask that releases the first try's sentences as they come, if q has a Stream.
+// If that fails after some were released, there is no other try: the session must ask for the rest.
+func (choose Models) AskAloud(ctx context.Context, q plugin.Question, observe func(ModelTry), release Release) (plugin.Answer, error) {
 	choice := q.Model
 	if choice == nil {
 		choice = &playbook.Model{}
 	}
 	var causes []string
-	for ; choice != nil && ctx.Err() == nil; choice = choice.Fallback {
-		spec, req := choice.Spec(), q.Request
+	for aloud := q.Stream != "" && release != nil; choice != nil && ctx.Err() == nil; aloud = false {
+		req, words := q.Request, new(relay)
 		req.Temperature, req.TopP, req.MaxTokens, req.Effort = choice.Temperature, choice.TopP, choice.MaxTokens, choice.Effort
-		response, try := Generate(ctx, ModelTimeout, func() (model.Model, error) { return choose(q.Node, spec) }, req)
+		var onText func(string)
+		if aloud {
+			words.start(ctx, q.Stream, release)
+			onText = words.hear
+		}
+		response, try := tryModel(ctx, ModelTimeout, func() (model.Model, error) { return choose(q.Node, choice.Spec()) }, req, onText)
+		words.stop()
 		if try.Err == nil && q.Root && len(response.Calls) == 0 && strings.TrimSpace(response.Text) == "" {
 			try.Err = errors.New("its reply was empty")
 		}
-		if observe(try); try.Err == nil {
+		switch observe(try); {
+		case try.Err == nil:
 			return plugin.Answer{Model: try.Model, Response: response, Misfits: misfits(req.Tools, response.Calls)}, nil
+		case words.released > 0:
+			return plugin.Answer{}, fmt.Errorf("the model of %s broke off: %w", q.Node, try.Err)
+		case len(words.text) > 0 && temporary(try.Err):
+			// A model does not retry once it has passed words on, but no one has heard these.
+		default:
+			causes, choice = append(causes, try.Err.Error()), choice.Fallback
 		}
-		causes = append(causes, try.Err.Error())
 	}
 	return plugin.Answer{}, fmt.Errorf("the model of %s gave no answer: %s", q.Node, cmp.Or(strings.Join(causes, "; then its fallback: "), fmt.Sprint(ctx.Err())))
+}
+
+func temporary(err error) bool {
+	var failure interface{ Temporary() bool }
+	return errors.As(err, &failure) && failure.Temporary() || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 // misfits checks each call against the schema that the model was shown. A call
@@ -91,7 +114,11 @@ func (t ModelTry) Outcome() string {
 }
 
 // Generate asks a model, which may be a user's own, for an answer that is fit to store.
-func Generate(ctx context.Context, timeout time.Duration, open func() (model.Model, error), req model.Request) (answer model.Response, try ModelTry) {
+func Generate(ctx context.Context, timeout time.Duration, open func() (model.Model, error), req model.Request) (model.Response, ModelTry) {
+	return tryModel(ctx, timeout, open, req, nil)
+}
+
+func tryModel(ctx context.Context, timeout time.Duration, open func() (model.Model, error), req model.Request, onText func(string)) (answer model.Response, try ModelTry) {
 	began := time.Now()
 	defer func() {
 		if p := recover(); p != nil {
@@ -106,14 +133,14 @@ func Generate(ctx context.Context, timeout time.Duration, open func() (model.Mod
 	if named, ok := m.(fmt.Stringer); ok {
 		try.Model = named.String()
 	}
-	answer, try.Err = generate(ctx, timeout, m, req)
+	answer, try.Err = generate(ctx, timeout, m, req, onText)
 	return answer, try
 }
 
-func generate(ctx context.Context, timeout time.Duration, m model.Model, req model.Request) (answer model.Response, err error) {
+func generate(ctx context.Context, timeout time.Duration, m model.Model, req model.Request, onText func(string)) (answer model.Response, err error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	if answer, err = m.Generate(ctx, req, nil); err != nil {
+	if answer, err = m.Generate(ctx, req, onText); err != nil {
 		return model.Response{}, err
 	}
 	for i, call := range answer.Calls {

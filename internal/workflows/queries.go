@@ -55,7 +55,7 @@ func (s *session) speech() (wire.Speech, error) {
 	case s.engine != nil:
 		view = s.engine.Speech(s.inbox.inputs())
 		view.Outcome, _ = s.engine.Outcome()
-		view.Recent = s.inbox.received()
+		view.Recent, view.Partial = s.inbox.received(), s.engine.Mask(s.released)
 	}
 	for i, r := range view.Recent {
 		view.Recent[i].Text = s.engine.Mask(r.Text)

@@ -78,8 +78,8 @@ func (e *Error) aboutKey() bool {
 	return e.Status == http.StatusUnauthorized || e.Status == http.StatusForbidden
 }
 
-// passing reports whether the same request might succeed in a moment.
-func (e *Error) passing() bool {
+// Temporary reports whether the same request might succeed in a moment.
+func (e *Error) Temporary() bool {
 	return e.Status == http.StatusOK || e.Status == http.StatusRequestTimeout ||
 		e.Status == http.StatusTooManyRequests || e.Status >= http.StatusInternalServerError
 }

@@ -98,7 +98,7 @@ func retryDelay(err error, retries int) (time.Duration, bool) {
 	backoff -= rand.N(backoff / 2)
 	if refusal, ok := errors.AsType[*Error](err); ok {
 		return max(backoff, refusal.retryAfter),
-			retries < maxRetries && refusal.passing() && refusal.retryAfter <= maxRetryAfter
+			retries < maxRetries && refusal.Temporary() && refusal.retryAfter <= maxRetryAfter
 	}
 	_, unreached := errors.AsType[*url.Error](err)
 	return backoff, retries < maxRetries && unreached

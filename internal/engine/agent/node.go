@@ -95,14 +95,14 @@ func (e *Engine) think(f *frame) {
 		e.leave("", err)
 		return
 	}
-	q := plugin.Question{Node: f.Node, Model: e.book.Node(f.Node).Model, Request: e.request(f, offers), Root: len(r.Stack) == 1}
+	q := plugin.Question{Node: f.Node, Model: e.book.Node(f.Node).Model, Request: e.request(f, offers), Root: len(r.Stack) == 1, Stream: e.stream(f)}
 	checked, err := e.fx.Ask(q, e.secrets().Values())
 	answer := checked.Response
 	e.turn.InputTokens += answer.InputTokens
 	e.turn.OutputTokens += answer.OutputTokens
 	spent := r.Rounds[f.Path] >= e.agents.Limits.Iterations
 	switch {
-	case e.overtaken(0):
+	case e.standBy(f, checked, err), e.overtaken(0):
 	case err != nil || len(answer.Calls) == 0:
 		e.leave(answer.Text, err)
 	case spent && strings.TrimSpace(answer.Text) == "":
@@ -111,6 +111,9 @@ func (e *Engine) think(f *frame) {
 		e.degrade("limit", "%s reached max_iterations (%d), so its last calls were not made", f.Path, e.agents.Limits.Iterations)
 		e.leave(answer.Text, nil)
 	default:
+		if checked.Released != "" {
+			e.say(answer.Text) // it was begun before its calls were known
+		}
 		r.Rounds[f.Path]++
 		f.Pending, f.Misfits = identified(answer.Calls, f.Messages), map[string]string{}
 		for i, call := range f.Pending {

@@ -51,6 +51,9 @@ type rig struct {
 	fail    map[string]bool
 	changes func(plugin.Event) plugin.Changes
 	revised func(hold time.Duration) bool
+	// release is what the caller is given of the next answer that is streamed, and streamed lists who was asked for one.
+	release string
+	streamed []string
 
 	asked map[string][]model.Request
 	calls []tool.Call
@@ -167,7 +170,11 @@ func (r *rig) CallTool(call tool.Call) tool.Result {
 
 func (r *rig) Ask(q plugin.Question, _ []string) (plugin.Answer, error) {
 	response, err := r.respond(r.book.Node(q.Node), q.Request)
-	return plugin.Answer{Response: response}, err
+	answer := plugin.Answer{Response: response}
+	if q.Stream != "" {
+		answer.Released, r.release, r.streamed = r.release, "", append(r.streamed, q.Node)
+	}
+	return answer, err
 }
 
 func (r *rig) respond(node *playbook.Node, req model.Request) (model.Response, error) {

@@ -67,6 +67,8 @@ type run struct {
 	Route []string `json:"route"`
 	// Approval is set while the first pending call of the last frame waits for a decision.
 	Approval *wire.Approval `json:"approval"`
+	// BrokeOff means that an answer failed after its start was released. No other is streamed.
+	BrokeOff bool `json:"broke_off,omitempty"`
 
 	// Rounds counts by path, and ByAgent by id.
 	Rounds      map[string]int `json:"rounds"`
