@@ -39,6 +39,7 @@ func (a *Activities) judge(ctx context.Context, in DirectorInput) (DirectorOutpu
 }
 
 func (a *Activities) ask(ctx context.Context, named string, prompt model.Request) (verdict *wire.Verdict, _ error) {
+	prompt.Effort = model.EffortNone
 	answer, try := send.Generate(ctx, DirectorTimeout, func() (model.Model, error) { return a.Director(named) }, prompt)
 	if try.Err != nil {
 		try.Err = fmt.Errorf("no verdict: %w", try.Err)

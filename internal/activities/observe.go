@@ -7,7 +7,6 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
-	"github.com/offstage/offstage/internal/engine/plugin"
 	"github.com/offstage/offstage/internal/engine/tool"
 	"github.com/offstage/offstage/internal/secret"
 	"github.com/offstage/offstage/internal/send"

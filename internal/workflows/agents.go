@@ -18,8 +18,9 @@ import (
 func (fx effects) Session() string { return workflow.GetInfo(fx.ctx).WorkflowExecution.ID }
 
 func (fx effects) Ask(q plugin.Question, secrets []string) (plugin.Answer, error) {
-	answer, err := step[plugin.Answer](fx.session, activities.NameModel, q.Node, 2*send.ModelTimeout, q, secrets)
-	if err == nil {
+	released := fx.releaseWords(q.Stream)
+	answer, err := step[plugin.Answer](fx.session, activities.NameModel, q.Node, 3*send.ModelTimeout, q, secrets)
+	if answer.Released = released(); err == nil {
 		// A reset to here keeps this answer, where asking again might get another.
 		fx.mark(fx.inbox.next())
 	}

@@ -32,6 +32,8 @@ type session struct {
 	startedWith string
 	// cannotStart is set in place of an engine.
 	cannotStart error
+	// released is the start of the answer that an agent's model is writing.
+	released string
 
 	inbox      *inbox
 	signals    workflow.ReceiveChannel

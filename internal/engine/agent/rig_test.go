@@ -52,7 +52,7 @@ type rig struct {
 	changes func(plugin.Event) plugin.Changes
 	revised func(hold time.Duration) bool
 	// release is what the caller is given of the next answer that is streamed, and streamed lists who was asked for one.
-	release string
+	release  string
 	streamed []string
 
 	asked map[string][]model.Request
