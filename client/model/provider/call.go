@@ -17,6 +17,7 @@ type opaque struct {
 	// of an answer of the Responses API. They go with its first call.
 	Blocks []block           `json:"blocks,omitempty"`
 	Items  []json.RawMessage `json:"items,omitempty"`
+	chatReasoning
 	// Bound says where those are valid: after which conversation, or for which model.
 	Bound string `json:"bound,omitempty"`
 }
@@ -34,6 +35,7 @@ func turnOf(m model.Message, bound string, refused features) opaque {
 // keep puts o with an answer's first call. An answer with none is never sent back whole.
 func keep(resp model.Response, o opaque) {
 	if len(resp.Calls) > 0 {
+		o.ExtraContent = opaqueOf(resp.Calls[0]).ExtraContent
 		resp.Calls[0].Opaque, _ = json.Marshal(o) // it came from JSON
 	}
 }

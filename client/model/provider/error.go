@@ -32,7 +32,7 @@ func (e ending) checked(req model.Request, resp model.Response) (model.Response,
 	switch {
 	case e == declined:
 		return model.Response{}, errDeclined
-	case e == cutOff && (len(resp.Calls) > 0 || len(req.Schema) > 0 || withoutThoughts(resp.Text) == ""):
+	case e == cutOff && (len(resp.Calls) > 0 || len(req.Schema) > 0 || thoughtFilter{}.whole(resp.Text) == ""):
 		return model.Response{}, errCutOff
 	}
 	return resp, nil

@@ -77,7 +77,7 @@ func blame(err error, req model.Request, refused features) features {
 	}{
 		{chatEndpoint, (invalid || absent) && wantsResponses},
 		{responsesEndpoint, absent && refused.onResponses() && refusal.Param == ""},
-		{pastReasoning, invalid && names("signature", "encrypted")},
+		{pastReasoning, invalid && names("signature", "encrypted", "reasoning_content", "reasoning_details")},
 		{topP, invalid && req.TopP != nil && names("top_p")},
 		{temperature, invalid && req.Temperature != nil && names("temperature")},
 		{tokenField, invalid && names("max_tokens", "max_completion_tokens")},

@@ -30,6 +30,8 @@ type hosted struct {
 	spec    model.Spec
 	api     api
 	refused atomic.Uint32
+	// unopened means that its last answer closed a block of reasoning that it had not opened.
+	unopened atomic.Bool
 }
 
 // String gives "PROVIDER/NAME", which names the model in traces.
@@ -53,7 +55,7 @@ func (m *hosted) Generate(ctx context.Context, req model.Request, onText func(st
 	refused := features(m.refused.Load())
 	for retries := 0; ; {
 		sent := without(refused, req)
-		resp, err := m.attempt(ctx, sent, refused, onText)
+		resp, err := m.attempt(ctx, sent, refused, len(req.Schema) > 0, onText)
 		if err == nil {
 			// Only a success shows that the features were to blame.
 			m.refused.Or(uint32(refused &^ pastReasoning))
@@ -75,14 +77,17 @@ func (m *hosted) Generate(ctx context.Context, req model.Request, onText func(st
 }
 
 // attempt asks once, and keeps the model's reasoning out of the answer.
-func (m *hosted) attempt(ctx context.Context, req model.Request, refused features, onText func(string)) (model.Response, error) {
-	var thoughts thoughtFilter
+func (m *hosted) attempt(ctx context.Context, req model.Request, refused features, json bool, onText func(string)) (model.Response, error) {
+	thoughts := thoughtFilter{json: json, unopened: !json && m.unopened.Load()}
 	var filtered func(string)
 	if onText != nil && refused&streaming == 0 {
 		filtered = func(delta string) { onText(thoughts.pass(delta)) }
 	}
 	resp, err := m.api.generate(ctx, req, refused, filtered)
-	resp.Text = withoutThoughts(resp.Text)
+	if resp.Text != "" {
+		m.unopened.Store(closesUnopened(resp.Text))
+	}
+	resp.Text = thoughtFilter{json: json, unopened: !json}.whole(resp.Text)
 	switch {
 	case err != nil:
 	case filtered != nil:

@@ -116,6 +116,9 @@ func (a *chatAPI) generate(ctx context.Context, req model.Request, refused featu
 		}
 		resp.Calls = append(resp.Calls, call)
 	}
+	if len(answer.reasoning.fields()) > 0 {
+		keep(resp, opaque{chatReasoning: answer.reasoning, Bound: a.spec.String()})
+	}
 	return answer.ending(onText != nil).checked(req, resp)
 }
 
@@ -130,6 +133,7 @@ func (a *chatAPI) complete(ctx context.Context, params openai.ChatCompletionNewP
 	choice := completion.Choices[0]
 	answer.text.WriteString(contentText(choice.Message.Content, choice.Message.JSON.Content))
 	answer.finish, answer.usage, answer.refusal = choice.FinishReason, completion.Usage, choice.Message.Refusal != ""
+	answer.reasoning.add(choice.Message.JSON.ExtraFields)
 	for i, call := range choice.Message.ToolCalls {
 		answer.addCall(int64(i), call.ID, call.Function.Name, call.Function.Arguments, call.AsFunction().JSON.ExtraFields)
 	}
@@ -151,6 +155,7 @@ func (a *chatAPI) stream(ctx context.Context, params openai.ChatCompletionNewPar
 			answer.text.WriteString(text)
 			onText(text)
 			answer.finish, answer.refusal = cmp.Or(choice.FinishReason, answer.finish), answer.refusal || choice.Delta.Refusal != ""
+			answer.reasoning.add(choice.Delta.JSON.ExtraFields)
 			for _, call := range choice.Delta.ToolCalls {
 				answer.addCall(call.Index, call.ID, call.Function.Name, call.Function.Arguments, call.JSON.ExtraFields)
 			}
@@ -187,11 +192,12 @@ func contentText(content string, field respjson.Field) string {
 // chatAnswer gathers an answer. The SDK's accumulator would drop thought
 // signatures, and merge Gemini's calls, which come with no index.
 type chatAnswer struct {
-	text    strings.Builder
-	calls   []*chatCall
-	finish  string
-	refusal bool
-	usage   openai.CompletionUsage
+	text      strings.Builder
+	calls     []*chatCall
+	finish    string
+	refusal   bool
+	reasoning chatReasoning
+	usage     openai.CompletionUsage
 }
 
 func (a *chatAnswer) ending(streamed bool) ending {
@@ -230,7 +236,7 @@ func (a *chatAnswer) addCall(index int64, id, name, arguments string, extra map[
 }
 
 func (a *chatAPI) params(req model.Request, refused features) (openai.ChatCompletionNewParams, error) {
-	params := openai.ChatCompletionNewParams{Model: a.spec.Name, Messages: a.messages(req), ReasoningEffort: shared.ReasoningEffort(req.Effort)}
+	params := openai.ChatCompletionNewParams{Model: a.spec.Name, Messages: a.messages(req, refused), ReasoningEffort: shared.ReasoningEffort(req.Effort)}
 	if req.Temperature != nil {
 		params.Temperature = openai.Float(*req.Temperature)
 	}
@@ -266,7 +272,7 @@ func (a *chatAPI) params(req model.Request, refused features) (openai.ChatComple
 	return params, nil
 }
 
-func (a *chatAPI) messages(req model.Request) []openai.ChatCompletionMessageParamUnion {
+func (a *chatAPI) messages(req model.Request, refused features) []openai.ChatCompletionMessageParamUnion {
 	var out []openai.ChatCompletionMessageParamUnion
 	if system := systemPrompt(req); system != "" {
 		out = append(out, openai.SystemMessage(system))
@@ -276,7 +282,7 @@ func (a *chatAPI) messages(req model.Request) []openai.ChatCompletionMessagePara
 		case model.RoleTool:
 			out = append(out, openai.ToolMessage(m.Content, m.CallID))
 		case model.RoleAssistant:
-			out = append(out, openai.ChatCompletionMessageParamUnion{OfAssistant: a.assistantMessage(m)})
+			out = append(out, openai.ChatCompletionMessageParamUnion{OfAssistant: a.assistantMessage(m, refused)})
 		default:
 			out = append(out, openai.UserMessage(m.Content))
 		}
@@ -284,8 +290,9 @@ func (a *chatAPI) messages(req model.Request) []openai.ChatCompletionMessagePara
 	return out
 }
 
-func (a *chatAPI) assistantMessage(m model.Message) *openai.ChatCompletionAssistantMessageParam {
+func (a *chatAPI) assistantMessage(m model.Message, refused features) *openai.ChatCompletionAssistantMessageParam {
 	message := &openai.ChatCompletionAssistantMessageParam{}
+	message.SetExtraFields(turnOf(m, a.spec.String(), refused).fields())
 	if m.Content != "" {
 		message.Content.OfString = openai.String(m.Content)
 	}

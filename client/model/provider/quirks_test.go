@@ -107,8 +107,10 @@ func TestReasoningIsNoPartOfTheAnswer(t *testing.T) {
 		"\n<think></think> <thought>a </b> é</thought>\n\nYes, é.": "Yes, é.",
 		"<thinking>Hm.</thinking><b>Yes</b>":                       "<b>Yes</b>",
 		"<think>It never ends":                                     "",
-		" Write <think>so</think>.":                                " Write <think>so</think>.",
-		"<thin":                                                    "<thin",
+		" Write <think>so</think>.":                                " Write .",
+		"Yes<think>a</think>, 1 <2 <thought>b</thought><think>c":   "Yes, 1 <2 <thought>b</thought>",
+		"Yes <thi": "Yes <thi",
+		"<thin":    "<thin",
 	} {
 		var letters []string
 		for _, letter := range text {
@@ -165,4 +167,46 @@ func TestTheOtherTokenFieldIsTried(t *testing.T) {
 	_, err := fake.Model(model.OpenAI).Generate(t.Context(), req, func(string) {})
 	require.NoError(t, err)
 	require.Contains(t, string(fake.Requests()[2].Body), `"max_completion_tokens":50`)
+}
+
+func TestABlockThatTheTemplateOpenedIsDroppedOnceItIsKnownOf(t *testing.T) {
+	text := "I should stall.</think> Of course."
+	m := fakemodel.New(t, func(fakemodel.Request) fakemodel.Reply { return fakemodel.Reply{Text: text} }).Model(model.OpenAI)
+	resp, err := m.Generate(t.Context(), hello, nil)
+	require.NoError(t, err)
+	require.Equal(t, "Of course.", resp.Text)
+	for _, want := range [][]string{{"Of ", "course."}, {"No block."}, {"No ", "block."}} {
+		var heard []string
+		_, err = m.Generate(t.Context(), hello, func(delta string) { heard = append(heard, delta) })
+		require.NoError(t, err)
+		require.Equal(t, want, heard)
+		text = "No block."
+	}
+
+	text = `{"slots":{"tag":"</think> <think>"}}`
+	resp, err = m.Generate(t.Context(), model.Request{Schema: json.RawMessage(verdictSchema)}, nil)
+	require.NoError(t, err)
+	require.Equal(t, text, resp.Text, "the caller's words in a verdict are text")
+}
+
+func TestReasoningBesideAnAnswerGoesBackWithItsCalls(t *testing.T) {
+	var body strings.Builder
+	for _, delta := range []string{
+		`"reasoning_content":"Hm, ","reasoning_details":[{"type":"reasoning.text","text":"Hm, "}]`,
+		`"reasoning_content":"pay.","reasoning_details":[{"type":"reasoning.text","text":"pay.","signature":"c2ln"},{"type":"reasoning.encrypted","data":"ZA"}]`,
+		`"tool_calls":[{"id":"a","function":{"name":"pay"}}]`,
+	} {
+		body.WriteString(`data: {"choices":[{"finish_reason":"tool_calls","delta":{` + delta + "}}]}\n\n")
+	}
+	resp, err := canned(t, model.OpenRouter, 200, body.String()).Generate(t.Context(), hello, func(delta string) { t.Errorf("heard %q", delta) })
+	require.NoError(t, err)
+	fake := fakemodel.New(t, always(fakemodel.Reply{Text: "ok"}))
+	_, err = fake.Named(model.OpenRouter, "canned").Generate(t.Context(), model.Request{Messages: []model.Message{
+		{Role: model.RoleAssistant, Calls: resp.Calls}, {Role: model.RoleTool, CallID: "a"},
+	}}, nil)
+	require.NoError(t, err)
+	sent := string(fake.Requests()[0].Body)
+	require.Contains(t, sent, `"reasoning_content":"Hm, pay."`)
+	require.Contains(t, sent, `[{"signature":"c2ln","text":"Hm, pay.","type":"reasoning.text"},{"data":"ZA","type":"reasoning.encrypted"}]`)
+	require.NotContains(t, sendBack(t, model.Groq, resp), "reasoning")
 }
