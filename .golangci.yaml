@@ -73,6 +73,7 @@ linters:
           files: ["${config-path}/playbook/**"]
           list-mode: lax
           allow:
+            - github.com/offstage/offstage/client/model$
             - github.com/offstage/offstage/internal/lang
             - github.com/offstage/offstage/playbook
           deny: [*other-layers]

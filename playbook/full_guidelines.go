@@ -1,9 +1,6 @@
 package playbook
 
 import (
-	"cmp"
-	"strings"
-
 	"github.com/offstage/offstage/internal/lang/zone"
 )
 
@@ -16,8 +13,8 @@ var guidelinesShape = object(`"guidelines"`, func(f *fields, g *Guidelines) {
 	guidelineFields(f, g)
 	optional(f, "language", &g.Languages, languagesShape, "A language's name or code, or a list that starts with the default.")
 	optional(f, "gender", &g.Gender, genderShape, "The grammatical gender that the Talker speaks in.")
-	optional(f, "director_model", &g.DirectorModel, text, "The Director's model, as PROVIDER/NAME.")
-	optional(f, "talker_model", &g.TalkerModel, text, "The Talker's model, as PROVIDER/NAME.")
+	optional(f, "director_model", &g.DirectorModel, modelChoice, "The Director's model, as PROVIDER/NAME.")
+	optional(f, "talker_model", &g.TalkerModel, modelChoice, "The Talker's model, as PROVIDER/NAME.")
 })
 
 var (
@@ -45,30 +42,4 @@ func guidelineFields(f *fields, g *Guidelines) {
 	optional(f, "memory_enabled", &g.MemoryEnabled, boolean, "Adds speaking rules for a caller who has called before.")
 	optional(f, "followup_enabled", &g.FollowupEnabled, boolean, "Adds speaking rules for arranging a follow-up.")
 	f.inert("supervisor")
-}
-
-// models holds the Talker's model and the Director's, as PROVIDER/NAME.
-type models struct{ talker, director string }
-
-// modelFields reads the llm block, which wins over the models in guidelines.
-func modelFields(f *fields, g *Guidelines) {
-	var m *models
-	optional(f, "llm", &m, llmShape, "The models to use unless the command line names others.")
-	if m != nil {
-		g.TalkerModel, g.DirectorModel = m.talker, cmp.Or(m.director, m.talker)
-	}
-}
-
-var llmShape = object(`"llm"`, func(f *fields, m *models) {
-	modelName(f, &m.talker)
-	optional(f, "director", &m.director, byValue(directorShape), "A different model for the Director.")
-})
-
-var directorShape = object(`"director"`, modelName)
-
-func modelName(f *fields, name *string) {
-	var provider, model string
-	required(f, "provider", &provider, identifier, "Who serves the model, such as openai or anthropic.")
-	required(f, "model", &model, identifier, "The provider's name for the model.")
-	*name = strings.ToLower(provider) + "/" + model
 }

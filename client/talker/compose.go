@@ -132,16 +132,16 @@ func (x *reply) chooseModel() (model.Model, error) {
 	case x.Open == nil || x.view.Model == "":
 		return nil, ErrNoModel
 	}
-	spec, err := model.ParseSpec(x.view.Model)
+	choice, err := model.ParseChoice(x.view.Model)
 	if err != nil {
 		return nil, err
 	}
-	return x.Open(spec)
+	return choice.Open(x.Open)
 }
 
 // generate streams the model's words.
 func (x *reply) generate(ctx context.Context, m model.Model, closing string) error {
-	req, said := model.Request{System: x.view.System}, strings.TrimSpace(x.view.Begun+" "+x.voice.text())
+	req, said := model.Request{System: x.view.System, Effort: model.EffortNone}, strings.TrimSpace(x.view.Begun+" "+x.voice.text())
 	switch {
 	case closing != "":
 		req.System += closesWithLines + closing

@@ -14,6 +14,9 @@ type Speech struct {
 	// Unsaid holds the recent lines that no spoke input has acknowledged. The
 	// next reply opens with them.
 	Unsaid []string `json:"unsaid"`
+	// Partial is the start of an agent's answer that is still being written. It
+	// only grows, and the next line to join Unsaid begins with it.
+	Partial string `json:"partial,omitempty"`
 
 	// Phase is what the session is doing, and Owed what the caller is waiting to hear.
 	Phase Phase `json:"phase"`

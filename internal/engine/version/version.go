@@ -105,3 +105,6 @@ func (v Version) RetracesAfterReset() bool { return v >= 2 }
 
 // HeedsCorrections reports whether a verdict that changes a slot which it cannot write is kept from leading to a write.
 func (v Version) HeedsCorrections() bool { return v >= 2 }
+
+// StreamsAnswers reports whether the start of a root agent's answer may be released before the rest.
+func (v Version) StreamsAnswers() bool { return v >= 2 }
