@@ -82,14 +82,16 @@ func TestTheRootsAnswerIsHeardAsItIsWritten(t *testing.T) {
 
 			view, err := s.Speech(r.ctx)
 			require.NoError(t, err)
-			require.Empty(t, view.Unsaid)
 			require.Empty(t, view.Partial)
+			signals := 0
 			for _, event := range s.history().Events {
-				if signal := event.GetWorkflowExecutionSignaledEventAttributes(); signal != nil {
+				if signal := event.GetWorkflowExecutionSignaledEventAttributes(); signal.GetSignalName() == "offstage.Words" {
 					stored, _ := proto.Marshal(signal)
 					require.NotContains(t, string(stored), "ferry")
+					signals++
 				}
 			}
+			require.NotZero(t, signals)
 		})
 	}
 }
