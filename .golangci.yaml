@@ -116,6 +116,7 @@ linters:
             - github.com/offstage/offstage/playbook
             - github.com/offstage/offstage/internal/pause
             - github.com/offstage/offstage/internal/send
+            - github.com/offstage/offstage/internal/visibility
           deny: [*other-layers]
 
         dispatch:
@@ -148,6 +149,7 @@ linters:
             - github.com/offstage/offstage/internal/dispatch
             - github.com/offstage/offstage/internal/pause
             - github.com/offstage/offstage/internal/send
+            - github.com/offstage/offstage/internal/visibility
           deny: [*other-layers]
 
         workflows:
@@ -163,6 +165,7 @@ linters:
             - github.com/offstage/offstage/playbook
             - github.com/offstage/offstage/internal/activities
             - github.com/offstage/offstage/internal/claim
+            - github.com/offstage/offstage/internal/codec
             - github.com/offstage/offstage/internal/dispatch
             - github.com/offstage/offstage/internal/send$
           deny: [*other-layers, *no-http]
@@ -177,6 +180,7 @@ linters:
             - github.com/offstage/offstage/internal/lang
             - github.com/offstage/offstage/internal/pause
             - github.com/offstage/offstage/internal/secret
+            - github.com/offstage/offstage/internal/visibility
           deny:
             - *other-layers
             - {pkg: github.com/anthropics, desc: client links no model code}

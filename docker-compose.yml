@@ -10,7 +10,7 @@ x-offstage: &offstage
 
 x-offstage-environment: &offstage-environment
   TEMPORAL_ADDRESS: temporal:7233
-  OFFSTAGE_KEY: ${OFFSTAGE_KEY:?set it to the output of `go run ./cmd/offstage keygen`, and keep it; it seals the secrets in session histories}
+  OFFSTAGE_KEY: ${OFFSTAGE_KEY:?set it to the output of `go run ./cmd/offstage keygen`, and keep it; it seals what sessions store}
   # These pass through when you have set them, and are otherwise left unset.
   OFFSTAGE_PUBLIC_URL:
   OPENAI_API_KEY:
@@ -19,6 +19,8 @@ x-offstage-environment: &offstage-environment
   ANTHROPIC_BASE_URL:
 
 x-postgres-password: &postgres-password ${POSTGRES_PASSWORD:?set it to the output of `openssl rand -hex 24`, and keep it; the database is created with it}
+
+x-api-key: &api-key ${OFFSTAGE_API_KEY:?set it to the output of `openssl rand -hex 24`; callers send it to the gateway as a bearer token}
 
 x-admin-job: &admin-job
   image: temporalio/admin-tools:1.32.1
@@ -91,7 +93,15 @@ services:
 
   ui:
     image: temporalio/ui:2.55.0
+    # The browser has the gateway open sealed values. It is given a hash of the API key, which opens nothing else.
+    entrypoint:
+      - bash
+      - -c
+      - >-
+        pass=$$(printf 'offstage codec %s' "$$OFFSTAGE_API_KEY" | sha256sum | cut -c1-64);
+        TEMPORAL_CODEC_ENDPOINT=http://127.0.0.1:8080/codec/$$pass exec ./start-ui-server.sh
     environment:
+      OFFSTAGE_API_KEY: *api-key
       TEMPORAL_ADDRESS: temporal:7233
       TEMPORAL_CORS_ORIGINS: http://127.0.0.1:8233
       TEMPORAL_CSRF_COOKIE_INSECURE: "true" # it is served over plain HTTP
@@ -136,7 +146,7 @@ services:
     command: [offstage, serve, --listen, "0.0.0.0:8080", "--model=${OFFSTAGE_MODEL:-}"]
     environment:
       <<: *offstage-environment
-      OFFSTAGE_API_KEY: ${OFFSTAGE_API_KEY:?set it to the output of `openssl rand -hex 24`; callers send it to the gateway as a bearer token}
+      OFFSTAGE_API_KEY: *api-key
     ports:
       - 127.0.0.1:8080:8080
     healthcheck:

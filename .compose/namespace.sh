@@ -19,7 +19,7 @@ namespace() {
 }
 
 patiently namespace
-for name in OffstagePlaybook OffstageOutcome OffstageFailedTool OffstagePlaybookVersion OffstageCheckpoint; do
+for name in OffstagePlaybook OffstageOutcome OffstageFailedTool OffstagePlaybookVersion OffstageCheckpoint OffstageCaller; do
 	patiently temporal operator search-attribute create --name "$name" --type Keyword
 	patiently temporal workflow count --query "$name = 'probe'"
 done

@@ -8,9 +8,7 @@ package client
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 
 	"github.com/google/uuid"
@@ -18,7 +16,6 @@ import (
 	"go.temporal.io/sdk/client"
 
 	"github.com/offstage/offstage/client/wire"
-	"github.com/offstage/offstage/internal/secret"
 	"github.com/offstage/offstage/internal/secret/seal"
 )
 
@@ -30,7 +27,7 @@ type Options struct {
 	// Reset and CheckWebhookToken need it.
 	Namespace string
 	// Key is the workers' list of keys; empty means the value of OFFSTAGE_KEY. With
-	// one, the secret-shaped fields of an input are sealed before Temporal stores it.
+	// one, inputs, their turns and the result are sealed before Temporal stores them.
 	Key string
 }
 
@@ -68,7 +65,7 @@ func (c *Client) StartWith(ctx context.Context, id string, start wire.Start) (wi
 	if err != nil {
 		return wire.Turn{}, err
 	}
-	join, err := c.prepare(start.Input())
+	join, err := c.Session(id).prepare(start.Input())
 	if err != nil {
 		return wire.Turn{}, err
 	}
@@ -92,60 +89,8 @@ func (c *Client) StartWith(ctx context.Context, id string, start wire.Start) (wi
 		}
 		return handle.Get(ctx, &turn)
 	})
-	return turn, c.Session(id).explain(err)
-}
-
-func (c *Client) startArgument(id string, arg wire.Start) (wire.Start, error) {
-	if err := wire.CheckSessionID(id); err != nil {
-		return wire.Start{}, fmt.Errorf("%w: %w", ErrBadInput, err)
-	}
-	data, err := json.Marshal(arg)
-	if err == nil {
-		_, err = wire.ParseStart(data)
-	}
-	if err == nil {
-		arg.Slots, arg.Sealed, err = sealed(c.keys, arg.Slots)
-	}
-	if err == nil {
-		var box []byte
-		arg.Session, box, err = sealed(c.keys, arg.Session)
-		arg.Session.Sealed = box
-	}
 	if err != nil {
-		return arg, fmt.Errorf("%w: %w", ErrBadInput, err)
+		return turn, c.Session(id).explain(err)
 	}
-	return arg, nil
-}
-
-// prepare checks an input, gives it an id if it has none, and seals its secrets.
-func (c *Client) prepare(in wire.Input) (wire.Input, error) {
-	if in.ID == "" {
-		in.ID = uuid.NewString()
-	}
-	data, err := json.Marshal(in)
-	if err == nil {
-		_, err = wire.ParseInput(data)
-	}
-	out := in
-	if err == nil && len(in.Sealed) == 0 {
-		var box []byte
-		out, box, err = sealed(c.keys, in)
-		out.ID, out.Kind, out.Sealed = in.ID, in.Kind, box
-	}
-	if err != nil {
-		return in, fmt.Errorf("%w: %w", ErrBadInput, err)
-	}
-	return out, nil
-}
-
-// sealed returns v masked and the real v sealed, if there is a key and v holds secrets.
-func sealed[T any](keys *seal.Keys, v T) (T, []byte, error) {
-	if keys == nil {
-		return v, nil, nil
-	}
-	masked, changed, err := secret.MaskJSON(v)
-	if err != nil || !changed {
-		return v, nil, err
-	}
-	return masked, seal.Seal(keys, v), nil
+	return c.Session(id).openTurn(ctx, wire.OpeningID, turn)
 }

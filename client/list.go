@@ -8,10 +8,10 @@ import (
 
 	enumspb "go.temporal.io/api/enums/v1"
 	workflowpb "go.temporal.io/api/workflow/v1"
-	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/converter"
 
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/visibility"
 )
 
 // Status is the state of a session's workflow, in the Temporal UI's word for it.
@@ -61,25 +61,16 @@ func (s *Session) Describe(ctx context.Context) (Info, error) {
 // List yields the namespace's sessions, newest first. filter is a Temporal list
 // filter, such as "ExecutionStatus = 'Failed'", or empty.
 func (c *Client) List(ctx context.Context, filter string) iter.Seq2[Info, error] {
-	req := &workflowservice.ListWorkflowExecutionsRequest{
-		Query: fmt.Sprintf("WorkflowType = '%s' AND ExecutionStatus != '%s'", wire.WorkflowType, enumspb.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW),
-	}
+	query := fmt.Sprintf("WorkflowType = '%s' AND ExecutionStatus != '%s'", wire.WorkflowType, enumspb.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW)
 	if filter != "" {
-		req.Query += " AND (" + filter + ")"
+		query += " AND (" + filter + ")"
 	}
 	return func(yield func(Info, error) bool) {
-		for {
-			page, err := c.temporal.ListWorkflow(ctx, req)
+		for run, err := range visibility.List(ctx, c.temporal, query) {
 			if err != nil {
-				yield(Info{}, fmt.Errorf("list sessions: %w", err))
-				return
+				err = fmt.Errorf("list sessions: %w", err)
 			}
-			for _, run := range page.GetExecutions() {
-				if !yield(newInfo(run), nil) {
-					return
-				}
-			}
-			if req.NextPageToken = page.GetNextPageToken(); len(req.NextPageToken) == 0 {
+			if !yield(newInfo(run), err) {
 				return
 			}
 		}

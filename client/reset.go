@@ -47,20 +47,27 @@ type Operator struct{ By, Reason string }
 // Reset tries again what failed, and returns the new Turn of the input in which it did.
 // What succeeded is not sent again, nor is a run_once call that was sent.
 func (s *Session) Reset(ctx context.Context, o ResetOptions) (wire.Turn, error) {
-	info, err := s.Describe(ctx)
+	info, state, err := s.describeState(ctx)
 	if err != nil {
 		return wire.Turn{}, err
 	}
 	point := wire.Point{RunID: info.FirstRunID}
 	if !o.FromStart {
-		point, err = s.resetPoint(ctx, o.Resend)
+		point, err = s.resetPoint(state, o.Resend)
 	} else {
-		err = s.checkFromStart(ctx, info.Status, o.Resend)
+		err = s.checkFromStart(state, info.Status, o.Resend)
 	}
 	if err != nil {
 		return wire.Turn{}, err
 	}
 	return s.resetTo(ctx, info, point, wire.Orders{By: o.By, Reason: o.Reason, Resend: o.Resend}, o.Resend)
+}
+
+func (s *Session) describeState(ctx context.Context) (info Info, state wire.State, err error) {
+	if info, err = s.Describe(ctx); err == nil {
+		state, err = s.State(ctx)
+	}
+	return info, state, err
 }
 
 // resetTo lifts the claims of some tools, and resets. A point with no task is the start.
@@ -73,23 +80,12 @@ func (s *Session) resetTo(ctx context.Context, info Info, point wire.Point, orde
 	if err != nil {
 		return wire.Turn{}, s.explain(err)
 	}
-
-	req := &workflowservice.ResetWorkflowExecutionRequest{
-		Namespace: s.c.options.Namespace, RequestId: uuid.NewString(), Reason: orders.String(),
-		WorkflowExecution:         &commonpb.WorkflowExecution{WorkflowId: s.id, RunId: point.RunID},
-		WorkflowTaskFinishEventId: finished,
-	}
+	var dropped []enumspb.ResetReapplyExcludeType
 	if !fromStart {
-		req.ResetReapplyExcludeTypes = []enumspb.ResetReapplyExcludeType{
-			enumspb.RESET_REAPPLY_EXCLUDE_TYPE_SIGNAL, enumspb.RESET_REAPPLY_EXCLUDE_TYPE_UPDATE,
-		}
+		dropped = []enumspb.ResetReapplyExcludeType{enumspb.RESET_REAPPLY_EXCLUDE_TYPE_SIGNAL, enumspb.RESET_REAPPLY_EXCLUDE_TYPE_UPDATE}
 	}
-	err = retry(ctx, func() error {
-		_, err := s.c.temporal.ResetWorkflowExecution(ctx, req)
-		return err
-	})
-	if err != nil {
-		return wire.Turn{}, s.explain(err)
+	if err := s.reset(ctx, point.RunID, finished, orders, dropped); err != nil {
+		return wire.Turn{}, err
 	}
 	if err := s.resend(ctx, updates); err != nil {
 		return wire.Turn{}, fmt.Errorf("the session was reset, but input %q must be sent again: %w", point.Input, s.explain(err))
@@ -98,6 +94,18 @@ func (s *Session) resetTo(ctx context.Context, info Info, point wire.Point, orde
 		return s.settledTurn(ctx)
 	}
 	return s.Await(ctx, point.Input)
+}
+
+func (s *Session) reset(ctx context.Context, run string, taskFinished int64, orders wire.Orders, dropped []enumspb.ResetReapplyExcludeType) error {
+	req := &workflowservice.ResetWorkflowExecutionRequest{
+		Namespace: s.c.options.Namespace, RequestId: uuid.NewString(), Reason: s.c.sealOrders(orders).String(),
+		WorkflowExecution:         &commonpb.WorkflowExecution{WorkflowId: s.id, RunId: run},
+		WorkflowTaskFinishEventId: taskFinished, ResetReapplyExcludeTypes: dropped,
+	}
+	return s.explain(retry(ctx, func() error {
+		_, err := s.c.temporal.ResetWorkflowExecution(ctx, req)
+		return err
+	}))
 }
 
 // settledTurn waits until the session has nothing left to handle, and returns
@@ -116,11 +124,7 @@ func (s *Session) settledTurn(ctx context.Context) (wire.Turn, error) {
 
 // checkFromStart keeps a session that has paid from being replayed onto another
 // path: an agent's at any time, and a playbook's once it has gone well.
-func (s *Session) checkFromStart(ctx context.Context, status Status, resend []string) error {
-	state, err := s.State(ctx)
-	if err != nil {
-		return err
-	}
+func (s *Session) checkFromStart(state wire.State, status Status, resend []string) error {
 	for _, id := range standing(state, resend) {
 		if state.Agents {
 			return s.explain(fmt.Errorf("%w: %s was sent, and a model that is asked again may choose other arguments, "+
@@ -144,11 +148,7 @@ func standing(state wire.State, resend []string) []string {
 }
 
 // resetPoint returns the earliest of the failures and the calls to be resent.
-func (s *Session) resetPoint(ctx context.Context, resend []string) (wire.Point, error) {
-	state, err := s.State(ctx)
-	if err != nil {
-		return wire.Point{}, err
-	}
+func (s *Session) resetPoint(state wire.State, resend []string) (wire.Point, error) {
 	var points []wire.Point
 	for _, f := range state.Failures {
 		points = append(points, f.Point)

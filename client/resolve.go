@@ -1,13 +1,16 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
+	enumspb "go.temporal.io/api/enums/v1"
+
 	"github.com/offstage/offstage/client/wire"
-	"github.com/offstage/offstage/internal/secret/seal"
 )
 
 // maxResolvedBytes bounds a Resolution's Data, which travels in a reset's reason.
@@ -21,14 +24,14 @@ type Resolution struct {
 	Operator
 }
 
-// Resolve records what became of a playbook's call with an unknown outcome, and takes the
+// Resolve records what became of a call with an unknown outcome, and takes the
 // session on from there. A call that did not go through is sent again, unless it is too late.
 func (s *Session) Resolve(ctx context.Context, tool string, r Resolution) (wire.Turn, error) {
 	info, state, point, err := s.failed(ctx)
 	if err != nil {
 		return wire.Turn{}, err
 	}
-	unknown := slices.DeleteFunc(state.Failures, func(f wire.Failure) bool { return !f.Unknown || f.Tool != tool })
+	unknown := slices.DeleteFunc(state.Failures, func(f wire.Failure) bool { return !f.InDoubt() || f.Tool != tool })
 	switch {
 	case len(unknown) == 0:
 		err = fmt.Errorf("no call of %q has an unknown outcome", tool)
@@ -36,6 +39,8 @@ func (s *Session) Resolve(ctx context.Context, tool string, r Resolution) (wire.
 		err = fmt.Errorf("%d different calls of %q have an unknown outcome; settle them by hand, and dismiss the session", len(unknown), tool)
 	case len(r.Data) > 0 && (!r.WentThrough || len(r.Data) > maxResolvedBytes || !json.Valid(r.Data)):
 		err = fmt.Errorf("data must be JSON of at most %d KiB, and is only for a call that went through", maxResolvedBytes>>10)
+	case len(r.Data) > 0 && state.Agents:
+		err = errors.New("an agent has answered its caller already, and has no use for data")
 	case r.WentThrough && len(r.Data) == 0 && unknown[0].NeedsData:
 		err = fmt.Errorf("the playbook keeps the answer of %q, so give as data the JSON that the backend would have answered, or {} if nothing reads it", tool)
 	case !r.WentThrough && unknown[0].Late != nil && unknown[0].Late.OK:
@@ -46,44 +51,76 @@ func (s *Session) Resolve(ctx context.Context, tool string, r Resolution) (wire.
 	}
 
 	orders := wire.Orders{By: r.By, Reason: r.Reason, WentThrough: tool, Data: r.Data}
+	if state.Agents && r.WentThrough {
+		return s.order(ctx, info, state, orders)
+	}
 	var lift []string
 	if !r.WentThrough {
 		orders.WentThrough, orders.DidNot = "", tool
-		if _, claimed := state.RunOnce[tool]; claimed {
-			lift = []string{tool}
+		name := cmp.Or(unknown[0].Claim, tool)
+		if _, claimed := state.RunOnce[name]; claimed {
+			lift = []string{name}
 		}
 	}
-	if len(r.Data) > 0 && s.c.keys != nil {
-		orders.Data, orders.Sealed = nil, seal.Seal(s.c.keys, r.Data)
+	if state.Agents {
+		if point, err = s.resetPoint(state, lift); err != nil {
+			return wire.Turn{}, err
+		}
 	}
 	return s.resetTo(ctx, info, point, orders, lift)
 }
 
-// Dismiss forgets the failures of a playbook's session, which someone has dealt with by hand. It sends nothing again.
+// Dismiss forgets the failures of a session, which someone has dealt with by hand. It sends nothing again.
 func (s *Session) Dismiss(ctx context.Context, o Operator) error {
-	info, _, point, err := s.failed(ctx)
-	if err == nil {
-		_, err = s.resetTo(ctx, info, wire.Point{RunID: point.RunID, TaskStarted: point.TaskStarted}, wire.Orders{By: o.By, Reason: o.Reason, Dismiss: true}, nil)
+	info, state, point, err := s.failed(ctx)
+	switch orders := (wire.Orders{By: o.By, Reason: o.Reason, Dismiss: true}); {
+	case err != nil:
+	case state.Agents:
+		_, err = s.order(ctx, info, state, orders)
+	default:
+		_, err = s.resetTo(ctx, info, wire.Point{RunID: point.RunID, TaskStarted: point.TaskStarted}, orders, nil)
+	}
+	if errors.Is(err, ErrCannotStart) { // it had never started, and has no turn to give
+		return nil
 	}
 	return err
 }
 
-// failed describes a playbook's session that has failures, with a point from which a reset obeys orders.
-func (s *Session) failed(ctx context.Context) (info Info, state wire.State, point wire.Point, err error) {
-	if info, err = s.Describe(ctx); err == nil {
-		state, err = s.State(ctx)
-	}
+// order gives an agent's session orders and undoes nothing, by a reset to its last workflow task.
+func (s *Session) order(ctx context.Context, info Info, state wire.State, orders wire.Orders) (wire.Turn, error) {
 	switch {
-	case err != nil:
+	case state.Busy:
+		return wire.Turn{}, s.explain(fmt.Errorf("%w: a turn is under way; wait for it to end", ErrBadInput))
+	case !state.TakesOrders:
+		return wire.Turn{}, s.explain(fmt.Errorf("%w: it is an agent's that began on the first release, and can only be reset", ErrBadInput))
+	}
+	var last int64
+	for history := s.c.temporal.GetWorkflowHistory(ctx, s.id, info.RunID, false, enumspb.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); history.HasNext(); {
+		event, err := history.Next()
+		if err != nil {
+			return wire.Turn{}, s.explain(err)
+		}
+		if event.GetEventType() == enumspb.EVENT_TYPE_WORKFLOW_TASK_COMPLETED {
+			last = event.GetEventId()
+		}
+	}
+	if err := s.reset(ctx, info.RunID, last, orders, nil); err != nil {
+		return wire.Turn{}, err
+	}
+	return s.settledTurn(ctx)
+}
+
+// failed describes a session that has failures, with a point from which a playbook's obeys orders.
+func (s *Session) failed(ctx context.Context) (info Info, state wire.State, point wire.Point, err error) {
+	if info, state, err = s.describeState(ctx); err == nil && len(state.Failures) == 0 {
+		err = s.explain(ErrNothingToReset)
+	}
+	if err != nil {
 		return info, state, point, err
-	case state.Agents:
-		return info, state, point, s.explain(fmt.Errorf("%w: it runs an agent file, whose calls can only be reset", ErrBadInput))
-	case len(state.Failures) == 0:
-		return info, state, point, s.explain(ErrNothingToReset)
 	}
 	// From the start, a run of an older release takes up this one's ways.
 	point = wire.Point{RunID: info.FirstRunID}
-	if first := state.Failures[0].Point; state.Retraces && first.RunID != "" {
+	if first := state.Failures[0].Point; state.TakesOrders && first.RunID != "" {
 		point = first
 	}
 	return info, state, point, nil

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -32,7 +33,7 @@ const maxUpdateBytes = 2 << 20 / wire.MaxWaiting
 // Send gives the session an input and returns its Turn. If ctx ends
 // first the input may still be applied; send it again with the same ID to find out.
 func (s *Session) Send(ctx context.Context, in wire.Input) (wire.Turn, error) {
-	in, err := s.c.prepare(in)
+	in, err := s.prepare(in)
 	if err != nil {
 		return wire.Turn{}, err
 	}
@@ -62,7 +63,10 @@ func (s *Session) Send(ctx context.Context, in wire.Input) (wire.Turn, error) {
 	if is[*serviceerror.NotFound](err) || errors.Is(err, ErrEnded) {
 		return s.closedTurn(ctx, in.ID)
 	}
-	return turn, s.explain(err)
+	if err != nil {
+		return turn, s.explain(err)
+	}
+	return s.openTurn(ctx, in.ID, turn)
 }
 
 // closedTurn returns the Turn of an input that a closed session has had.
@@ -80,7 +84,7 @@ func (s *Session) closedTurn(ctx context.Context, id string) (wire.Turn, error) 
 // Signal gives the session an input, and returns its id as soon as Temporal has
 // stored it. Await or Turn then gives its Turn.
 func (s *Session) Signal(ctx context.Context, in wire.Input) (id string, err error) {
-	if in, err = s.c.prepare(in); err != nil {
+	if in, err = s.prepare(in); err != nil {
 		return "", err
 	}
 	return in.ID, s.signal(ctx, in)
@@ -196,12 +200,16 @@ func (s *Session) Result(ctx context.Context) (wire.Result, error) {
 		patience = min(2*patience, time.Minute)
 		return s.c.temporal.GetWorkflow(ctx, s.id, "").Get(ctx, &result)
 	})
-	if app, ok := errors.AsType[*temporal.ApplicationError](err); ok && app.HasDetails() {
-		if err := app.Details(&result); err != nil {
-			return result, fmt.Errorf("session %s: read the failure's details: %w", s.id, err)
-		}
+	// The details cannot be read by a client that has a codec in its data converter and not in its failure converter.
+	app, _ := errors.AsType[*temporal.ApplicationError](err)
+	if unread := app != nil && app.HasDetails() && app.Details(&result) != nil; !unread && len(result.Sealed) == 0 {
+		return result, s.explain(err)
 	}
-	return result, s.explain(err)
+	result, unopened := s.openResult(ctx, result)
+	if app != nil && app.Type() == wire.ErrorSessionFailed && len(result.Failures) > 0 {
+		err = fmt.Errorf("%w: %s", ErrFailed, wire.DescribeFailures(result.Failures))
+	}
+	return result, cmp.Or(s.explain(err), unopened)
 }
 
 func query[T any](ctx context.Context, s *Session, run, name string, args ...any) (T, error) {

@@ -205,12 +205,12 @@ func TestAnAgentsHistoryGrowsLinearly(t *testing.T) {
 	}
 
 	var quarters [4]int
-	turns := 0
+	turns := -1 // the first update is the start
 	for it := testserver.Client(t).GetWorkflowHistory(r.ctx, s.ID(), first.FirstRunID, false, enumspb.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); it.HasNext() && turns < 200; {
 		event, err := it.Next()
 		require.NoError(t, err)
-		quarters[turns/50] += proto.Size(event)
-		if event.GetWorkflowExecutionUpdateCompletedEventAttributes() != nil && strings.Contains(event.String(), `\"say\":[\"`) {
+		quarters[max(turns, 0)/50] += proto.Size(event)
+		if event.GetWorkflowExecutionUpdateCompletedEventAttributes() != nil {
 			turns++
 		}
 	}
@@ -249,4 +249,55 @@ func TestAResetThatCouldRepeatAnAgentsWriteIsRefused(t *testing.T) {
 		require.ErrorIs(t, err, client.ErrWouldForget)
 	}
 	assert.EqualValues(t, 2, calls.Load())
+}
+
+func TestAnAgentsUnknownOutcomeIsResolvedOrDismissed(t *testing.T) {
+	operator := client.Operator{By: "ops", Reason: "seen in the ledger"}
+	resolve := func(wentThrough bool) func(session) error {
+		return func(s session) error {
+			_, err := s.Resolve(s.r.ctx, "refund", client.Resolution{WentThrough: wentThrough, Operator: operator})
+			return err
+		}
+	}
+	for name, c := range map[string]struct {
+		settle func(session) error
+		closed bool
+		calls  int
+	}{
+		"went through":     {resolve(true), true, 1},
+		"did not":          {resolve(false), true, 2},
+		"dismissed":        {func(s session) error { return s.Dismiss(s.r.ctx, operator) }, true, 1},
+		"while it is open": {func(s session) error { return s.Dismiss(s.r.ctx, operator) }, false, 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, nil)
+			r.obeyed()
+			calls := r.till(strings.Replace(cashier, "[refund]", "[refund], auto: true", 1), func(nth int32) error {
+				if nth == 1 {
+					return worker.ErrUnknown
+				}
+				return nil
+			})
+			s := r.start(nil)
+			s.say(`refund {"order": 1}`)
+			if c.closed {
+				s.send(hangUp)
+				_, err := s.Result(r.ctx)
+				require.ErrorIs(t, err, client.ErrFailed)
+			}
+			require.NoError(t, c.settle(s))
+			_, err := s.Settled(r.ctx)
+			require.NoError(t, err)
+			events, err := s.Events(r.ctx, 0)
+			require.NoError(t, err)
+			assert.Regexp(t, "by ops.*: seen in the ledger", fmt.Sprint(events.Events))
+			if !c.closed || c.calls == 2 {
+				s.send(hangUp)
+			}
+			_, err = s.Result(r.ctx)
+			require.NoError(t, err)
+			assert.EqualValues(t, c.calls, calls.Load())
+		})
+	}
 }

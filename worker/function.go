@@ -164,7 +164,7 @@ func (w *Worker) addFunction(name string, schema *jsonschema.Schema, f send.Func
 
 func (w *Worker) sendFunction(ctx context.Context, a send.Attempt) tool.Result {
 	if a.Tool.TaskQueue != "" {
-		return send.Tasks{Client: w.client, TaskQueue: w.options.TaskQueue}.Send(ctx, a)
+		return w.tasks.Send(ctx, a)
 	}
 	return w.functions.Send(ctx, a)
 }

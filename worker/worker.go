@@ -36,6 +36,7 @@ type Worker struct {
 	library   *activities.Library
 	http      *send.HTTP
 	functions *send.Functions
+	tasks     *send.Tasks
 	plugins   *send.Plugins
 	// failed takes the error that Temporal's worker cannot recover from.
 	failed   chan error
@@ -79,6 +80,7 @@ func New(c client.Client, o Options) (*Worker, error) {
 		client: c, options: o, failed: make(chan error, 1), http: send.NewHTTP(nil),
 		library:   &activities.Library{Snapshots: snapshot.NewCache(keys), LookupEnv: o.LookupEnv},
 		functions: &send.Functions{Logger: o.Logger},
+		tasks:     &send.Tasks{Client: c, TaskQueue: o.TaskQueue, Keys: keys},
 		plugins:   &send.Plugins{Logger: o.Logger},
 		loaded:    map[string]loaded{}, signatures: map[string]signature{},
 	}

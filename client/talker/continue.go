@@ -70,7 +70,7 @@ func (x *reply) silence(h history) bool {
 }
 
 func (h history) silenceID(v view) string {
-	return markPrefix + ":silence:" + digest(append([]string{fmt.Sprint(v.lastMark().turn, h.silences)}, h.played...)...)
+	return markPrefix + ":silence:" + v.digest(append([]string{fmt.Sprint(v.lastMark().turn, h.silences)}, h.played...)...)
 }
 
 // open plans the reply to a history in which the caller has not spoken.
@@ -134,7 +134,7 @@ func (x *reply) resume(h history) {
 // Later words get a farewell. A new call under the same id is refused.
 func (x *reply) lastWords(h history) error {
 	v := x.view
-	id := lastWordsPrefix + digest(append([]string{h.preceding, fmt.Sprint(h.silences)}, h.said...)...)
+	id := lastWordsPrefix + v.digest(append([]string{h.preceding, fmt.Sprint(h.silences)}, h.said...)...)
 	in := wire.Input{ID: wire.OpeningID}
 	if len(h.said) > 0 {
 		in, _ = h.place(v)

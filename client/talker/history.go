@@ -111,8 +111,10 @@ func (m mark) id() string {
 // rejoinID is the id of the note that records a reconnection after a turn.
 func rejoinID(turn int) string { return fmt.Sprintf("%s:%d:rejoin", markPrefix, turn) }
 
-func digest(texts ...string) string {
+// digest is salted, or a PIN could be found from the id of its utterance.
+func (v view) digest(texts ...string) string {
 	hash := sha256.New()
+	hash.Write([]byte(v.Salt))
 	for _, text := range texts {
 		fmt.Fprintf(hash, "%d:%s", len(text), text)
 	}
@@ -163,10 +165,10 @@ const (
 // for a second "yes" can confirm what the first one supplied.
 func (h history) place(v view) (wire.Input, relation) {
 	marks, last := v.marks(), v.lastMark()
-	m := mark{before: digest(h.said[:len(h.said)-1]...), preceding: digest(h.preceding), text: digest(h.back(0))}
+	m := mark{before: v.digest(h.said[:len(h.said)-1]...), preceding: v.digest(h.preceding), text: v.digest(h.back(0))}
 	// Our latest reply in the history shows that the caller spoke after it.
 	heardReply := wordsOf(h.preceding).contains(wordsOf(v.lastReply()))
-	follows := len(h.said) > 1 && digest(h.back(1)) == last.text
+	follows := len(h.said) > 1 && v.digest(h.back(1)) == last.text
 	// A short history can match an old one exactly and still be new.
 	recurs := heardReply && (follows || len(h.said) == 1)
 
@@ -205,17 +207,18 @@ func (h history) place(v view) (wire.Input, relation) {
 			in.Position = last.Position
 		}
 	}
-	in.ID, in.Text = m.id(), h.utterance(marks, m.turn-in.Position+1)
+	in.ID, in.Text = m.id(), h.utterance(v, m.turn-in.Position+1)
 	return in, rel
 }
 
 // utterance joins the caller's last n messages, and those just before them
 // that never reached the session.
-func (h history) utterance(marks []earlier, n int) string {
+func (h history) utterance(v view, n int) string {
+	marks := v.marks()
 	// Older messages than the marks reach back to would all look new.
 	const longest = 4
 	for n < min(h.unanswered, longest) {
-		text := digest(h.back(n))
+		text := v.digest(h.back(n))
 		if slices.ContainsFunc(marks, func(e earlier) bool { return e.text == text }) {
 			break
 		}

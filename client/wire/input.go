@@ -77,7 +77,7 @@ type Input struct {
 	// utterance it is optional, and is the Version when the words were said.
 	FromVersion int `json:"from_version,omitempty"`
 
-	// Sealed holds the real input when a client has masked secrets in this one.
+	// Sealed holds the real input, if a client has a key.
 	Sealed []byte `json:"sealed,omitempty"`
 }
 
@@ -166,7 +166,7 @@ func CheckSessionID(id string) error {
 	if id == "" || len(id) >= MaxIDBytes || strings.ContainsFunc(id, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return fmt.Errorf("%.80q cannot be a session's id, which takes 1 to %d printable ASCII characters", id, MaxIDBytes-1)
 	}
-	for _, prefix := range []string{ClaimIDPrefix, TaskIDPrefix} {
+	for _, prefix := range []string{ClaimIDPrefix, TaskIDPrefix, FailedCallIDPrefix} {
 		if strings.HasPrefix(id, prefix) {
 			return fmt.Errorf("%.80q cannot be a session's id: %w, which begin with %q", id, ErrReservedID, prefix)
 		}

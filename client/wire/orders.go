@@ -18,11 +18,12 @@ type Orders struct {
 	// WentThrough and DidNot name a tool whose outcome was unknown.
 	WentThrough string `json:"went_through,omitempty"`
 	DidNot      string `json:"did_not,omitempty"`
-	// Data is the answer that WentThrough would have given. Sealed replaces it if the client has a key.
-	Data   json.RawMessage `json:"data,omitempty"`
-	Sealed []byte          `json:"sealed,omitempty"`
+	// Data is the answer that WentThrough would have given.
+	Data json.RawMessage `json:"data,omitempty"`
 	// Dismiss tries nothing again, and forgets the failures.
 	Dismiss bool `json:"dismiss,omitempty"`
+	// Sealed holds the whole Orders, and replaces Reason and Data, if the client has a key.
+	Sealed []byte `json:"sealed,omitempty"`
 }
 
 // String is the reason to give Temporal. Data must be valid JSON.

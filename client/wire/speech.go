@@ -30,6 +30,8 @@ type Speech struct {
 	// Recent lists the latest utterance, approval, note and spoke inputs, oldest
 	// first. With it a speech loop that keeps no state tells a retry from a new turn.
 	Recent []Received `json:"recent,omitempty"`
+	// Salt is for an input id that is made from the caller's words. Ids are stored in the clear, and this is not.
+	Salt string `json:"salt,omitempty"`
 
 	Ended   bool    `json:"ended"`
 	Outcome Outcome `json:"outcome,omitempty"`

@@ -21,8 +21,8 @@ type State struct {
 	Failures []Failure `json:"failures,omitempty"`
 	// Agents means that the session runs an agent file.
 	Agents bool `json:"agents,omitempty"`
-	// Retraces means that a reset to any point takes the session through its whole call again.
-	Retraces bool `json:"retraces,omitempty"`
+	// TakesOrders means that the session reads the Orders of a reset to any point.
+	TakesOrders bool `json:"takes_orders,omitempty"`
 	// RunOnce holds each run_once call that has been made, by its claim's name.
 	RunOnce map[string]OnceCall `json:"run_once,omitempty"`
 }

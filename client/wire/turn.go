@@ -31,6 +31,8 @@ type Turn struct {
 	Revised bool `json:"revised,omitempty"`
 	// Forgotten means that the id was applied too long ago for its Turn to be kept.
 	Forgotten bool `json:"forgotten,omitempty"`
+	// Sealed holds the whole Turn, in the stored answer to a sealed update.
+	Sealed []byte `json:"sealed,omitempty"`
 }
 
 // Action is how a call that has reached a terminal checkpoint ends on the line.

@@ -4,6 +4,7 @@ package wire
 
 import (
 	"encoding/json"
+	"strings"
 	"time"
 )
 
@@ -12,9 +13,13 @@ const (
 	WorkflowType     = "DialogSession"
 	DefaultTaskQueue = "offstage"
 
-	// These begin the workflow ids of claims and of task_queue calls.
-	ClaimIDPrefix = "offstage-claim:"
-	TaskIDPrefix  = "offstage-task:"
+	// FailedCallType is that of the workflow which is open while a session's latest run is Failed.
+	FailedCallType = "OffstageFailedCall"
+
+	// These begin the ids of such workflows, of claims and of task_queue calls.
+	FailedCallIDPrefix = "offstage-failed:"
+	ClaimIDPrefix      = "offstage-claim:"
+	TaskIDPrefix       = "offstage-task:"
 
 	// InputName is both the signal and the update.
 	InputName = "input"
@@ -29,11 +34,13 @@ const (
 	AttrFailedTool      = "OffstageFailedTool"
 	AttrPlaybookVersion = "OffstagePlaybookVersion"
 	AttrCheckpoint      = "OffstageCheckpoint"
+	// AttrCaller holds a keyed hash of the caller's number.
+	AttrCaller = "OffstageCaller"
 )
 
 // Attributes lists the search attributes that a session sets. Each is a Keyword.
 func Attributes() []string {
-	return []string{AttrPlaybook, AttrOutcome, AttrFailedTool, AttrPlaybookVersion, AttrCheckpoint}
+	return []string{AttrPlaybook, AttrOutcome, AttrFailedTool, AttrPlaybookVersion, AttrCheckpoint, AttrCaller}
 }
 
 // Types of the application errors that a session returns.
@@ -73,7 +80,7 @@ type Start struct {
 	Playbook string `json:"playbook"`
 	// Slots are written, confirmed, before the first move.
 	Slots Values `json:"slots,omitempty"`
-	// Sealed holds the real Slots when a client has masked secrets in them.
+	// Sealed holds the real Slots, if a client has a key.
 	Sealed  []byte  `json:"sealed,omitempty"`
 	Session Session `json:"session,omitzero"`
 }
@@ -95,9 +102,14 @@ type Session struct {
 	// Timezone is an IANA name.
 	Timezone string `json:"timezone,omitempty"`
 	Metadata Values `json:"metadata,omitzero"`
-	// Sealed holds the real Session when a client has masked secrets in this one.
+	// Sealed holds the real Session, if a client has a key.
 	Sealed []byte `json:"sealed,omitempty"`
 }
+
+// Dialled is a number without the marks that people write it with.
+func Dialled(number string) string { return marks.Replace(number) }
+
+var marks = strings.NewReplacer(" ", "", "-", "", "(", "", ")", "", ".", "", "+", "")
 
 // IsZero reports whether s says nothing.
 func (s Session) IsZero() bool {
@@ -113,6 +125,8 @@ type Result struct {
 	// Turns counts the caller's utterances.
 	Turns    int       `json:"turns"`
 	Failures []Failure `json:"failures,omitempty"`
+	// Sealed holds the whole Result, as it is stored for a session whose start was sealed.
+	Sealed []byte `json:"sealed,omitempty"`
 }
 
 // Failure is a way in which the caller was let down and that nothing has mended.
@@ -130,6 +144,20 @@ type Failure struct {
 	Claim string `json:"claim,omitempty"`
 	// Late is set if the call's outcome was unknown, and has since been learned.
 	Late *LateAnswer `json:"late,omitempty"`
+}
+
+// InDoubt reports whether f is of a write, a playbook's or an agent's, that may or may not have happened.
+func (f Failure) InDoubt() bool { return f.Unknown || f.Claim != "" }
+
+// DescribeFailures puts their messages on one line.
+func DescribeFailures(failures []Failure) string {
+	messages := make([]string, len(failures))
+	for i, f := range failures {
+		if messages[i] = f.Message; f.Late != nil {
+			messages[i] += " (a late answer says that " + f.Late.String() + ")"
+		}
+	}
+	return strings.Join(messages, "; ")
 }
 
 // Point is where work on an input began: the place that a reset goes back to.

@@ -30,7 +30,6 @@ type chatFlags struct {
 	worker    *workerFlags
 	talker    modelFlag
 	id, uiURL string
-	dataDir   string
 	stay      bool
 	noWorker  bool
 }
@@ -59,7 +58,7 @@ start that, and give --no-worker.`,
 	set.Lookup("task-queue").DefValue = "one of its own"
 	set.StringVar(&f.id, "id", "", "the session's id (default a new one)")
 	set.StringVar(&f.uiURL, "ui-url", "http://localhost:8233", "the Web UI of the cluster that --address names, for the link")
-	addDataFlag(set, &f.dataDir)
+	addDataFlag(set, &f.connect.dataDir)
 	set.BoolVar(&f.stay, "stay", false, "leave the Temporal UI up after the call")
 	set.BoolVar(&f.noWorker, "no-worker", false, "leave the session to the cluster's workers, on --task-queue (default \"offstage\")")
 	cmd.RunE = untilStopped(func(ctx context.Context, args []string) error { return a.runChat(ctx, args[0], f) })
@@ -90,7 +89,7 @@ func (a *app) runChat(ctx context.Context, arg string, f chatFlags) error {
 		return err
 	}
 	defer a.disconnect(c)
-	key, err := a.keyFor(ctx, c, c.taskQueue, f.dataDir)
+	key, err := a.keyFor(ctx, c, c.taskQueue, f.connect.dataDir)
 	if err != nil {
 		return err
 	}
@@ -102,10 +101,14 @@ func (a *app) runChat(ctx context.Context, arg string, f chatFlags) error {
 		}
 		defer w.Stop()
 	}
-	sessions, err := c.sessions(key)
+	r, err := c.withKey(key)
 	if err != nil {
 		return err
 	}
+	if a.warnIfClear(r); c.server != nil {
+		c.server.ServeCodec(r.viewer())
+	}
+	sessions := r.client
 
 	link := c.link(f.uiURL, id)
 	a.printf("ready: this call is at %s\n\n", link)

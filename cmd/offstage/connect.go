@@ -13,10 +13,13 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	temporal "go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/contrib/envconfig"
+	"go.temporal.io/sdk/converter"
+	"google.golang.org/grpc"
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/cli/devserver"
+	"github.com/offstage/offstage/internal/codec"
 	"github.com/offstage/offstage/internal/secret/seal"
 )
 
@@ -26,18 +29,41 @@ const connectTimeout = 5 * time.Second
 type cluster struct {
 	temporal                      temporal.Client
 	address, namespace, taskQueue string
+	// codec is the user's own, or nil.
+	codec converter.PayloadCodec
 	// server is nil unless the cluster is embedded.
 	server *devserver.Server
 }
 
 // connect reaches the cluster that flags, variables and the profile name, in that order.
 func (a *app) connect(ctx context.Context, f *connectFlags) (*cluster, error) {
-	options, err := envconfig.LoadClientOptions(envconfig.LoadClientOptionsRequest{EnvLookup: flagsOverEnv{a.env, f.set}})
+	options, own, err := a.settings(f)
 	if err != nil {
-		return nil, fmt.Errorf("read Temporal's connection settings: %w", err)
+		return nil, err
 	}
-	options.MetricsHandler = f.metrics
-	return a.dial(ctx, options, f.taskQueue)
+	if options.MetricsHandler = f.metrics; own != nil {
+		options.ConnectionOptions.DialOptions = append(options.ConnectionOptions.DialOptions, grpc.WithChainUnaryInterceptor(codec.Interceptor(own)))
+	}
+	c, err := a.dial(ctx, options, f.taskQueue)
+	if err == nil {
+		c.codec = own
+	}
+	return c, err
+}
+
+// settings returns a connection's options, and the user's own codec if there is one.
+func (a *app) settings(f *connectFlags) (options temporal.Options, own converter.PayloadCodec, _ error) {
+	profile, err := envconfig.LoadClientConfigProfile(envconfig.LoadClientConfigProfileOptions{EnvLookup: flagsOverEnv{a.env, f.set}})
+	if err == nil {
+		options, err = profile.ToClientOptions(envconfig.ToClientOptionsRequest{})
+	}
+	if err != nil {
+		return options, nil, fmt.Errorf("read Temporal's connection settings: %w", err)
+	}
+	if profile.Codec != nil && profile.Codec.Endpoint != "" {
+		own, err = ownCodec(*profile.Codec, cmp.Or(options.Namespace, temporal.DefaultNamespace), f.codecHeaders)
+	}
+	return options, own, err
 }
 
 // embed starts a Temporal server in this process, and connects to it.

@@ -23,6 +23,8 @@ var temporalFlags = []struct {
 	{name: "tls-cert-path", variable: "TEMPORAL_TLS_CLIENT_CERT_PATH", usage: "`FILE` of the client certificate, for mTLS"},
 	{name: "tls-key-path", variable: "TEMPORAL_TLS_CLIENT_KEY_PATH", usage: "`FILE` of the client certificate's key"},
 	{name: "tls-server-name", variable: "TEMPORAL_TLS_SERVER_NAME", usage: "name to expect in the server's certificate"},
+	{name: "codec-endpoint", variable: "TEMPORAL_CODEC_ENDPOINT", usage: "`URL` of your own payload codec's server"},
+	{name: "codec-auth", variable: "TEMPORAL_CODEC_AUTH", usage: "Authorization header for that server"},
 	// These work, but are left out of the help.
 	{name: "tls-ca-data", variable: "TEMPORAL_TLS_SERVER_CA_CERT_DATA"},
 	{name: "tls-cert-data", variable: "TEMPORAL_TLS_CLIENT_CERT_DATA"},
@@ -35,6 +37,10 @@ var temporalFlags = []struct {
 type connectFlags struct {
 	set       *pflag.FlagSet
 	taskQueue string
+	// codecHeaders are each NAME=VALUE.
+	codecHeaders []string
+	// dataDir is where dev keeps its key, for the commands that use one.
+	dataDir string
 	// metrics, if set before connecting, is told what the client and its workers measure.
 	metrics temporal.MetricsHandler
 }
@@ -50,6 +56,7 @@ func addConnectFlags(set *pflag.FlagSet) *connectFlags {
 		}
 		set.Lookup(flag.name).Hidden = flag.usage == ""
 	}
+	set.StringArrayVar(&f.codecHeaders, "codec-header", nil, "another header for that server, as `NAME=VALUE`; may be repeated")
 	addTaskQueueFlag(set, &f.taskQueue)
 	return f
 }

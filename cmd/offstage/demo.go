@@ -51,17 +51,18 @@ func (a *app) runDemo(ctx context.Context, stay bool) error {
 		return err
 	}
 	defer w.Stop()
-	sessions, err := c.sessions(key)
+	r, err := c.withKey(key)
 	if err != nil {
 		return err
 	}
+	c.server.ServeCodec(r.viewer())
 
 	out := a.printer()
 	out.Heading("A booking call, on a real Temporal server")
 	a.printf("The caller is scripted. Each ✓ and ✗ is an HTTP request to a sample backend.\n\n")
 	playing, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	if err := demo.Play(playing, sessions, backend, out); err != nil {
+	if err := demo.Play(playing, r.client, backend, out); err != nil {
 		return err
 	}
 	out.Gap()

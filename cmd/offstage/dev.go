@@ -66,6 +66,7 @@ func (a *app) runDev(ctx context.Context, args []string, f devFlags) error {
 			return err
 		}
 		defer front.listener.Close()
+		f.server.CodecEndpoint = front.codecURL()
 	}
 	c, err := a.embed(ctx, f.server, f.taskQueue)
 	if err != nil {
@@ -79,6 +80,10 @@ func (a *app) runDev(ctx context.Context, args []string, f devFlags) error {
 	if err != nil {
 		return err
 	}
+	r, err := c.withKey(key)
+	if err != nil {
+		return err
+	}
 
 	running := table{{"Temporal", c.address}, {"HTTP API", "http://" + c.server.HTTPAddress()}, {"Web UI", c.server.UIURL()}, {"Data", f.server.DataDir}}
 	if a.key() == "" {
@@ -87,6 +92,7 @@ func (a *app) runDev(ctx context.Context, args []string, f devFlags) error {
 	if len(files) == 0 {
 		a.printTable(running)
 		a.printf("ready: Temporal is at %s, with no worker\n", c.address)
+		c.server.ServeCodec(r.viewer())
 		<-ctx.Done()
 		return nil
 	}
@@ -97,9 +103,6 @@ func (a *app) runDev(ctx context.Context, args []string, f devFlags) error {
 		}
 		defer func() { _ = os.RemoveAll(holderPath(f.server.DataDir)) }() // or else the next dev does
 	}
-	if front.Client, err = c.sessions(key); err != nil {
-		return err
-	}
 	w, err := a.startWorker(c, f.worker, key, files, func(name string) (string, bool) {
 		if name == wire.PublicURLEnv {
 			return cmp.Or(a.getenv(name), front.url()), true
@@ -109,7 +112,8 @@ func (a *app) runDev(ctx context.Context, args []string, f devFlags) error {
 	if err != nil {
 		return err
 	}
-	front.Playbooks, front.Health = w.Playbooks, c.health
+	front.reach(r)
+	front.Playbooks = w.Playbooks
 	var watchers sync.WaitGroup
 	defer watchers.Wait()
 	watching, stop := context.WithCancel(ctx)

@@ -22,7 +22,7 @@ func (a *app) keygenCommand() *cobra.Command {
 		Short: "Print a new key for OFFSTAGE_KEY",
 		Long: `Print a new key for OFFSTAGE_KEY.
 
-The key seals the secrets in session histories, and a session cannot go on
+The key seals what sessions store, and a session cannot go on
 without it. To rotate, put the new key first: OFFSTAGE_KEY=NEW,OLD.`,
 		Args: takes(0, 0),
 		RunE: func(*cobra.Command, []string) error {

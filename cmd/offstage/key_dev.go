@@ -13,8 +13,6 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/api/workflowservice/v1"
 
-	"github.com/offstage/offstage/client"
-	"github.com/offstage/offstage/internal/secret"
 	"github.com/offstage/offstage/internal/secret/seal"
 )
 
@@ -60,7 +58,7 @@ func (a *app) keyFor(ctx context.Context, c *cluster, taskQueue, dir string) (st
 		return a.key(), nil
 	}
 	data, err := os.ReadFile(holderPath(dir))
-	if errors.Is(err, fs.ErrNotExist) {
+	if dir == "" || errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	}
 	var holder keyHolder
@@ -77,15 +75,9 @@ func (a *app) keyFor(ctx context.Context, c *cluster, taskQueue, dir string) (st
 	return keptKey(dir)
 }
 
-// sender returns a client that seals for the workers of a task queue. With no
-// key for them, it warns if what is about to be sent holds a secret.
-func (a *app) sender(ctx context.Context, c *cluster, taskQueue, dir string, sending any) (*client.Client, error) {
-	key, err := a.keyFor(ctx, c, taskQueue, dir)
-	if err != nil {
-		return nil, err
+// warnIfClear is for a command that is about to store what a caller said.
+func (a *app) warnIfClear(r remote) {
+	if r.keys == nil {
+		a.log.Warn("the caller's words will be stored in the clear; set " + seal.EnvVar + " to the workers', or point --data at the folder of `offstage dev`")
 	}
-	if _, secrets, _ := secret.MaskJSON(sending); secrets && key == "" { // what is not JSON fails when it is sent
-		a.log.Warn("a secret in this input will be stored in the clear; set " + seal.EnvVar + ", or point --data at the folder of `offstage dev`")
-	}
-	return c.sessions(key)
 }

@@ -35,7 +35,7 @@ func TestDevsKeptKeySealsForItsOwnWorkerOnly(t *testing.T) {
 		require.NoError(t, err)
 		stored, err := proto.Marshal(runs[0])
 		require.NoError(t, err)
-		assert.Contains(t, string(stored), "card_number")
+		assert.Contains(t, string(stored), `"kind":"slots","slots":{},"sealed":`)
 		assert.NotContains(t, string(stored), card)
 	}
 

@@ -11,7 +11,9 @@ import (
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/codec"
 	"github.com/offstage/offstage/internal/pause"
+	"github.com/offstage/offstage/internal/secret/seal"
 )
 
 const (
@@ -27,8 +29,6 @@ const (
 type sessionFlags struct {
 	*connectFlags
 	timeout time.Duration
-	// dataDir is set only for the commands that send inputs.
-	dataDir string
 }
 
 func addSessionFlags(set *pflag.FlagSet) *sessionFlags {
@@ -42,6 +42,8 @@ func addSessionFlags(set *pflag.FlagSet) *sessionFlags {
 type remote struct {
 	*cluster
 	client *client.Client
+	// keys are those of the task queue's workers, or nil if they are not known.
+	keys *seal.Keys
 }
 
 // withSessions runs use while connected.
@@ -51,11 +53,30 @@ func (a *app) withSessions(ctx context.Context, f *connectFlags, use func(remote
 		return err
 	}
 	defer a.disconnect(c)
-	sessions, err := c.sessions(a.key())
+	r, err := a.remote(ctx, c, c.taskQueue, f.dataDir)
 	if err != nil {
 		return err
 	}
-	return use(remote{c, sessions})
+	return use(r)
+}
+
+// remote seals for the workers of a task queue, if their key is known.
+func (a *app) remote(ctx context.Context, c *cluster, taskQueue, dataDir string) (remote, error) {
+	key, err := a.keyFor(ctx, c, taskQueue, dataDir)
+	if err != nil {
+		return remote{}, err
+	}
+	return c.withKey(key)
+}
+
+func (c *cluster) withKey(key string) (remote, error) {
+	sessions, err := c.sessions(key)
+	keys, _ := seal.ParseKeys(key) // err reports a bad one
+	return remote{c, sessions, keys}, err
+}
+
+func (r remote) viewer() codec.Viewer {
+	return codec.Viewer{Keys: r.keys, Temporal: r.temporal, Own: r.codec}
 }
 
 // withSession runs use on a session that exists, for as long as a worker answers for it.
@@ -68,6 +89,9 @@ func (a *app) withSession(ctx context.Context, f *sessionFlags, id string, use f
 func (a *app) withRemoteSession(ctx context.Context, f *sessionFlags, id string, use func(context.Context, remote, client.Info) error) error {
 	return a.withSessions(ctx, f.connectFlags, func(r remote) error {
 		info, err := r.attend(ctx, id)
+		if err == nil && info.TaskQueue != r.taskQueue {
+			r, err = a.remote(ctx, r.cluster, info.TaskQueue, f.dataDir)
+		}
 		if err != nil {
 			return err
 		}
@@ -81,9 +105,13 @@ func (r remote) describe(ctx context.Context, id string) (client.Info, error) {
 	defer cancel()
 	info, err := r.client.Session(id).Describe(ctx)
 	if errors.Is(err, client.ErrNotFound) {
-		err = fmt.Errorf("no session %q in namespace %q; `offstage session list` shows those there are", id, r.namespace)
+		err = r.noSession(id)
 	}
 	return info, err
+}
+
+func (r remote) noSession(id string) error {
+	return fmt.Errorf("no session %q in namespace %q; `offstage session list` shows those there are", id, r.namespace)
 }
 
 // attend describes a session, and checks that its task queue has a worker.

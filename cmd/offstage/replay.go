@@ -12,6 +12,7 @@ import (
 
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/cli/replay"
+	"github.com/offstage/offstage/internal/codec"
 	"github.com/offstage/offstage/internal/secret/seal"
 )
 
@@ -78,7 +79,14 @@ func (a *app) histories(ctx context.Context, connect *connectFlags, source strin
 	default:
 		return a.fetchHistories(ctx, connect, source)
 	}
+	_, own, err := a.settings(connect)
+	if err != nil {
+		return nil, err
+	}
 	history, err := replay.Read(in)
+	if err == nil && own != nil {
+		err = codec.Decode(ctx, own, history)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", source, err)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net"
+	"net/netip"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -51,6 +52,19 @@ func (a *app) openGateway(f *gatewayFlags, model modelFlag) (*frontDoor, error) 
 	return front, err
 }
 
+func (f *frontDoor) reach(r remote) {
+	f.Client, f.Health, f.Codec = r.client, r.health, r.viewer()
+}
+
+// codecURL is for a browser on this machine.
+func (f *frontDoor) codecURL() string {
+	at := f.listener.Addr().(*net.TCPAddr).AddrPort()
+	if at.Addr().IsUnspecified() {
+		at = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), at.Port())
+	}
+	return "http://" + at.String() + gateway.CodecPath(f.APIKey)
+}
+
 func (f *frontDoor) url() string { return "http://" + f.listener.Addr().String() + "/v1" }
 
 func (a *app) serveCommand() *cobra.Command {
@@ -61,15 +75,15 @@ func (a *app) serveCommand() *cobra.Command {
 
 It keeps no state, so run as many as you like. With OFFSTAGE_API_KEY set, callers
 must send it as a bearer token; without it the gateway listens only on loopback.
-Give it the workers' OFFSTAGE_KEY too, so that secrets in inputs are sealed.`,
+Give it the workers' OFFSTAGE_KEY too, so that what callers say is sealed.
+Point the Temporal UI's codec endpoint at /codec to read it there.`,
 		Example: "  OFFSTAGE_API_KEY=$(offstage keygen) offstage serve --listen 0.0.0.0:8080 --model openai/NAME",
 		Args:    takes(0, 0),
 	}
 	var model modelFlag
 	cmd.Flags().Var(&model, "model", "the model to use in place of the playbook's own")
 	connect, flags := addConnectFlags(cmd.Flags()), addGatewayFlags(cmd.Flags())
-	var dataDir string
-	addDataFlag(cmd.Flags(), &dataDir)
+	addDataFlag(cmd.Flags(), &connect.dataDir)
 	listed := cmd.Flags().StringSlice("list", nil, "playbook `NAMES` for /v1/models to list; others still work")
 	monitor := addMonitorFlag(cmd.Flags())
 	cmd.RunE = untilStopped(func(ctx context.Context, _ []string) error {
@@ -87,11 +101,14 @@ Give it the workers' OFFSTAGE_KEY too, so that secrets in inputs are sealed.`,
 			return err
 		}
 		defer a.disconnect(c)
-		if front.Client, err = a.sender(ctx, c, c.taskQueue, dataDir, nil); err != nil {
+		r, err := a.remote(ctx, c, c.taskQueue, connect.dataDir)
+		if err != nil {
 			return err
 		}
+		a.warnIfClear(r)
+		front.reach(r)
 		front.Playbooks = func() []string { return *listed }
-		front.Metrics, front.Health = monitor.metrics, c.health
+		front.Metrics = monitor.metrics
 		a.printf("ready: the gateway is at %s, for task queue %s, namespace %s, at %s%s\n",
 			front.url(), c.taskQueue, c.namespace, c.address, a.serveMonitor(ctx, monitor, c))
 		return gateway.Serve(ctx, front.listener, front.Options)

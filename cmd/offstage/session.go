@@ -19,13 +19,13 @@ func (a *app) sessionCommand() *cobra.Command {
 		Short: "Start, drive, inspect and reset sessions",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return usagef("session needs one of: start, send, show, events, list, reset, resolve, dismiss")
+			return usagef("session needs one of: start, send, show, events, list, reset, resolve, dismiss, erase")
 		},
 	}
 	flags := addSessionFlags(cmd.PersistentFlags())
 	addDataFlag(cmd.PersistentFlags(), &flags.dataDir)
 	cmd.AddCommand(a.startCommand(flags), a.sendCommand(flags), a.showCommand(flags), a.eventsCommand(flags), a.listCommand(flags))
-	cmd.AddCommand(a.resetCommand(flags), a.resolveCommand(flags), a.dismissCommand(flags))
+	cmd.AddCommand(a.resetCommand(flags), a.resolveCommand(flags), a.dismissCommand(flags), a.eraseCommand(flags))
 	return cmd
 }
 
@@ -57,13 +57,12 @@ func (a *app) startCommand(flags *sessionFlags) *cobra.Command {
 			if err := r.requireWorker(ctx, r.taskQueue); err != nil {
 				return err
 			}
-			sender, err := a.sender(ctx, r.cluster, r.taskQueue, flags.dataDir, slots)
-			if err != nil {
-				return err
+			if len(slots) > 0 || call.Caller != "" {
+				a.warnIfClear(r)
 			}
 			return r.watch(ctx, id, flags.timeout, func(ctx context.Context) (err error) {
-				if turn, err = sender.StartWith(ctx, id, wire.Start{Playbook: args[0], Slots: slots, Session: call}); err == nil && !*asJSON {
-					waiting = waitingLine(ctx, sender.Session(id), turn)
+				if turn, err = r.client.StartWith(ctx, id, wire.Start{Playbook: args[0], Slots: slots, Session: call}); err == nil && !*asJSON {
+					waiting = waitingLine(ctx, r.client.Session(id), turn)
 				}
 				return err
 			})

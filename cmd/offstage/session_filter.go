@@ -12,11 +12,13 @@ import (
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/secret/seal"
+	"github.com/offstage/offstage/internal/visibility"
 )
 
 // filter picks sessions. Every part that is given must hold.
 type filter struct {
-	failed, unknown, waiting             bool
+	failed, unknown, waiting, oldKey     bool
 	playbook, tool, caller, since, query string
 }
 
@@ -25,6 +27,7 @@ func addFilterFlags(set *pflag.FlagSet) *filter {
 	set.BoolVar(&f.failed, "failed", false, "only sessions that have let their caller down")
 	set.BoolVar(&f.unknown, "unknown", false, "only those with a call whose outcome is unknown")
 	set.BoolVar(&f.waiting, "waiting", false, "only those that wait for an approval")
+	set.BoolVar(&f.oldKey, "old-key", false, "only those that need a key other than the first of "+seal.EnvVar)
 	set.StringVar(&f.playbook, "playbook", "", "only those of the playbook with this `NAME`")
 	set.StringVar(&f.tool, "tool", "", "only those in which this `TOOL` failed")
 	set.StringVar(&f.caller, "caller", "", "only those from this `NUMBER`")
@@ -58,7 +61,7 @@ func (f filter) listFilter(failure string) (string, error) {
 		terms = append(terms, "ExecutionStatus = 'Running'")
 	}
 	if f.playbook != "" {
-		terms = append(terms, fmt.Sprintf("%s = '%s'", wire.AttrPlaybook, strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(f.playbook)))
+		terms = append(terms, wire.AttrPlaybook+" = "+visibility.Quote(f.playbook))
 	}
 	if f.since != "" {
 		at, err := parseSince(f.since, time.Now())
@@ -77,17 +80,37 @@ func (f filter) listFilter(failure string) (string, error) {
 func (f filter) asksWorker() bool { return f.unknown || f.waiting || f.tool != "" || f.caller != "" }
 
 func (f filter) matches(state wire.State) bool {
-	return (!f.waiting || state.Approval != nil) && (f.caller == "" || state.Caller != "" && dialled(state.Caller) == dialled(f.caller)) &&
+	return (!f.waiting || state.Approval != nil) && (f.caller == "" || state.Caller != "" && wire.Dialled(state.Caller) == wire.Dialled(f.caller)) &&
 		(!f.unknown && f.tool == "" || slices.ContainsFunc(state.Failures, func(failure wire.Failure) bool {
-			return (f.tool == "" || failure.Tool == f.tool) && (!f.unknown || failure.Unknown || failure.Claim != "")
+			return (f.tool == "" || failure.Tool == f.tool) && (!f.unknown || failure.InDoubt())
 		}))
 }
 
-// dialled is a number without the marks that people write it with.
-var dialled = strings.NewReplacer(" ", "", "-", "", "(", "", ")", "", ".", "", "+", "").Replace
+// byHash has Temporal find a caller, if the key and the attribute allow. Otherwise each session is asked.
+func (r remote) byHash(ctx context.Context, f filter) filter {
+	if f.caller == "" || r.keys == nil {
+		return f
+	}
+	hashed := fmt.Sprintf("%s IN ('%s')", wire.AttrCaller, strings.Join(r.keys.Hashes(wire.Dialled(f.caller)), "', '"))
+	for _, err := range r.client.List(ctx, hashed) {
+		if err != nil {
+			return f
+		}
+		break
+	}
+	if f.query != "" {
+		hashed += " AND (" + f.query + ")"
+	}
+	f.caller, f.query = "", hashed
+	return f
+}
 
 // find lists up to limit of the sessions that f picks, or all with 0, and reports whether there are more.
 func (r remote) find(ctx context.Context, f filter, limit int) (sessions []client.Info, more bool, err error) {
+	if f.oldKey && r.keys == nil {
+		return nil, false, fmt.Errorf("--old-key needs %s, with the new key first", seal.EnvVar)
+	}
+	f = r.byHash(ctx, f)
 	const closedFailed = "ExecutionStatus = 'Failed'"
 	// The second is for a namespace without the search attributes.
 	for _, failure := range []string{fmt.Sprintf("(%s OR %s IS NOT NULL)", closedFailed, wire.AttrFailedTool), closedFailed} {
@@ -134,6 +157,13 @@ func (r remote) list(ctx context.Context, f filter, failure string, limit int) (
 				return nil, false, err
 			}
 			if !f.matches(state) {
+				continue
+			}
+		}
+		if f.oldKey {
+			if needs, err := r.stored().NeedsOldKey(ctx, run.ID, r.keys); err != nil {
+				return nil, false, fmt.Errorf("session %s: %w", run.ID, err)
+			} else if !needs {
 				continue
 			}
 		}

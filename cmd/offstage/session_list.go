@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,18 +17,24 @@ func (a *app) listCommand(flags *sessionFlags) *cobra.Command {
 		Args:  takes(0, 0),
 	}
 	f, asJSON := addFilterFlags(cmd.Flags()), jsonFlag(cmd)
-	limit := cmd.Flags().Int("limit", 50, "the most to list; 0 lists all, as --failed, --unknown and --tool do without it")
+	limit := cmd.Flags().Int("limit", 50, "the most to list; 0 lists all, as --failed, --unknown, --tool and --old-key do without it")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if *limit < 0 {
 			return usagef("--limit cannot be negative")
 		}
-		if f.wantsFailures() && !cmd.Flags().Changed("limit") {
+		if (f.wantsFailures() || f.oldKey) && !cmd.Flags().Changed("limit") {
 			*limit = 0
 		}
 		ctx, cancel := context.WithTimeout(cmd.Context(), flags.timeout)
 		defer cancel()
 		return a.withSessions(ctx, flags.connectFlags, func(r remote) error {
 			sessions, more, err := r.find(ctx, *f, *limit)
+			if f.oldKey && err == nil {
+				var tokens []string
+				if tokens, err = r.stored().TokensWithOldKey(ctx, r.keys); len(tokens) > 0 {
+					defer fmt.Fprintf(a.stderr, "Shared tokens need an old key too, until their next refresh: %s\n", strings.Join(tokens, ", "))
+				}
+			}
 			if more {
 				defer fmt.Fprintf(a.stderr, "There are more than these %d; --limit 0 lists all.\n", *limit)
 			}

@@ -119,11 +119,10 @@ func (a *app) resolveCommand(flags *sessionFlags) *cobra.Command {
 		}
 		r.Data = json.RawMessage(*data)
 		return a.withRemoteSession(cmd.Context(), flags, args[0], func(ctx context.Context, at remote, info client.Info) error {
-			sender, err := a.sender(ctx, at.cluster, info.TaskQueue, flags.dataDir, r.Data)
-			if err != nil {
-				return err
+			if len(r.Data) > 0 {
+				a.warnIfClear(at)
 			}
-			s := sender.Session(info.ID)
+			s := at.client.Session(info.ID)
 			turn, err := s.Resolve(ctx, args[1], r)
 			if err != nil {
 				return err
@@ -152,7 +151,7 @@ picks. Nothing is sent again. A filter leaves unknown outcomes alone without --u
 			return usagef("dismiss needs --reason, to say how the call was dealt with")
 		case len(args) == 0:
 			return a.forEach(cmd.Context(), flags, many, false, func(state wire.State) (action, error) {
-				if i := slices.IndexFunc(state.Failures, func(f wire.Failure) bool { return f.Unknown }); i >= 0 && !many.unknown {
+				if i := slices.IndexFunc(state.Failures, wire.Failure.InDoubt); i >= 0 && !many.unknown {
 					return nil, fmt.Errorf("%s may have gone through; resolve it, or add --unknown", state.Failures[i].Tool)
 				}
 				return dismiss, nil

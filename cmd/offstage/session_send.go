@@ -47,12 +47,14 @@ func (a *app) send(ctx context.Context, flags *sessionFlags, id string, in wire.
 		if err != nil {
 			return err
 		}
-		sender, err := a.sender(ctx, r.cluster, info.TaskQueue, flags.dataDir, in)
-		if err != nil {
+		if r, err = a.remote(ctx, r.cluster, info.TaskQueue, flags.dataDir); err != nil {
 			return err
 		}
+		if in.Text != "" || len(in.Slots)+len(in.Payload) > 0 {
+			a.warnIfClear(r)
+		}
 		return r.watch(ctx, id, flags.timeout, func(ctx context.Context) error {
-			s := sender.Session(id)
+			s := r.client.Session(id)
 			if bySignal {
 				return a.signal(ctx, s, in, asJSON)
 			}

@@ -39,10 +39,10 @@ type Step[T any] struct {
 
 // StepOutput is the result of each of those. A failure is an answer, since the session goes on.
 type StepOutput[T any] struct {
-	Error string `json:"error,omitempty"`
+	Fault
 	// Shown is the part of the answer that people may read, with its secrets masked.
-	Shown  lang.JSON   `json:"shown,omitzero"`
-	Sealed seal.Box[T] `json:"sealed,omitempty"`
+	Shown  seal.Box[lang.JSON] `json:"showable,omitempty"`
+	Sealed seal.Box[T]         `json:"sealed,omitempty"`
 }
 
 func (a *Activities) registerAgents(r worker.ActivityRegistry) {
@@ -68,16 +68,9 @@ func registerStep[In, Out any](r worker.ActivityRegistry, keys *seal.Keys, name 
 			return StepOutput[Out]{}, ctx.Err() // the worker is stopping; another will take over
 		}
 		secrets := secret.NewSet(step.Secrets...)
-		return StepOutput[Out]{Error: errorText(err, secrets), Shown: lang.JSON{Value: show(answer, secrets)}, Sealed: seal.Seal(keys, answer)}, nil
+		shown := seal.Showable(keys, lang.JSON{Value: show(answer, secrets)}, seal.Label{Session: activity.GetInfo(ctx).WorkflowExecution.ID, Field: "shown"})
+		return StepOutput[Out]{Fault: newFault(keys, err, secrets), Shown: shown, Sealed: seal.Seal(keys, answer)}, nil
 	}, activity.RegisterOptions{Name: name})
-}
-
-// errorText makes an error fit to store. It is empty for nil.
-func errorText(err error, secrets *secret.Set) string {
-	if err == nil {
-		return ""
-	}
-	return tool.Clip(secrets.Text(err.Error()), 1<<10)
 }
 
 // showAnswer gives a model's words and the names of its calls. Their arguments

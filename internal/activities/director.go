@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"go.temporal.io/sdk/activity"
+
 	"github.com/offstage/offstage/client/model"
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/activities/attempt"
@@ -32,10 +34,9 @@ func (a *Activities) judge(ctx context.Context, in DirectorInput) (DirectorOutpu
 		return DirectorOutput{}, ctx.Err() // the worker is stopping; another will ask
 	}
 	if err != nil {
-		return DirectorOutput{Error: errorText(err, new(secret.Set))}, nil
+		return DirectorOutput{Fault: newFault(a.Keys, err, new(secret.Set))}, nil
 	}
-	shown, _, err := secret.MaskJSON(verdict)
-	return DirectorOutput{Verdict: shown, Sealed: seal.Seal(a.Keys, verdict)}, err
+	return DirectorOutput{Sealed: seal.Showable(a.Keys, verdict, seal.Label{Session: activity.GetInfo(ctx).WorkflowExecution.ID, Field: "verdict"})}, nil
 }
 
 func (a *Activities) ask(ctx context.Context, named string, prompt model.Request) (verdict *wire.Verdict, _ error) {

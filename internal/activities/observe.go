@@ -27,7 +27,7 @@ func playbookOf(ctx context.Context) string {
 	return name
 }
 
-// observeTool counts and logs a call. The result's error is masked already.
+// observeTool counts and logs a call.
 func (a *Activities) observeTool(ctx context.Context, call tool.Call, r tool.Result) {
 	book, id := playbookOf(ctx), call.Tool.ID
 	// A request that was sent ahead has the context of the activity before its own.
@@ -42,7 +42,7 @@ func (a *Activities) observeTool(ctx context.Context, call tool.Call, r tool.Res
 	if r.OK {
 		a.CallLogger.LogAttrs(ctx, slog.LevelDebug, "A tool succeeded", attrs...)
 	} else {
-		a.CallLogger.LogAttrs(ctx, slog.LevelWarn, "A tool failed", append(attrs, slog.String("error", r.Error))...)
+		a.CallLogger.LogAttrs(ctx, slog.LevelWarn, "A tool failed", append(attrs, slog.String("error", r.Brief()))...)
 	}
 }
 

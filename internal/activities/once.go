@@ -161,7 +161,7 @@ func (a *Activities) sendClaimed(ctx context.Context, id claim.ID, call tool.Cal
 	}
 	kept := r
 	kept.SentAt = time.Now()
-	outcome, err := json.Marshal(tool.NewOutput(a.Keys, kept))
+	outcome, err := json.Marshal(call.Output(a.Keys, kept))
 	if err == nil {
 		err = attempt.Persist(ctx, claimPatience, func(ctx context.Context) error { return a.claims(ctx).Record(ctx, id, outcome) })
 	}

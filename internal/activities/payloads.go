@@ -1,9 +1,8 @@
 // Package activities holds what a session asks of a worker: its playbook, a tool's
 // call with its run_once claim, a verdict, and the steps of an agent.
 //
-// Each payload shows what it safely can and seals the rest, so a history reads
-// in the Temporal UI with no codec server. Histories keep these payloads and
-// the activities' names, so both are permanent.
+// Each payload has names and statuses in the clear, and seals its values. Histories
+// keep these payloads and the activities' names, so both are permanent.
 package activities
 
 import (
@@ -53,10 +52,8 @@ type DirectorInput struct {
 
 // DirectorOutput is the result of NameDirector: a verdict, or why there is none.
 type DirectorOutput struct {
-	Error string `json:"error,omitempty"`
-	// Verdict has its secrets masked. Sealed is the real one.
-	Verdict *wire.Verdict           `json:"verdict,omitempty"`
-	Sealed  seal.Box[*wire.Verdict] `json:"sealed,omitempty"`
+	Fault
+	Sealed seal.Box[*wire.Verdict] `json:"sealed,omitempty"`
 }
 
 // AuditInput is the argument of NameAudit, which answers with a wire.Failure

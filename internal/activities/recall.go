@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	enumspb "go.temporal.io/api/enums/v1"
 	historypb "go.temporal.io/api/history/v1"
 	"go.temporal.io/api/serviceerror"
-	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/activity"
 
 	"github.com/offstage/offstage/client/wire"
@@ -18,10 +16,14 @@ import (
 	"github.com/offstage/offstage/internal/engine/retrace"
 	"github.com/offstage/offstage/internal/engine/tool"
 	"github.com/offstage/offstage/internal/secret/seal"
+	"github.com/offstage/offstage/internal/visibility"
 )
 
 // NameRecall is the activity by which a reset run learns what the abandoned run did.
 const NameRecall = "offstage.ReadAbandonedRun"
+
+// NameOrders is the activity by which a reset run of an agent file learns its wire.Orders.
+const NameOrders = "offstage.ReadOrders"
 
 // QueryRecord is answered with a run's sealed retrace.Record, or with nothing
 // by a run that was reset and has yet to learn its own.
@@ -50,7 +52,7 @@ func SealRecord(keys *seal.Keys, r retrace.Record) (seal.Box[retrace.Record], er
 func (a *Activities) recall(ctx context.Context, previous string) (out Recalled, _ error) {
 	defer attempt.Heartbeat(ctx)()
 	session := activity.GetInfo(ctx).WorkflowExecution
-	reset, err := a.lastReset(ctx, session.ID, session.RunID)
+	reset, err := a.takeUpReset(ctx)
 	if err != nil {
 		return out, err
 	}
@@ -87,7 +89,17 @@ func (a *Activities) recall(ctx context.Context, previous string) (out Recalled,
 	return out, err
 }
 
-func (a *Activities) lastReset(ctx context.Context, id, run string) (reset *historypb.WorkflowTaskFailedEventAttributes, _ error) {
+// orders is NameOrders.
+func (a *Activities) orders(ctx context.Context) (wire.Orders, error) {
+	defer attempt.Heartbeat(ctx)()
+	reset, err := a.takeUpReset(ctx)
+	return wire.ParseOrders(reset.GetFailure().GetMessage()), err
+}
+
+// takeUpReset returns the reset that made the asking run, and takes its session off the failed list.
+func (a *Activities) takeUpReset(ctx context.Context) (reset *historypb.WorkflowTaskFailedEventAttributes, _ error) {
+	session := activity.GetInfo(ctx).WorkflowExecution
+	id, run := session.ID, session.RunID
 	for history := a.Client.GetWorkflowHistory(ctx, id, run, false, enumspb.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); history.HasNext(); {
 		event, err := history.Next()
 		if err != nil {
@@ -97,25 +109,18 @@ func (a *Activities) lastReset(ctx context.Context, id, run string) (reset *hist
 			reset = failed
 		}
 	}
-	return reset, nil
+	return reset, a.unlistFailed(ctx, id)
 }
 
 // lastRuns lists a session's runs that no other continues.
 func (a *Activities) lastRuns(ctx context.Context, id string) (runs []string, _ error) {
-	quoted := strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(id)
-	req := &workflowservice.ListWorkflowExecutionsRequest{Query: "WorkflowId = '" + quoted + "' AND ExecutionStatus != 'ContinuedAsNew'"}
-	for {
-		page, err := a.Client.ListWorkflow(ctx, req)
+	for run, err := range visibility.List(ctx, a.Client, "WorkflowId = "+visibility.Quote(id)+" AND ExecutionStatus != 'ContinuedAsNew'") {
 		if err != nil {
 			return nil, fmt.Errorf("list the session's runs: %w", err)
 		}
-		for _, run := range page.GetExecutions() {
-			runs = append(runs, run.GetExecution().GetRunId())
-		}
-		if req.NextPageToken = page.GetNextPageToken(); len(req.NextPageToken) == 0 {
-			return runs, nil
-		}
+		runs = append(runs, run.GetExecution().GetRunId())
 	}
+	return runs, nil
 }
 
 // record returns nil for a run that is gone, or has no record.

@@ -49,7 +49,7 @@ func (a *Activities) callTool(ctx context.Context, in tool.Input) (tool.Output, 
 		defer stop()
 		return a.Send(context.WithoutCancel(ctx), call, grant)
 	}()
-	return act.End(ctx, call, tool.NewOutput(a.Keys, r), err)
+	return act.End(ctx, call, call.Output(a.Keys, r), err)
 }
 
 // Send makes a call, unless that could be a second time or is too late. An error

@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
 
@@ -26,6 +27,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/visibility"
 )
 
 // WorkflowType is that of a claim. Its one job is to stay open for as long as
@@ -55,7 +57,23 @@ type ID struct {
 
 // String is the claim's workflow id. It has no "/", which Temporal's HTTP API cannot take.
 func (id ID) String() string {
-	return fmt.Sprintf("%s%s:%s:%d", wire.ClaimIDPrefix, id.FirstRun, strings.ReplaceAll(url.PathEscape(id.Name), "%", "="), id.N)
+	return fmt.Sprintf("%s%s:%d", Prefix(id.FirstRun), strings.ReplaceAll(url.PathEscape(id.Name), "%", "="), id.N)
+}
+
+// Prefix begins the workflow id of each of a session's own claims.
+func Prefix(firstRun string) string { return wire.ClaimIDPrefix + firstRun + ":" }
+
+// ParseID reads what String wrote. Its Name is left escaped if that is the only way to get the same String.
+func ParseID(workflowID string) (id ID) {
+	id.FirstRun, id.Name, _ = strings.Cut(strings.TrimPrefix(workflowID, wire.ClaimIDPrefix), ":")
+	if i := strings.LastIndex(id.Name, ":"); i >= 0 {
+		id.N, _ = strconv.Atoi(id.Name[i+1:]) // String wrote a number
+		id.Name = id.Name[:i]
+	}
+	if name, err := url.PathUnescape(strings.ReplaceAll(id.Name, "=", "%")); err == nil && (ID{id.FirstRun, name, id.N}).String() == workflowID {
+		id.Name = name
+	}
+	return id
 }
 
 // Holder describes the attempt that took a claim.
@@ -73,6 +91,8 @@ type Holder struct {
 	Per      string `json:"per,omitempty"`
 	FirstRun string `json:"first_run,omitempty"`
 	Next     string `json:"next,omitempty"`
+	// Remains is set once that session has been erased.
+	Remains *Remains `json:"remains,omitempty"`
 
 	// Webhook is set for a claim on WebhookName, which is no call.
 	Webhook *Webhook `json:"webhook,omitempty"`
@@ -88,6 +108,8 @@ type Claim struct {
 	Abandoned bool
 	// Lifted means that an operator has allowed the call to be sent again.
 	Lifted bool
+
+	run, taskQueue string
 }
 
 // Store reads and writes claims. It uses no payload codec, since a worker
@@ -100,16 +122,27 @@ type Store struct {
 // Take claims id, and reports whether it was free. Repeating it with the same
 // token, after an error that left the matter open, gives the same answer.
 func (s Store) Take(ctx context.Context, id ID, h Holder, taskQueue, token string) (bool, error) {
+	req, err := s.request(id, h, taskQueue, token, Rest)
+	if err == nil {
+		err = visibility.StartUnlisted(ctx, s.Service, req)
+	}
+	if _, held := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); held {
+		return false, nil
+	}
+	if err != nil {
+		return false, fmt.Errorf("take claim %s: %w", id, err)
+	}
+	return true, nil
+}
+
+func (s Store) request(id ID, h Holder, taskQueue, token string, rest time.Duration) (*workflowservice.StartWorkflowExecutionRequest, error) {
 	reuse := enumspb.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE
 	if id.FirstRun == shared {
 		// Nothing may be built on one that has closed, since retention will remove it.
 		reuse, h.Next = enumspb.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE, ID{shared, id.Name, id.N + 1}.String()
 	}
 	input, err := converter.GetDefaultDataConverter().ToPayloads(h)
-	if err != nil {
-		return false, fmt.Errorf("encode claim %s: %w", id, err)
-	}
-	err = s.start(ctx, &workflowservice.StartWorkflowExecutionRequest{
+	return &workflowservice.StartWorkflowExecutionRequest{
 		Namespace:                s.Namespace,
 		WorkflowId:               id.String(),
 		WorkflowType:             &commonpb.WorkflowType{Name: WorkflowType},
@@ -118,15 +151,8 @@ func (s Store) Take(ctx context.Context, id ID, h Holder, taskQueue, token strin
 		RequestId:                token,
 		WorkflowIdReusePolicy:    reuse,
 		WorkflowIdConflictPolicy: enumspb.WORKFLOW_ID_CONFLICT_POLICY_FAIL,
-		WorkflowStartDelay:       durationpb.New(Rest),
-	})
-	if _, held := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); held {
-		return false, nil
-	}
-	if err != nil {
-		return false, fmt.Errorf("take claim %s: %w", id, err)
-	}
-	return true, nil
+		WorkflowStartDelay:       durationpb.New(rest),
+	}, err
 }
 
 // Read returns the claim, or nil if no one has taken it.
@@ -160,7 +186,12 @@ func (c *Claim) apply(event *historypb.HistoryEvent) error {
 		if started.GetWorkflowType().GetName() != WorkflowType {
 			return ErrNotAClaim
 		}
-		return decode(started.GetInput(), &c.Holder)
+		c.run, c.taskQueue = started.GetOriginalExecutionRunId(), started.GetTaskQueue().GetName()
+		err := decode(started.GetInput(), &c.Holder)
+		if left := c.Holder.Remains; left != nil {
+			c.Outcome, c.Abandoned, c.Lifted = left.Outcome, left.Outcome == nil, left.Lifted
+		}
+		return err
 	}
 	switch signal := event.GetWorkflowExecutionSignaledEventAttributes(); signal.GetSignalName() {
 	case signalOutcome:

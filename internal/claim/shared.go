@@ -63,18 +63,19 @@ func (s Store) liftShared(ctx context.Context, firstRun, name, per string) error
 	if err != nil || c == nil {
 		return err
 	}
-	undo, err := s.Last(ctx, firstRun, UndoOf(name, per))
-	if err != nil {
+	if undone, err := s.undone(ctx, firstRun, name, per); err != nil || c.ending().OK && !undone {
 		return err
-	}
-	undone := undo != nil && !undo.Lifted && (undo.ending().OK || undo.ending().Unknown)
-	if c.ending().OK && !undone {
-		return nil
 	}
 	if err := s.lift(ctx, c); err != nil {
 		return err
 	}
 	return s.Lift(ctx, firstRun, UndoOf(name, per))
+}
+
+// undone reports whether a session has, or may have, taken back its call for a value.
+func (s Store) undone(ctx context.Context, firstRun, name, per string) (bool, error) {
+	undo, err := s.Last(ctx, firstRun, UndoOf(name, per))
+	return undo != nil && !undo.Lifted && (undo.ending().OK || undo.ending().Unknown), err
 }
 
 // ending is as much of an Outcome as this package reads.

@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/visibility"
 )
 
 const (
@@ -35,8 +36,11 @@ type Kept struct {
 	Sealed []byte `json:"sealed"`
 }
 
+// TokensPrefix and a credential are the id of the workflow that holds its Kept.
+const TokensPrefix = wire.ClaimIDPrefix + "tokens:"
+
 func keptAt(credential string) *commonpb.WorkflowExecution {
-	return &commonpb.WorkflowExecution{WorkflowId: wire.ClaimIDPrefix + "tokens:" + credential}
+	return &commonpb.WorkflowExecution{WorkflowId: TokensPrefix + credential}
 }
 
 // Kept returns the zero value before the first refresh.
@@ -62,7 +66,7 @@ func (s Store) Kept(ctx context.Context, credential string) (k Kept, _ error) {
 func (s Store) Keep(ctx context.Context, credential string, k Kept, taskQueue string) error {
 	input, err := converter.GetDefaultDataConverter().ToPayloads(k)
 	if err == nil {
-		err = s.start(ctx, &workflowservice.StartWorkflowExecutionRequest{
+		err = visibility.StartUnlisted(ctx, s.Service, &workflowservice.StartWorkflowExecutionRequest{
 			Namespace:                s.Namespace,
 			WorkflowId:               keptAt(credential).GetWorkflowId(),
 			WorkflowType:             &commonpb.WorkflowType{Name: WorkflowType},

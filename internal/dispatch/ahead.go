@@ -65,7 +65,7 @@ func (w *Worker) prepareNext(f *flight, out tool.Output) *flight {
 	}
 	p := found.(*prediction)
 	p.expiry.Stop()
-	in, ok := w.predict(p.next, out, f.call.FirstRun)
+	in, ok := w.predict(p.next, out, f.call)
 	if !ok {
 		return nil
 	}
@@ -74,7 +74,7 @@ func (w *Worker) prepareNext(f *flight, out tool.Output) *flight {
 
 // predict puts the answer and the next call through their stored forms, so that
 // both are exactly what they would be by way of history.
-func (w *Worker) predict(next tool.Prediction, out tool.Output, firstRun string) (in tool.Input, ok bool) {
+func (w *Worker) predict(next tool.Prediction, out tool.Output, answered tool.Call) (in tool.Input, ok bool) {
 	defer func() { _ = recover() }() // the session will meet the same panic, and report it
 	var stored tool.Output
 	if data, err := json.Marshal(out); err != nil || json.Unmarshal(data, &stored) != nil {
@@ -88,6 +88,7 @@ func (w *Worker) predict(next tool.Prediction, out tool.Output, firstRun string)
 	if !ok {
 		return in, false
 	}
-	in, err = tool.NewInput(w.Keys, call, firstRun)
+	call.SealsValues = answered.SealsValues
+	in, err = tool.NewInput(w.Keys, call, answered.FirstRun)
 	return in, err == nil
 }

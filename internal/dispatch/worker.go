@@ -84,7 +84,7 @@ func (w *Worker) send(ctx context.Context, f *flight, call tool.Call) {
 
 // output is the answer of a flight that is done.
 func (w *Worker) output(f *flight) tool.Output {
-	out := tool.NewOutput(w.Keys, f.result)
+	out := f.call.Output(w.Keys, f.result)
 	out.Quick = len(w.Quick(f.call.Tool)) > 0
 	return out
 }
@@ -146,7 +146,7 @@ func (w *Worker) waitBriefly(ctx context.Context, f *flight, in tool.Input, call
 			w.standBy(f)
 		}
 		out := w.output(f)
-		out.Request, out.Waited = in.Request, time.Since(began)
+		out.Shown, out.Waited = in.Shown, time.Since(began)
 		return out
 	case <-time.After(in.Wait):
 	}

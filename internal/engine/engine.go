@@ -80,3 +80,11 @@ func (s *Session) Carry() State {
 	}
 	return state
 }
+
+// Caller is the caller's number, if the session was given one.
+func (s *Session) Caller() string {
+	if e, ok := s.Engine.(*dialog.Engine); ok {
+		return e.Caller()
+	}
+	return ""
+}

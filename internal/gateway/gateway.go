@@ -40,6 +40,8 @@ type Options struct {
 	Logger *slog.Logger
 	// Metrics takes the gateway's own measurements. It may be nil.
 	Metrics temporal.MetricsHandler
+	// Codec, if set, answers at /codec.
+	Codec http.Handler
 	// Health, if set, decides what /healthz answers. Its error is shown to anyone.
 	Health func(context.Context) error
 }
@@ -79,6 +81,7 @@ func New(o Options) http.Handler {
 	routes.Handle("GET /v1/sessions/{id}/live", g.handler(g.live))
 
 	mux := http.NewServeMux()
+	g.routeCodec(mux)
 	mux.Handle("GET /healthz", g.handler(g.health))
 	mux.Handle(wire.WebhookPath, g.counted(routes, g.routed(routes)))
 	mux.Handle("/", g.counted(routes, g.guard(g.routed(routes))))

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/offstage/offstage/client"
@@ -80,8 +81,9 @@ func (g *gateway) startSession(ctx context.Context, id string, start wire.Start)
 	started := make(chan error, 1)
 	go func() {
 		turn, err := g.Client.StartWith(ctx, id, start)
-		if len(turn.Ignored) > 0 {
-			g.Logger.Warn("part of a start was ignored", "session", id, "ignored", turn.Ignored)
+		for _, why := range turn.Ignored {
+			part, _, _ := strings.Cut(why, ":") // the reason may quote its value
+			g.Logger.Warn("part of a start was ignored; the turn with the id start says why", "session", id, "ignored", part)
 		}
 		started <- err
 	}()

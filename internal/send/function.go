@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"runtime"
 	"runtime/debug"
 	"strings"
 
@@ -71,13 +72,21 @@ func (fs *Functions) Send(ctx context.Context, a Attempt) tool.Result {
 			return tool.Result{Error: "the function exited its goroutine"}
 		}
 		r := tool.Result{Error: fmt.Sprintf("panic: %v", panicked)}
-		fs.Logger.Error("A function panicked", "function", a.Tool.Name, "error", a.Secrets.Text(r.Error), "stack", string(debug.Stack()))
+		fs.Logger.Error("A function panicked", "function", a.Tool.Name, "error", describePanic(panicked), "stack", string(debug.Stack()))
 		return r
 	})
 	if !finished {
 		return tool.Unknown(context.Cause(ctx))
 	}
 	return r
+}
+
+// describePanic leaves out a value that a user's code chose, which could be a caller's.
+func describePanic(panicked any) string {
+	if err, ok := panicked.(runtime.Error); ok {
+		return err.Error()
+	}
+	return fmt.Sprintf("a value of type %T", panicked)
 }
 
 // Failure is the result that an error from a user's code stands for.

@@ -4,13 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/trace"
-	"go.temporal.io/sdk/temporal"
 
 	"github.com/offstage/offstage/client/model"
 	"github.com/offstage/offstage/client/wire"
@@ -41,8 +41,8 @@ func (t *Tracer) closed(c workflows.Closed) {
 	}
 	span := t.session(c.Ref, trace.WithTimestamp(past(c.Began)), describing(c.Ref, "agent"))
 	span.SetAttributes(text("offstage.outcome", string(c.Outcome)))
-	if c.Err != nil && !temporal.IsCanceledError(c.Err) {
-		fail(span, c.Err.Error())
+	if c.Failure != "" {
+		fail(span, c.Failure)
 	}
 	span.End()
 }
@@ -55,13 +55,17 @@ func (t *Tracer) finished(s workflows.Finished) {
 	span.SetAttributes(
 		text("offstage.input.id", s.Turn.ID), text("offstage.input.kind", string(s.Input.Kind)),
 		text("offstage.checkpoint", s.Turn.Checkpoint), attribute.Int("offstage.version", s.Turn.Version),
-		text("offstage.tools_used", s.Turn.ToolsUsed()),
+		text("offstage.tools_used", t.toolsUsed(s.Turn)),
 	)
 	var heard, said []string
 	for _, e := range s.Events {
 		switch {
 		case e.Type == wire.EventDegraded:
-			span.AddEvent("degraded", trace.WithAttributes(text("component", e.Component), text("detail", e.Detail)))
+			about := []attribute.KeyValue{text("component", e.Component)}
+			if t.content {
+				about = append(about, text("detail", e.Detail))
+			}
+			span.AddEvent("degraded", trace.WithAttributes(about...))
 		case e.Type != wire.EventUtterance:
 		case e.Role == wire.RoleAssistant:
 			said = append(said, e.Text)
@@ -74,6 +78,22 @@ func (t *Tracer) finished(s workflows.Finished) {
 		span.SetAttributes(text(inputKey, s.Mask(strings.Join(heard, "\n"))), text(outputKey, s.Mask(strings.Join(said, "\n"))))
 	}
 	span.End()
+}
+
+// cause is brief unless spans have content, since an error may quote a value.
+func (t *Tracer) cause(r tool.Result) string {
+	if t.content {
+		return r.Error
+	}
+	return r.Brief()
+}
+
+func (t *Tracer) toolsUsed(turn wire.Turn) string {
+	turn.Tools = slices.Clone(turn.Tools)
+	for i, use := range turn.Tools {
+		turn.Tools[i].Error = t.cause(tool.Result{OK: use.OK, Status: int(use.Status), Error: use.Error, Unknown: use.Unknown})
+	}
+	return turn.ToolsUsed()
 }
 
 // Tool starts the span of an attempt, which end finishes given the masked result.
@@ -102,7 +122,7 @@ func (t *Tracer) Tool(ctx context.Context, call tool.Call) (_ context.Context, e
 			span.SetAttributes(asJSON(inputKey, call.Shown), asJSON(outputKey, r.Data))
 		}
 		if !r.OK {
-			fail(span, r.Error)
+			fail(span, t.cause(r))
 		}
 		span.End()
 	}

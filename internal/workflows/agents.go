@@ -1,7 +1,6 @@
 package workflows
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -51,8 +50,5 @@ func step[Out, In any](s *session, name, about string, timeout time.Duration, as
 	if err := s.execute(name, activityOptions(tool.Clip(about, 150), timeout), in, &out); err != nil {
 		return answer, fmt.Errorf("%s for %s: %w", name, about, err)
 	}
-	if out.Error != "" {
-		err = errors.New(out.Error)
-	}
-	return mustOpen(s.Keys, out.Sealed), err
+	return mustOpen(s.Keys, out.Sealed), s.fault(out.Fault)
 }

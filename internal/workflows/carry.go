@@ -35,6 +35,7 @@ type carry struct {
 	Snapshot snapshot.Snapshot `json:"snapshot"`
 	engine.State
 	dispatched
+	privacy
 	StartedWith string     `json:"started_with,omitempty"`
 	Plain       bool       `json:"plain,omitempty"`
 	Attributes  attributes `json:"attributes"`
@@ -97,7 +98,7 @@ func (s *session) continueAsNew() error {
 
 func (s *session) carry(withTurns bool) carry {
 	c := carry{
-		Format: carryFormat, Snapshot: s.book.Snapshot, State: s.engine.Carry(), dispatched: s.dispatch.State, Plain: s.plain, StartedWith: s.startedWith,
+		Format: carryFormat, Snapshot: s.book.Snapshot, State: s.engine.Carry(), dispatched: s.dispatch.State, privacy: s.privacy, Plain: s.plain, StartedWith: s.startedWith,
 		Attributes: s.attributes, Began: s.began, Opening: s.inbox.opening.turn, Unnamed: s.inbox.unnamed, Recent: s.inbox.recent,
 	}
 	c.Snapshot.Sealed, c.Unknowns, c.Told = nil, s.unknowns, s.told
@@ -145,5 +146,5 @@ func (s *session) resume(state, book []byte) {
 		}
 		s.inbox.add(t)
 	}
-	s.inbox.recent, s.unknowns, s.told = c.Recent, c.Unknowns, c.Told
+	s.inbox.recent, s.unknowns, s.told, s.privacy = c.Recent, c.Unknowns, c.Told, c.privacy
 }

@@ -2,7 +2,6 @@ package workflows
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -29,32 +28,25 @@ func (s *session) readyToLeave() bool {
 
 // tryClose closes an ended session, unless something first had to be waited for.
 func (s *session) tryClose() (result wire.Result, closed bool, err error) {
-	if !s.audit() || !s.readyToLeave() {
+	if !s.audit() {
 		return result, false, nil
 	}
 	result = s.engine.Result()
 	result.Failures = s.failures()
+	if len(result.Failures) > 0 && !s.listAsFailed(s.brief(result.Failures)) || !s.readyToLeave() {
+		return wire.Result{}, false, nil
+	}
 	s.publish(result.Failures)
 
 	status := "completed"
 	switch {
 	case len(result.Failures) > 0:
-		status, err = "failed", temporal.NewNonRetryableApplicationError(failureMessage(result.Failures), wire.ErrorSessionFailed, nil, result)
+		status, err = "failed", s.failedWith(result)
 	case s.cancelled():
-		status, err = "cancelled", temporal.NewCanceledError(result)
+		status, err = "cancelled", temporal.NewCanceledError(s.stored(result))
 	}
 	workflow.GetMetricsHandler(s.ctx).WithTags(map[string]string{"playbook": s.name, "status": status}).Counter("offstage_sessions_closed").Inc(1)
-	return result, true, err
-}
-
-func failureMessage(failures []wire.Failure) string {
-	messages := make([]string, len(failures))
-	for i, f := range failures {
-		if messages[i] = f.Message; f.Late != nil {
-			messages[i] += " (a late answer says that " + f.Late.String() + ")"
-		}
-	}
-	return tool.Clip(strings.Join(messages, "; "), 2<<10)
+	return s.stored(result), true, err
 }
 
 // audit asks the claims about the run_once tools that this history never

@@ -7,6 +7,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/engine/journal"
 	"github.com/offstage/offstage/internal/engine/story"
 	"github.com/offstage/offstage/internal/engine/tool"
 )
@@ -33,7 +34,9 @@ func (s *session) narrate() {
 // answer: an activity that fails means a worker was lost, and its call may have left.
 func (s *session) flagFailed(call tool.Call, r tool.Result) {
 	if !r.OK && !r.Tokenless {
-		s.label(story.Flag(call.Tool.ID, r))
+		text := story.Flag(call.Tool.ID, r)
+		s.label(text)
+		s.flags = journal.AppendRecent(s.flags, flag{s.point.Input, call.Tool.ID, text}, rememberedFlags)
 	}
 }
 

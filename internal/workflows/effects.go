@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -73,6 +72,7 @@ func (fx effects) CallTool(call tool.Call) tool.Result {
 
 // send makes a call by an activity that is named for its tool.
 func (fx effects) send(call tool.Call) tool.Result {
+	call.SealsValues = fx.version.SealsValues()
 	in, err := tool.NewInput(fx.Keys, call, workflow.GetInfo(fx.ctx).FirstRunID)
 	if err != nil && !fx.dispatch.SentAhead(call) {
 		return tool.Unsent(err)
@@ -83,7 +83,7 @@ func (fx effects) send(call tool.Call) tool.Result {
 	ordinary := func(in tool.Input, options workflow.ActivityOptions) tool.Output {
 		return fx.ordinary(call, in, options)
 	}
-	options := activityOptions(tool.Clip(strings.TrimSpace(call.Shown.Method+" "+call.Shown.URL), 150), call.Tool.Timeout.Duration())
+	options := activityOptions(call.Shown.Method, call.Tool.Timeout.Duration())
 	options.HeartbeatTimeout = attempt.CallTimeout
 	var out tool.Output
 	if in.Plain = fx.plain; in.Plain {
@@ -146,8 +146,8 @@ func (fx effects) judge(named string, prompt model.Request) (*wire.Verdict, erro
 	if err := fx.execute(activities.NameDirector, activityOptions("what the caller meant", activities.DirectorTimeout), in, &out); err != nil {
 		return nil, fmt.Errorf("no verdict: %w", err)
 	}
-	if out.Error != "" {
-		return nil, errors.New(out.Error)
+	if err := fx.fault(out.Fault); err != nil {
+		return nil, err
 	}
 	// A reset to here keeps this verdict, where asking again might get another.
 	fx.mark(fx.inbox.next())

@@ -10,6 +10,7 @@ import (
 
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/activities"
+	"github.com/offstage/offstage/internal/codec"
 	"github.com/offstage/offstage/internal/secret/seal"
 )
 
@@ -36,6 +37,7 @@ func (s *session) listen() {
 		query(wire.QueryEvents, `The call, event by event. Takes {"after": 0}.`,
 			func(q wire.EventsQuery) (wire.Events, error) { return s.events(q.After), nil }),
 		query(activities.QueryRecord, "For a run that replaces this one after a reset. It is sealed.", s.recordQuery),
+		query(codec.QueryMask, "For the gateway's codec endpoint. Its argument is sealed.", s.maskQuery),
 		workflow.SetUpdateHandlerWithOptions(s.ctx, wire.InputName, s.onUpdate, workflow.UpdateHandlerOptions{
 			Validator: s.validator(), Description: inputHelp + " Answers with its turn.",
 		}),
@@ -68,9 +70,9 @@ func (s *session) onUpdate(ctx workflow.Context, raw converter.RawValue) (*wire.
 	if t.input.ID == "" {
 		t.input.ID = t.update
 	}
-	id, isStart := t.input.ID, t.input.Kind == wire.KindStart
+	id, isStart, sealed := t.input.ID, t.input.Kind == wire.KindStart, t.sealed
 	if t = s.inbox.add(t); t == nil {
-		return s.turnOf(id), nil
+		return s.answer(s.turnOf(id), sealed), nil
 	}
 	s.inbox.await(t)
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
@@ -81,23 +83,24 @@ func (s *session) onUpdate(ctx workflow.Context, raw converter.RawValue) (*wire.
 	if isStart && t != s.inbox.opening {
 		opening := *s.inbox.opening.turn
 		opening.Ignored = t.turn.Ignored
-		return &opening, nil
+		return s.answer(&opening, sealed), nil
 	}
-	return t.turn, nil
+	return s.answer(t.turn, sealed), nil
 }
 
 func (s *session) ticket(raw converter.RawValue) *ticket {
-	in, err := s.parseInput(raw)
+	in, sealed, err := s.parseInput(raw)
 	if errors.Is(err, seal.ErrWrongKey) {
 		waitForAnotherWorker(err)
 	}
 	later := s.laterStart(&in)
-	return &ticket{input: in, malformed: err, joins: in.Kind == wire.KindStart && !later, received: s.clock.Now(), bytes: len(raw.Payload().GetData())}
+	return &ticket{input: in, sealed: sealed, malformed: err, joins: in.Kind == wire.KindStart && !later, received: s.clock.Now(), bytes: len(raw.Payload().GetData())}
 }
 
-func (s *session) parseInput(raw converter.RawValue) (wire.Input, error) {
-	in, err := wire.ParseInput(raw.Payload().GetData())
-	id := in.ID
+// parseInput also reports whether the sender can open a sealed answer, which a client of the first release cannot.
+func (s *session) parseInput(raw converter.RawValue) (in wire.Input, sealed bool, err error) {
+	in, err = wire.ParseInput(raw.Payload().GetData())
+	id, sealed := in.ID, seal.Box[wire.Input](in.Sealed).Showable()
 	if err == nil {
 		err = s.checkSize(raw.Payload().GetData(), in.Sealed)
 	}
@@ -113,9 +116,9 @@ func (s *session) parseInput(raw converter.RawValue) (wire.Input, error) {
 		err = fmt.Errorf("the session began on a release that has no input of kind %s", in.Kind)
 	}
 	if err != nil {
-		return wire.Input{ID: id}, err
+		return wire.Input{ID: id}, sealed, err
 	}
-	return in, nil
+	return in, sealed, nil
 }
 
 // validator refuses an update before it reaches history. Replay does not run it.
@@ -132,7 +135,7 @@ func (s *session) validator() func(workflow.Context, converter.RawValue) error {
 		info := workflow.GetInfo(ctx)
 		reapplied := info.OriginalRunID != info.WorkflowExecution.RunID && s.task() == firstTask
 
-		in, err := s.parseInput(raw)
+		in, _, err := s.parseInput(raw)
 		if reapplied && errors.Is(err, seal.ErrWrongKey) {
 			return nil // the handler waits for a worker that has the key
 		}

@@ -22,6 +22,8 @@ type ticket struct {
 	input wire.Input
 	// malformed says why a signal could not be read; input then has only its id.
 	malformed error
+	// sealed means that an answer to it is sealed too.
+	sealed bool
 	// joins is true for a start that brings nothing new, and only waits for the opening.
 	joins bool
 	// update is Temporal's id for the update that brought the input, if one did.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/testkit/testserver"
 	"github.com/offstage/offstage/worker"
 )
 
@@ -44,6 +45,9 @@ func TestOldKeyRetiresWithTheRun(t *testing.T) {
 	fresh := worker.NewKey()
 	r.options.Key = fresh + "," + r.options.Key
 	r.restartWorker()
+	rotated, err := client.New(testserver.Client(t), client.Options{TaskQueue: r.options.TaskQueue, Key: r.options.Key})
+	require.NoError(t, err)
+	r.session = rotated.Session(r.id)
 	for i := range 501 {
 		r.send(chat(fmt.Sprint(i)))
 	}

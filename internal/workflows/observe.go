@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"time"
 
+	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/offstage/offstage/client/wire"
@@ -19,8 +20,8 @@ type TurnRef struct {
 	FirstRun string `json:"first_run"`
 	// Turn is unique within the session, across resets too.
 	Turn string `json:"turn"`
-	// User is the slot user_id of a session of agents.
-	User string `json:"user,omitempty"`
+	// User is the slot user_id of a session of agents. It is left out of what is stored.
+	User string `json:"-"`
 }
 
 // Finished describes a turn to Workflows.OnTurn.
@@ -50,8 +51,8 @@ type Closed struct {
 	// Began is when the first run did.
 	Began   time.Time
 	Outcome wire.Outcome
-	// Err is what the workflow closes with.
-	Err       error
+	// Failure is set if the workflow closes as Failed. It holds no value.
+	Failure   string
 	Replaying bool
 }
 
@@ -86,9 +87,16 @@ func (s *session) closing(err error) {
 	if s.OnClose == nil || workflow.IsContinueAsNewError(err) {
 		return
 	}
-	closed := Closed{Ref: s.turnRef(), Began: s.began, Err: err, Replaying: workflow.IsReplaying(s.ctx)}
+	closed := Closed{Ref: s.turnRef(), Began: s.began, Replaying: workflow.IsReplaying(s.ctx)}
 	if s.engine != nil {
 		closed.Outcome, _ = s.engine.Outcome()
+	}
+	switch {
+	case err == nil, temporal.IsCanceledError(err):
+	case s.engine == nil:
+		closed.Failure = err.Error()
+	default:
+		closed.Failure = s.brief(s.failures())
 	}
 	s.OnClose(closed)
 }

@@ -2,6 +2,7 @@ package workflows
 
 import (
 	"encoding/json"
+	"errors"
 
 	"go.temporal.io/sdk/workflow"
 
@@ -32,19 +33,19 @@ func (s *session) turnOf(id string) *wire.Turn {
 func (s *session) state() wire.State {
 	if s.engine == nil {
 		state := wire.State{Playbook: s.name, Path: []string{}, Slots: map[string]wire.Slot{}, Results: map[string]wire.ToolResult{}}
-		if state.Busy, state.Ended = s.cannotStart == nil, s.cannotStart != nil; state.Ended {
+		if state.Busy, state.Ended = s.cannotStart == nil, s.cannotStart != nil; state.Ended && !errors.Is(s.cannotStart, errDismissed) {
 			state.Failures = []wire.Failure{{Message: s.cannotStart.Error(), Point: s.point}}
 		}
 		return state
 	}
 	state := s.engine.State()
 	state.Playbook, state.Busy = s.name, s.busy()
-	state.Failures, state.Retraces = s.failures(), !state.Agents && s.version.RetracesAfterReset()
+	state.Failures, state.TakesOrders = s.failures(), s.version.RetracesAfterReset()
 	return state
 }
 
 func (s *session) busy() bool {
-	return s.expiring || len(s.inbox.waiting) > 0 || s.isRetracing()
+	return s.expiring || s.hasOrders(s.runID) || len(s.inbox.waiting) > 0 || s.isRetracing()
 }
 
 func (s *session) speech() (wire.Speech, error) {
@@ -57,6 +58,7 @@ func (s *session) speech() (wire.Speech, error) {
 		view.Outcome, _ = s.engine.Outcome()
 		view.Recent, view.Partial = s.inbox.received(), s.engine.Mask(s.released)
 	}
+	view.Salt = s.Salt
 	for i, r := range view.Recent {
 		view.Recent[i].Text = s.engine.Mask(r.Text)
 	}

@@ -2,7 +2,6 @@ package workflows
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,7 +13,6 @@ import (
 	"github.com/offstage/offstage/internal/activities"
 	"github.com/offstage/offstage/internal/engine/retrace"
 	"github.com/offstage/offstage/internal/engine/tool"
-	"github.com/offstage/offstage/internal/secret/seal"
 )
 
 // recallTime is how long a reset run tries to read the abandoned one.
@@ -43,13 +41,18 @@ func (s *session) isReset() bool {
 	if !s.version.RetracesAfterReset() || s.forAgents || s.book != nil && s.book.Playbook.Agents != nil {
 		return false
 	}
+	return s.currentRun() != s.knownRun
+}
+
+// currentRun is the run's id as of this workflow task, on replay too.
+func (s *session) currentRun() string {
 	if task := s.task(); task != s.askedInTask {
 		s.askedInTask = task
 		// This is in history only when it changes.
 		waitForAnotherWorker(workflow.MutableSideEffectWithOptions(s.ctx, "run", workflow.MutableSideEffectOptions{Summary: "notes the run's id, which a reset changes"},
 			func(workflow.Context) any { return s.runID() }, func(a, b any) bool { return a == b }).Get(&s.actualRun))
 	}
-	return s.actualRun != s.knownRun
+	return s.actualRun
 }
 
 // recall drops the engine, and learns what the abandoned run did.
@@ -57,7 +60,7 @@ func (s *session) recall() error {
 	rejoined := s.rejoined
 	s.knownRun, s.recalling = s.actualRun, true
 	s.engine, s.again, s.recorder, s.then = nil, nil, recorder{}, time.Time{}
-	s.unknowns, s.orphans, s.audited, s.cannotStart = nil, nil, false, nil
+	s.unknowns, s.orphans, s.audited, s.cannotStart, s.flags, s.listed = nil, nil, false, nil, nil, false
 	s.dispatch = s.Dispatch.NewSession(s.ctx, s.version)
 
 	options := activityOptions("reads what the call did before the reset", recallTime)
@@ -70,15 +73,12 @@ func (s *session) recall() error {
 	case err != nil:
 		return fmt.Errorf("the session was reset, and has done nothing since, because what it did before cannot be read: %w", err)
 	}
-	again := &retracing{record: mustOpen(s.Keys, out.Record), orders: out.Orders}
+	again := &retracing{record: mustOpen(s.Keys, out.Record), orders: s.openOrders(out.Orders)}
 	if s.recalling, s.forAgents = false, again.record.Agents; s.forAgents {
 		return nil
 	}
 	if rejoined != nil {
 		again.record.Answered(rejoined)
-	}
-	if len(again.orders.Sealed) > 0 {
-		again.orders.Data = mustOpen(s.Keys, seal.Box[json.RawMessage](again.orders.Sealed))
 	}
 	ending := again.record.Ending
 	again.gone = ending != nil && (ending.Outcome != "" || !ending.GoneAt.After(s.clock.Now()))

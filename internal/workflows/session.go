@@ -16,6 +16,8 @@ import (
 	"github.com/offstage/offstage/internal/engine/version"
 )
 
+var errDismissed = errors.New("the session never started, and has been dismissed")
+
 // session is one run of DialogSession. Handlers only enqueue; the loop in run
 // owns the engine.
 type session struct {
@@ -69,12 +71,18 @@ type session struct {
 	audited bool
 	// unknowns are the latest calls that were given up.
 	unknowns []unknownCall
+	// flags are of the latest calls that failed, and listed means that the session is on the list of failed ones.
+	flags  []flag
+	listed bool
+	// obeyedRun is the last run whose orders an agent file's session has read.
+	obeyedRun string
+	privacy
 }
 
 // dialogSession is the workflow. The last two arguments come from continue-as-new.
 func (w *Workflows) dialogSession(ctx workflow.Context, start converter.RawValue, carried, book []byte) (wire.Result, error) {
 	info := workflow.GetInfo(ctx)
-	s := &session{Workflows: w, cancelled: func() bool { return ctx.Err() != nil }, began: info.WorkflowStartTime, knownRun: info.OriginalRunID}
+	s := &session{Workflows: w, cancelled: func() bool { return ctx.Err() != nil }, began: info.WorkflowStartTime, knownRun: info.OriginalRunID, obeyedRun: info.OriginalRunID}
 	s.version = version.Version(workflow.GetVersion(ctx, "engine", workflow.Version(version.First), workflow.Version(version.Current)))
 	s.ctx, _ = workflow.NewDisconnectedContext(workflow.WithValue(ctx, sessionKey{}, s))
 	s.clock, s.dispatch = newClock(s.ctx), w.Dispatch.NewSession(s.ctx, s.version)
@@ -92,7 +100,7 @@ func (s *session) begin(start converter.RawValue, carried, book []byte) (wire.Re
 		err = nil
 	} else if err == nil {
 		// This worker may be unable even to report such a session, so it logs it, and calls nothing.
-		if err = s.version.CheckSessionID(workflow.GetInfo(s.ctx).WorkflowExecution.ID); err != nil {
+		if err = s.version.CheckSessionID(s.id()); err != nil {
 			workflow.GetLogger(s.ctx).Error("The session cannot run; terminate it and start it under another id", "Error", err)
 		}
 	}
@@ -104,17 +112,18 @@ func (s *session) begin(start converter.RawValue, carried, book []byte) (wire.Re
 	rewind()
 	s.listen()
 	for refused := err; ; err = refused {
-		if err == nil && s.isReset() {
+		if s.isReset() && (err == nil || s.version.CheckSessionID(s.id()) == nil) {
 			if err = s.recall(); err == nil {
 				s.drainSignals()
 				old, published := s.inbox, s.attributes.Values
 				rewind()
 				s.attributes.Values = published
 				s.requeue(old)
+				err = refused
 			}
 		}
-		if err == nil && s.again != nil && s.again.orders.Dismiss && s.again.record.Ending == nil {
-			_ = s.refuse(errors.New("the session never started, and has been dismissed"))
+		if s.again != nil && s.again.orders.Dismiss && s.again.record.Ending == nil {
+			_ = s.refuse(errDismissed)
 			return wire.Result{Slots: map[string]any{}}, nil
 		}
 		if err == nil && !continues {
@@ -126,7 +135,9 @@ func (s *session) begin(start converter.RawValue, carried, book []byte) (wire.Re
 				return result, err
 			}
 		} else if !errors.Is(err, errReset) {
-			if err = s.refuse(err); refused != nil || !s.isReset() {
+			s.cannotStart = err
+			s.listAsFailed("it never started" + nextStep)
+			if err = s.refuse(err); !s.isReset() || s.version.CheckSessionID(s.id()) != nil {
 				return wire.Result{}, err
 			}
 		}
@@ -145,6 +156,7 @@ func (s *session) open(arg wire.Start) error {
 	}
 	s.openBook(loaded.Snapshot)
 	env := mustOpen(s.Keys, loaded.Env)
+	saltFrom(s, loaded.Env)
 	s.attributes.Available, s.plain, s.dispatch.Quick = loaded.Attributes, loaded.Plain, loaded.Quick
 	s.engine = engine.Resume(s.book.Playbook, effects{s}, s.version, engine.State{})
 	s.engine.LastInput = s.inbox.opening.received
@@ -170,6 +182,8 @@ func (s *session) run() (wire.Result, error) {
 		s.recordLate()
 		next, task := s.inbox.next(), s.task()
 		switch {
+		case s.hasOrders(s.currentRun):
+			s.obey()
 		case s.retraced():
 			s.turn(wire.Input{}, s.conclude)
 		case s.expiryDue(next):
@@ -268,6 +282,8 @@ func (s *session) mark(t *ticket) {
 
 // task identifies the current workflow task by its WorkflowTaskStarted event.
 func (s *session) task() int64 { return int64(workflow.GetInfo(s.ctx).GetCurrentHistoryLength()) }
+
+func (s *session) id() string { return workflow.GetInfo(s.ctx).WorkflowExecution.ID }
 
 func (s *session) runID() string { return workflow.GetInfo(s.ctx).WorkflowExecution.RunID }
 

@@ -27,8 +27,10 @@ func (s *session) parseStart(raw converter.RawValue) (wire.Start, error) {
 	if err != nil {
 		return arg, fmt.Errorf(`start a session with {"playbook": NAME, "slots": {...}, "session": {...}}: %w`, err)
 	}
-	if len(arg.Sealed) > 0 {
-		arg.Slots, err = seal.Box[wire.Values](arg.Sealed).Open(s.Keys)
+	if slots := seal.Box[wire.Values](arg.Sealed); len(slots) > 0 {
+		arg.Slots, err = slots.Open(s.Keys)
+		s.SealsResult = slots.Showable()
+		saltFrom(s, slots)
 	}
 	if err == nil && len(arg.Session.Sealed) > 0 {
 		arg.Session, err = seal.Box[wire.Session](arg.Session.Sealed).Open(s.Keys)

@@ -1,11 +1,8 @@
 package workflows
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 
 	enumspb "go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/temporal"
@@ -51,17 +48,7 @@ func taskFailure(task send.Task, err error) tool.Result {
 			return tool.Unsent(fmt.Errorf("no worker took it from the task queue %s", task.TaskQueue))
 		}
 	case *temporal.ApplicationError:
-		switch err.Type() {
-		case "unsent":
-			return tool.Unsent(errors.New(err.Message()))
-		case "unknown", "WorkerShutdown": // the second is an SDK's, for an activity that it cut off
-			return tool.Unknown(errors.New(err.Message()))
-		}
-		r := tool.Result{Error: cmp.Or(err.Message(), err.Type(), "failed")}
-		if digits, ok := strings.CutPrefix(err.Type(), "http_"); ok && len(digits) == 3 {
-			r.Status, _ = strconv.Atoi(digits) // any other type gives no status
-		}
-		return r
+		return send.TaskError(err.Type(), err.Message())
 	case *temporal.PanicError:
 		return tool.Result{Error: "panic: " + err.Error()}
 	}

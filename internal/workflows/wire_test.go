@@ -38,7 +38,7 @@ func TestWireNeedsNothingOfOurs(t *testing.T) {
 	require.JSONEq(t, `{"id": "start", "version": 5, "checkpoint": "shop.ask", "say": [], "tools": [], "approval": null, "action": null, "ended": false, "outcome": null}`,
 		r.query("turn", map[string]string{"id": "start"}))
 	require.JSONEq(t, `{"playbook": "shop", "version": 5, "checkpoint": "shop.ask", "path": ["shop.ask"],
-		"slots": {"amount": {"value": 40.0, "status": "confirmed"}}, "results": {}, "busy": false, "ended": false, "outcome": null, "retraces": true}`, r.query("state"))
+		"slots": {"amount": {"value": 40.0, "status": "confirmed"}}, "results": {}, "busy": false, "ended": false, "outcome": null, "takes_orders": true}`, r.query("state"))
 	require.Equal(t, "null", r.query("turn", map[string]string{"id": "1"}))
 
 	require.NoError(t, r.temporal.SignalWorkflow(r.ctx, r.id, "", "input",
@@ -67,7 +67,7 @@ func TestEachCallShowsByNameInHistory(t *testing.T) {
 			shown = append(shown, string(marker.GetDetails()["data"].GetPayloads()[0].GetData()))
 		}
 	}
-	require.Regexp(t, `(?s)look_up\{.*charge\{"request":\{"method":"POST","url":"\$\{BASE\}/charge","body":\{"amount":"5"\}\}.*ship\{`, strings.Join(shown, "\n"))
+	require.Regexp(t, `(?s)look_up\{.*charge\{"request":\{"method":"POST"\},"asked":"b3M.*ship\{`, strings.Join(shown, "\n"))
 }
 
 func TestRepeatedIDGetsTheFirstTurn(t *testing.T) {

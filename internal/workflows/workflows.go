@@ -7,6 +7,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/activities"
 	"github.com/offstage/offstage/internal/claim"
 	"github.com/offstage/offstage/internal/dispatch"
 	"github.com/offstage/offstage/internal/engine/snapshot"
@@ -31,6 +32,7 @@ func (w *Workflows) Register(r worker.WorkflowRegistry) {
 	r.RegisterWorkflowWithOptions(w.dialogSession, workflow.RegisterOptions{Name: wire.WorkflowType})
 	// These are no calls, and must not keep an old build's workers from retiring.
 	r.RegisterWorkflowWithOptions(keepClaim, workflow.RegisterOptions{Name: claim.WorkflowType, VersioningBehavior: workflow.VersioningBehaviorAutoUpgrade})
+	r.RegisterWorkflowWithOptions(keepFailedCall, workflow.RegisterOptions{Name: wire.FailedCallType, VersioningBehavior: workflow.VersioningBehaviorAutoUpgrade})
 	r.RegisterWorkflowWithOptions(runTask, workflow.RegisterOptions{Name: send.TaskWorkflow, VersioningBehavior: workflow.VersioningBehaviorAutoUpgrade})
 }
 
@@ -40,6 +42,10 @@ func mustOpen[T any](keys *seal.Keys, box seal.Box[T]) T {
 	v, err := box.Open(keys)
 	waitForAnotherWorker(err)
 	return v
+}
+
+func (w *Workflows) fault(f activities.Fault) error {
+	return f.Err(func(cause seal.Box[string]) string { return mustOpen(w.Keys, cause) })
 }
 
 func waitForAnotherWorker(err error) {

@@ -175,7 +175,7 @@ func (a Activity) Late(ctx context.Context, call tool.Call, r tool.Result) {
 		return
 	}
 	a.Logger.Warn("A call ended after its session may have given it up",
-		"session", a.Session, "tool", call.Tool.ID, "outcome", r.Outcome(), "status", r.Status, "error", r.Error)
+		"session", a.Session, "tool", call.Tool.ID, "outcome", r.Outcome(), "status", r.Status, "error", r.Brief())
 	// If the session has closed, the log and a run_once call's claim have the answer.
 	_ = Persist(ctx, Patience, func(ctx context.Context) error {
 		return a.Client.SignalWorkflow(ctx, a.Session, "", tool.SignalLate, tool.Late{Activity: a.key(), Answer: r.Late()})

@@ -39,6 +39,8 @@ func loadSettings() (dynamicconfig.StaticClient, error) {
 		dynamicconfig.FrontendMaxNamespaceVisibilityRPSPerInstance.Key(): 1000,
 		// Scenarios and benchmarks fill a run in less than the second that the next would wait for.
 		dynamicconfig.WorkflowIdReuseMinimalInterval.Key(): time.Duration(0),
+		// Erasing a session that has just closed would otherwise wait half a minute.
+		dynamicconfig.TransferProcessorEnsureCloseBeforeDelete.Key(): false,
 	}
 	for key, values := range file.Map {
 		settings[key] = values

@@ -11,8 +11,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"go.temporal.io/server/temporal"
 )
@@ -38,6 +40,8 @@ type Options struct {
 
 	// UI serves the Web UI, and runs the system worker that its batch actions need.
 	UI bool
+	// CodecEndpoint, if set, is the URL at which the UI has payloads decoded, in place of ServeCodec.
+	CodecEndpoint string
 
 	// Namespace is created if it is missing. Empty means "default".
 	Namespace string
@@ -49,6 +53,7 @@ type Options struct {
 
 // Server is a running Temporal server.
 type Server struct {
+	codec atomic.Pointer[http.Handler]
 	ports ports
 	log   *serverLog
 
@@ -102,7 +107,7 @@ func (s *Server) start(ctx context.Context, o Options) error {
 
 	// The UI dials at once and backs off when refused, so it comes second.
 	if o.UI {
-		stopUI, err := serveUI(s.ports, o.Namespace)
+		stopUI, err := s.serveUI(o)
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package devserver
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"io/fs"
@@ -14,16 +15,17 @@ import (
 	uiconfig "github.com/temporalio/ui-server/v2/server/config"
 	"github.com/temporalio/ui-server/v2/server/route"
 	"github.com/temporalio/ui-server/v2/ui"
+	"go.temporal.io/sdk/converter"
 )
 
 // serveUI serves the Web UI until stop is called. It mounts the UI's routes on
 // a server of ours, because the UI's own exits the process when it cannot listen.
-func serveUI(p ports, namespace string) (stop func() error, err error) {
-	routes, err := uiRoutes(address(p.frontend), namespace)
+func (s *Server) serveUI(o Options) (stop func() error, err error) {
+	routes, err := s.uiRoutes(o)
 	if err != nil {
 		return nil, fmt.Errorf("set up the Temporal UI: %w", err)
 	}
-	l, err := listen(p.ui, "the Temporal UI")
+	l, err := listen(s.ports.ui, "the Temporal UI")
 	if err != nil {
 		return nil, err
 	}
@@ -39,11 +41,15 @@ func serveUI(p ports, namespace string) (stop func() error, err error) {
 	}, nil
 }
 
-func uiRoutes(frontend, namespace string) (http.Handler, error) {
+// ServeCodec has the UI decode payloads with codec, on its own port. Until then it shows them as they are.
+func (s *Server) ServeCodec(codec http.Handler) { s.codec.Store(&codec) }
+
+func (s *Server) uiRoutes(o Options) (http.Handler, error) {
 	cfg, err := uiconfig.NewConfigProviderWithRefresh(&uiconfig.Config{
-		TemporalGRPCAddress: frontend,
+		TemporalGRPCAddress: s.Address(),
 		EnableUI:            true,
-		DefaultNamespace:    namespace,
+		DefaultNamespace:    o.Namespace,
+		Codec:               uiconfig.Codec{Endpoint: cmp.Or(o.CodecEndpoint, "/codec")},
 		DisableNewsFetch:    true,
 		NotifyOnNewVersion:  false,
 	})
@@ -68,6 +74,8 @@ func uiRoutes(frontend, namespace string) (http.Handler, error) {
 		return nil, err
 	}
 	route.SetRenderRoute(e, "/")
+	s.codec.CompareAndSwap(nil, new(converter.NewPayloadCodecHTTPHandler()))
+	e.POST("/codec/*", echo.WrapHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*s.codec.Load()).ServeHTTP(w, r) })))
 	return e, nil
 }
 

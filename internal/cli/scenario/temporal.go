@@ -247,5 +247,6 @@ func (s Server) Discard(ctx context.Context, id, reason string, claims ...string
 	} else if info == nil {
 		return nil // it never started
 	}
+	_ = s.Client.TerminateWorkflow(ctx, wire.FailedCallIDPrefix+id, "", "its session was a test") // few sessions have one
 	return claim.Store{Service: s.Client.WorkflowService(), Namespace: s.Namespace}.Discard(ctx, info.GetFirstRunId(), claims...)
 }

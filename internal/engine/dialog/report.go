@@ -13,6 +13,9 @@ import (
 // oldest results are reported without their data.
 const maxStateBytes = 1700 << 10
 
+// Caller is the caller's number, if the session was given one.
+func (e *Engine) Caller() string { return e.s.Session.Caller }
+
 // State describes the session with its secrets masked. The caller fills in
 // Playbook and Busy. It changes nothing.
 func (e *Engine) State() wire.State {

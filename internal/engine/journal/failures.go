@@ -42,3 +42,8 @@ func (fs Failures) List() []wire.Failure {
 	}
 	return out
 }
+
+// Forget drops the failures that someone has settled.
+func (fs *Failures) Forget(settled func(wire.Failure) bool) {
+	*fs = slices.DeleteFunc(*fs, func(f failure) bool { return settled(f.Failure) })
+}

@@ -56,6 +56,8 @@ type Call struct {
 	Once *Once `json:"once,omitempty"`
 	// Announced means that no attempt sends the call before its activity has taken a heartbeat.
 	Announced bool `json:"announced,omitempty"`
+	// SealsValues keeps the masked request and answer out of the clear too. A worker of the first release could not read them.
+	SealsValues bool `json:"seals_values,omitempty"`
 
 	Shown Request `json:"-"`
 	// These are set by Input.Open.

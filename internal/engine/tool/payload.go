@@ -14,7 +14,7 @@ const MaxPayloadBytes = 1400 << 10
 
 // Input is the argument of a tool's activity.
 type Input struct {
-	Request Request `json:"request"`
+	Shown
 	// FirstRun is the session's first run id, which keys its claims.
 	FirstRun string         `json:"first_run"`
 	Sealed   seal.Box[Call] `json:"sealed"`
@@ -32,6 +32,12 @@ type Input struct {
 	Task Task          `json:"-"`
 }
 
+// Shown is a call's masked request. Request has only its method, unless the session began on the first release.
+type Shown struct {
+	Request Request           `json:"request,omitzero"`
+	Asked   seal.Box[Request] `json:"asked,omitempty"`
+}
+
 // Task says when Temporal began a workflow task, by its own clock, and for how long.
 type Task struct {
 	Started time.Time
@@ -40,7 +46,10 @@ type Task struct {
 
 // NewInput seals a call. With an error, the input is over MaxPayloadBytes.
 func NewInput(keys *seal.Keys, call Call, firstRun string) (Input, error) {
-	in := Input{Request: call.Shown, FirstRun: firstRun, Sealed: seal.Seal(keys, call)}
+	in := Input{Shown: Shown{Request: call.Shown}, FirstRun: firstRun, Sealed: seal.Seal(keys, call)}
+	if call.SealsValues {
+		in.Shown = Shown{Request{Method: call.Shown.Method}, seal.Showable(keys, call.Shown, seal.Label{Field: "request"})}
+	}
 	if len(in.Sealed) > MaxPayloadBytes {
 		return in, fmt.Errorf("the values it reads are over %d KiB compressed", MaxPayloadBytes>>10)
 	}
@@ -78,6 +87,9 @@ func (in Input) Get(into ...any) error {
 func (in Input) Open(keys *seal.Keys, session string) (Call, error) {
 	call, err := in.Sealed.OpenExactly(keys)
 	call.Shown, call.Session, call.FirstRun, call.Dispatch = in.Request, session, in.FirstRun, in.Dispatch()
+	if err == nil && len(in.Asked) > 0 {
+		call.Shown, err = in.Asked.Open(keys)
+	}
 	return call, err
 }
 
@@ -117,8 +129,8 @@ func (c Call) Unrepeatable() bool { return c.Held() && !c.Safe() && c.Once == ni
 
 // Output is the result of a tool's activity.
 type Output struct {
-	// Request is repeated by a local activity, whose input history does not keep.
-	Request Request `json:"request,omitzero"`
+	// Shown is repeated by a local activity, whose input history does not keep.
+	Shown
 	// Pending means that a local activity has left the call to a regular one.
 	Pending bool `json:"pending,omitempty"`
 	// Permit is that of a Pending call, if it has one.
@@ -132,8 +144,10 @@ type Output struct {
 	// Awaits is what a Late answer would name, if the result is unknown.
 	Awaits string `json:"awaits,omitempty"`
 	// Waited is how long a local activity held up its workflow task.
-	Waited time.Duration     `json:"waited_ns,omitempty"`
+	Waited time.Duration `json:"waited_ns,omitempty"`
+	// Result has no data, and only a brief error, if there is an Answer.
 	Result Result            `json:"result,omitzero"`
+	Answer seal.Box[Result]  `json:"answer,omitempty"`
 	Sealed seal.Box[Private] `json:"sealed,omitempty"`
 }
 
@@ -148,22 +162,29 @@ type Late struct {
 
 // Late describes r as an answer that came too late.
 func (r Result) Late() wire.LateAnswer {
-	return wire.LateAnswer{OK: r.OK, Status: wire.Status(r.Status), Error: r.Error, Unsent: r.Unsent}
+	return wire.LateAnswer{OK: r.OK, Status: wire.Status(r.Status), Error: r.Brief(), Unsent: r.Unsent}
 }
 
-// NewOutput seals the private part of a result.
-func NewOutput(keys *seal.Keys, r Result) Output {
+// Output seals a result of c.
+func (c Call) Output(keys *seal.Keys, r Result) Output {
 	out := Output{Result: r}
 	if p := r.Private; p.Data.Value != nil || p.Env != nil || p.Slots != nil || len(p.Secrets)+len(p.Numerals) > 0 {
 		out.Sealed = seal.Seal(keys, p)
 	}
-	out.Result.Private = Private{}
+	if out.Result.Private = (Private{}); c.SealsValues {
+		out.Answer = seal.Showable(keys, out.Result, seal.Label{Field: "result"})
+		out.Result.Data.Value, out.Result.Error = nil, r.Brief()
+	}
 	return out
 }
 
 // Open returns the whole result.
 func (out Output) Open(keys *seal.Keys) (r Result, err error) {
-	r = out.Result
+	if r = out.Result; len(out.Answer) > 0 {
+		if r, err = out.Answer.Open(keys); err != nil {
+			return r, err
+		}
+	}
 	r.Private, err = out.Sealed.Open(keys)
 	return r, err
 }

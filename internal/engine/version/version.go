@@ -47,6 +47,12 @@ func (v Version) RendersEveryLine() bool { return v >= 2 }
 // it, a line that the caller talked over is dropped, and an ended session waits for any owed reply.
 func (v Version) GoesByWhatWasPlayed() bool { return v >= 2 }
 
+// SealsValues reports whether a call's masked request and answer are sealed, and the ids of chat inputs are salted.
+func (v Version) SealsValues() bool { return v >= 2 }
+
+// ListsFailedCalls reports whether a session that closes as Failed lists itself for attention.
+func (v Version) ListsFailedCalls() bool { return v >= 2 }
+
 // CountsEscapes reports whether an input's \u escapes count in full toward its size.
 func (v Version) CountsEscapes() bool { return v < 2 }
 

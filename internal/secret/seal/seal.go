@@ -1,5 +1,5 @@
-// Package seal encrypts single fields of a payload, so that the rest of a
-// history stays readable with no codec server.
+// Package seal encrypts the values in a payload, so that a history's names,
+// statuses and timings stay readable with no codec server.
 //
 // A sealed value is "os", a format byte, a 4-byte key id, and then AES-256-GCM
 // with its nonce in front. The first seven bytes are authenticated too. Stored
@@ -26,9 +26,12 @@ import (
 const EnvVar = "OFFSTAGE_KEY"
 
 const (
-	magic        = "os"
-	formatJSON   = 1
-	formatZstd   = 2
+	magic      = "os"
+	formatJSON = 1
+	formatZstd = 2
+	// formatShowable is a line of JSON, and then a line that holds its Label.
+	formatShowable = 3
+
 	idBytes      = 4
 	headerBytes  = len(magic) + 1 + idBytes
 	minKeyLength = 32
@@ -57,8 +60,9 @@ var (
 type Keys struct{ keys []key }
 
 type key struct {
-	id   []byte
-	aead cipher.AEAD
+	id      []byte
+	aead    cipher.AEAD
+	hashing []byte
 }
 
 // NewKey returns a random key as text.
@@ -91,16 +95,16 @@ func derive(text string) (key, error) {
 	if len(text) < minKeyLength {
 		return key{}, fmt.Errorf("it is shorter than %d characters; make one with `offstage keygen`", minKeyLength)
 	}
-	material, err := hkdf.Key(sha256.New, []byte(text), nil, "offstage seal", idBytes+32)
+	material, err := hkdf.Key(sha256.New, []byte(text), nil, "offstage seal", idBytes+64)
 	if err != nil {
 		return key{}, err
 	}
-	block, err := aes.NewCipher(material[idBytes:])
+	block, err := aes.NewCipher(material[idBytes : idBytes+32])
 	if err != nil {
 		return key{}, err
 	}
 	aead, err := cipher.NewGCMWithRandomNonce(block)
-	return key{id: material[:idBytes], aead: aead}, err
+	return key{id: material[:idBytes], aead: aead, hashing: material[idBytes+32:]}, err
 }
 
 // Box is a sealed T. The empty Box holds the zero T.
@@ -108,20 +112,41 @@ type Box[T any] []byte
 
 // Seal encrypts v's JSON. It panics if v has none, which is a bug in the caller.
 func Seal[T any](k *Keys, v T) Box[T] {
+	plain := encode(v)
+	if len(plain) >= compressFrom {
+		return k.seal(formatZstd, encoder.EncodeAll(plain, nil))
+	}
+	return k.seal(formatJSON, plain)
+}
+
+// encode returns a line of JSON.
+func encode[T any](v T) []byte {
 	var buf bytes.Buffer
 	enc := json.NewEncoder(&buf)
 	enc.SetEscapeHTML(false)
 	if err := enc.Encode(v); err != nil {
 		panic(fmt.Errorf("seal %T: %w", v, err))
 	}
-	plain, format := buf.Bytes(), byte(formatJSON)
-	if len(plain) >= compressFrom {
-		plain, format = encoder.EncodeAll(plain, nil), formatZstd
-	}
+	return buf.Bytes()
+}
+
+func (k *Keys) seal(format byte, plain []byte) []byte {
 	first := k.keys[0]
 	header := append(append([]byte(magic), format), first.id...)
 	return first.aead.Seal(bytes.Clone(header), nil, plain, header)
 }
+
+// Is reports whether data has the shape of a sealed value.
+func Is(data []byte) bool {
+	return len(data) > headerBytes && bytes.HasPrefix(data, []byte(magic)) && formatJSON <= data[len(magic)] && data[len(magic)] <= formatShowable
+}
+
+// SealedByFirst reports whether box needs only the key that now seals.
+func (k *Keys) SealedByFirst(box []byte) bool {
+	return Is(box) && bytes.Equal(keyID(box), k.keys[0].id)
+}
+
+func keyID(box []byte) []byte { return box[headerBytes-idBytes : headerBytes] }
 
 // Open decrypts b, and drops any field that T lacks.
 func (b Box[T]) Open(k *Keys) (T, error) { return b.open(k, false) }
@@ -152,25 +177,34 @@ func (b Box[T]) open(k *Keys, exactly bool) (v T, _ error) {
 }
 
 func (k *Keys) open(box []byte) ([]byte, error) {
-	if len(box) < headerBytes || !bytes.HasPrefix(box, []byte(magic)) {
+	key, err := k.keyOf(box)
+	if err != nil {
+		return nil, err
+	}
+	plain, err := key.aead.Open(nil, nil, box[headerBytes:], box[:headerBytes])
+	if err != nil {
 		return nil, ErrDamaged
 	}
-	header, id := box[:headerBytes], box[headerBytes-idBytes:headerBytes]
-	for _, key := range k.keys {
-		if !bytes.Equal(key.id, id) {
-			continue
-		}
-		plain, err := key.aead.Open(nil, nil, box[headerBytes:], header)
-		if err != nil {
-			return nil, ErrDamaged
-		}
-		if header[len(magic)] == formatZstd {
-			return decoder.DecodeAll(plain, nil)
-		}
-		return plain, nil
+	if box[len(magic)] == formatZstd {
+		return decoder.DecodeAll(plain, nil)
 	}
-	return nil, fmt.Errorf("%w: sealed under key %x, which is not among those given (%s); add it to %s", ErrWrongKey, id, k, EnvVar)
+	return plain, nil
 }
+
+func (k *Keys) keyOf(box []byte) (key, error) {
+	if len(box) < headerBytes || !bytes.HasPrefix(box, []byte(magic)) {
+		return key{}, ErrDamaged
+	}
+	for _, key := range k.keys {
+		if bytes.Equal(key.id, keyID(box)) {
+			return key, nil
+		}
+	}
+	return key{}, fmt.Errorf("%w: sealed under key %x, which is not among those given (%s); add it to %s", ErrWrongKey, keyID(box), k, EnvVar)
+}
+
+// ID is that of the key which seals.
+func (k *Keys) ID() string { return fmt.Sprintf("%x", k.keys[0].id) }
 
 // String lists the ids of the keys, which are not secret.
 func (k *Keys) String() string {

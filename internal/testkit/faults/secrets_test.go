@@ -128,9 +128,11 @@ func TestNoSecretIsStoredInTheClear(t *testing.T) {
 	mu.Lock()
 	defer mu.Unlock()
 	require.Equal(t, 5, strings.Count(received, marker), "the backend gets the real values: %s", received)
-	for _, where := range []string{"turn", "state", "speech", "events", "history", "files"} {
+	for _, where := range []string{"turn", "state", "speech", "events"} {
 		require.True(t, strings.Contains(seen[where], "plain-to-see"), "%s shows what is not secret", where)
 	}
+	require.Contains(t, seen["files"], "offstage.LoadPlaybook")
+	require.NotContains(t, seen["history"]+seen["files"], "plain-to-see", "a request's values are sealed, secret or not")
 	for where, text := range seen {
 		for _, form := range spellings(marker) {
 			if i := strings.Index(text, form); i >= 0 {
