@@ -10,3 +10,7 @@ decls:
   (*github.com/klauspost/compress/zstd.Decoder).DecodeAll: false
   # It runs only the skeletons that internal/lang writes, which loop over no map.
   (*github.com/flosch/pongo2/v6.Template).ExecuteWriterUnbuffered: false
+  github.com/nyaruka/phonenumbers.Parse: false
+  github.com/nyaruka/phonenumbers.Format: false
+  github.com/nyaruka/phonenumbers.IsPossibleNumberWithReason: false
+  net/mail.ParseAddress: false

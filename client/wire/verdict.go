@@ -26,6 +26,8 @@ type Verdict struct {
 type Call struct {
 	Tool string `json:"tool"`
 	Args Values `json:"args,omitempty"`
+	// Again has the Director judge the turn once more, with the result. The verdict's Advance is left to that.
+	Again bool `json:"again,omitempty"`
 }
 
 // plainVerdict is a Verdict without its JSON methods.

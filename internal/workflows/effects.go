@@ -13,6 +13,7 @@ import (
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/activities"
 	"github.com/offstage/offstage/internal/activities/attempt"
+	"github.com/offstage/offstage/internal/engine/dialog"
 	"github.com/offstage/offstage/internal/engine/retrace"
 	"github.com/offstage/offstage/internal/engine/tool"
 	"github.com/offstage/offstage/internal/secret/seal"
@@ -124,6 +125,12 @@ func (fx effects) ordinary(call tool.Call, in tool.Input, options workflow.Activ
 // Judge asks the Director, unless the abandoned run did.
 func (fx effects) Judge(named string, prompt model.Request) (_ *wire.Verdict, err error) {
 	turn := fx.current
+	if n := dialog.JudgedBefore(prompt); n > 0 {
+		if n > len(turn.Again) {
+			turn.Again = append(turn.Again, &retrace.Turn{})
+		}
+		turn = turn.Again[n-1]
+	}
 	switch {
 	case fx.isReset():
 		return nil, errReset

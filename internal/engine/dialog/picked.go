@@ -57,19 +57,27 @@ func (e *Engine) listing(server string) []*playbook.Tool {
 	return tools
 }
 
-// callPicked makes the call that a verdict asks for, if any, and returns the
-// rule that its result asks to take, if any.
-func (e *Engine) callPicked(call *wire.Call) *playbook.Rule {
-	if call == nil {
-		return nil
-	}
+// offeredTool returns the one with an id, or nil.
+func (e *Engine) offeredTool(id string) *playbook.Tool {
 	offered := e.offered()
-	i := slices.IndexFunc(offered, func(t *playbook.Tool) bool { return t.ID == call.Tool })
-	if i < 0 {
-		e.degrade("director", fmt.Sprintf("the tool %.80q is not offered at %s, so it was not called", call.Tool, e.s.Entry.At))
-		return nil
+	if i := slices.IndexFunc(offered, func(t *playbook.Tool) bool { return t.ID == id }); i >= 0 {
+		return offered[i]
 	}
-	t := *offered[i]
+	return nil
+}
+
+// callPicked makes the call that a verdict asks for, if any. It returns the key of
+// the result, and the rule that the result asks to take, if any.
+func (e *Engine) callPicked(call *wire.Call) (stored string, edge *playbook.Rule) {
+	if call == nil {
+		return "", nil
+	}
+	picked := e.offeredTool(call.Tool)
+	if picked == nil {
+		e.degrade("director", fmt.Sprintf("the tool %.80q is not offered at %s, so it was not called", call.Tool, e.s.Entry.At))
+		return "", nil
+	}
+	t := *picked
 	t.StoreAs = pickedKey(&t)
 
 	var run toolRun
@@ -80,12 +88,13 @@ func (e *Engine) callPicked(call *wire.Call) *playbook.Rule {
 	}
 	e.owe()
 	e.s.Debt.Result = e.s.Debt.News
-	var edge *playbook.Rule
 	if a.OK && t.FromGraph {
 		edge = e.takeGraphData(&run, a.RealData())
 	}
-	e.land(&run)
-	return edge
+	if e.land(&run); a.skipped {
+		return "", edge
+	}
+	return t.StoreAs, edge
 }
 
 // takeGraphData writes the data of a flow graph's tool to slots, and returns

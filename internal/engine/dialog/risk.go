@@ -11,7 +11,7 @@ import (
 // to a call that changes something. It errs toward yes.
 func (e *Engine) risky(v wire.Verdict) bool {
 	if v.Call != nil {
-		if t := e.book.Tool(v.Call.Tool); t == nil || !t.ReadOnly() {
+		if t := e.book.Tool(v.Call.Tool); t == nil || !t.ReadOnly() || e.asksAgain(v.Call) {
 			return true
 		}
 	}

@@ -20,10 +20,7 @@ const maxShownBytes = 16 << 10
 func (e *Engine) directorResults(hasTools bool) (lines []string) {
 	room := maxShownBytes
 	show := func(v lang.Value) string {
-		text := jsonText(e.secrets().Value(v))
-		if limit := min(room, maxPickedBytes); len(text) > limit {
-			text = tool.Clip(text, max(limit, 16)) + " (cut short)"
-		}
+		text := e.shown(v, min(room, maxPickedBytes))
 		room -= len(text)
 		return text
 	}
@@ -55,6 +52,15 @@ func (e *Engine) directorResults(hasTools bool) (lines []string) {
 		}
 	}
 	return lines
+}
+
+// shown prints a value for the Director: masked, on one line, and in about so many bytes.
+func (e *Engine) shown(v lang.Value, most int) string {
+	text := jsonText(e.secrets().Value(v))
+	if len(text) > most {
+		return tool.Clip(text, max(most, 16)) + " (cut short)"
+	}
+	return text
 }
 
 // isPickable reports whether a result is that of a tool which some checkpoint offers.

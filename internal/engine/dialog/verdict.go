@@ -12,10 +12,10 @@ import (
 
 const maxNoteBytes = 2 << 10
 
-// applyVerdict applies slots, interrupt, call, advance and note, in that order.
+// applyOne applies slots, interrupt, call, advance and note, in that order.
 // before is the session's version when this caller turn began: a hard value
-// written since then cannot be confirmed yet.
-func (e *Engine) applyVerdict(v wire.Verdict, before int) {
+// written since then cannot be confirmed yet. It returns the key of the call's result, if it made one.
+func (e *Engine) applyOne(v wire.Verdict, before int) (stored string) {
 	e.forgetMisfits()
 	var values *lang.Dict
 	if len(v.Slots) > 0 {
@@ -43,12 +43,13 @@ func (e *Engine) applyVerdict(v wire.Verdict, before int) {
 	case in == nil:
 		e.ignore("interrupt %s: there is none with that id", v.Interrupt)
 	case e.interrupt(in):
-		return
+		return ""
 	default:
 		e.ignore("interrupt %s: the call has already left %s", in.ID, in.To)
 	}
 	noted := false
-	if edge := e.callPicked(v.Call); edge != nil {
+	stored, edge := e.callPicked(v.Call)
+	if edge != nil {
 		e.leaveByRule(edge, line, "llm:"+string(edge.To), byDirector)
 	} else if rule != nil {
 		if noted = !e.takeLLMRule(rule, line, before); noted {
@@ -63,6 +64,7 @@ func (e *Engine) applyVerdict(v wire.Verdict, before int) {
 	} else if v.Note != "" && !noted && !e.s.Ended {
 		e.setNote(note{Kind: steer, Text: tool.Clip(v.Note, maxNoteBytes)})
 	}
+	return stored
 }
 
 // refusedCorrection names a slot of another checkpoint to which a verdict that acts gives a new value.

@@ -59,6 +59,8 @@ type Turn struct {
 	// Verdict is the Director's, and NoVerdict why it gave none.
 	Verdict   *wire.Verdict `json:"verdict,omitempty"`
 	NoVerdict string        `json:"no_verdict,omitempty"`
+	// Again holds the same for each time that the Director judged the turn again, with a call's result.
+	Again []*Turn `json:"again,omitempty"`
 }
 
 // Call is one attempt at a tool.

@@ -85,6 +85,9 @@ func (v Version) ClockMoves() bool { return v >= 2 }
 // BendsNothing reports whether a value that does not fit its slot is refused. Before, 49.99 became 49.
 func (v Version) BendsNothing() bool { return v >= 2 }
 
+// JudgesResults reports whether a call may have the Director judge its turn again.
+func (v Version) JudgesResults() bool { return v >= 2 }
+
 // ParseDecision is wire's, but for an older run the spellings that it has learned since still deny.
 func (v Version) ParseDecision(text string) (d wire.Decision, known bool) {
 	if v < 2 && slices.Contains([]string{"allow once", "allowed once", "allow for session", "allowed for this session"}, strings.ToLower(strings.TrimSpace(text))) {
