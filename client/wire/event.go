@@ -38,7 +38,17 @@ const (
 	EventSummary      EventType = "summary"       // Text
 	EventDegraded     EventType = "degraded"      // Component, Detail
 	EventApproval     EventType = "approval"      // Name is its id, Kind ApprovalWaiting or a Decision; Agent, Tool, Args
+	EventBackground   EventType = "background"    // Name is the pipeline's, Kind one of those below
 	EventSessionEnd   EventType = "session_end"   // Outcome
+)
+
+// What has become of a background pipeline. Its own events come when it ends, before the one that says so.
+const (
+	BackgroundStarted = "started"
+	BackgroundOK      = "ok"
+	BackgroundFailed  = "failed"
+	// BackgroundStale means that the caller had changed what it looked up, so its results were dropped.
+	BackgroundStale = "stale"
 )
 
 // Event is one entry in a session's log, with its secrets masked.

@@ -16,6 +16,8 @@ type State struct {
 	Ended    bool      `json:"ended"`
 	Outcome  Outcome   `json:"outcome"`
 	Approval *Approval `json:"approval,omitempty"`
+	// Background names the entries and handlers whose pipelines are running in the background.
+	Background []string `json:"background,omitempty"`
 	// Handover sums the call up for a person, while it is at a handover checkpoint.
 	Handover string    `json:"handover,omitempty"`
 	Failures []Failure `json:"failures,omitempty"`

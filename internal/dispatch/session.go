@@ -29,6 +29,8 @@ type Session struct {
 	lane    lane
 	// ahead is the permit of the next call, if the worker has sent that ahead.
 	ahead tool.Permit
+	// expected is the latest call for which the worker may predict the next.
+	expected flightKey
 }
 
 // NewSession returns the Session of one run. ctx must never be cancelled.
@@ -59,6 +61,17 @@ func (s *Session) Call(call tool.Call, in tool.Input, options workflow.ActivityO
 // SentAhead reports whether the worker has sent, or is sending, this call already.
 func (s *Session) SentAhead(call tool.Call) bool { return s.ahead.Covers(call) }
 
+// NextIsAhead reports whether it has sent the call that follows the last one.
+func (s *Session) NextIsAhead() bool { return s.ahead.ID != "" }
+
+// SendNothingAhead asks the worker not to follow the call that is out with the next. It may be too late.
+func (s *Session) SendNothingAhead() {
+	if s.worker != nil {
+		//workflowcheck:ignore replay compares none of this
+		s.worker.predictions.Delete(s.expected)
+	}
+}
+
 // sendAhead sends a read-only call now, and lets the worker send the call after it.
 func (s *Session) sendAhead(call tool.Call, in tool.Input, options workflow.ActivityOptions) (tool.Input, workflow.ActivityOptions) {
 	if call.ReadOnly() && in.Permit.ID == "" && !s.laneNow().unsafe {
@@ -72,8 +85,9 @@ func (s *Session) sendAhead(call tool.Call, in tool.Input, options workflow.Acti
 		return in, options
 	}
 	if call.Predict != nil && !workflow.IsReplaying(s.ctx) {
+		s.expected = flightKey{s.runID(), in.Dispatch()}
 		//workflowcheck:ignore
-		s.worker.expect(flightKey{s.runID(), in.Dispatch()}, call)
+		s.worker.expect(s.expected, call)
 	}
 	//workflowcheck:ignore
 	_, held := s.worker.find(flightKey{in.Permit.Run, in.Permit.ID})

@@ -19,6 +19,8 @@ type Clock interface {
 	Sleep(s *engine.Session, woken func() bool)
 	// RunIsOver reports whether a run that has handled so many inputs and expiries should continue as new.
 	RunIsOver(handled int) bool
+	// JobWait is how long a background pipeline really waits, when it asks for d.
+	JobWait(d time.Duration) time.Duration
 }
 
 type clockKey struct{}
@@ -46,6 +48,9 @@ type Alarm struct {
 
 // Now implements Clock.
 func (a *Alarm) Now() time.Time { return workflow.Now(a.ctx) }
+
+// JobWait implements Clock.
+func (*Alarm) JobWait(d time.Duration) time.Duration { return d }
 
 // RunIsOver implements Clock.
 func (a *Alarm) RunIsOver(handled int) bool {

@@ -20,13 +20,42 @@ import (
 )
 
 // effects gives an engine the world, through activities and durable timers.
-type effects struct{ *session }
+type effects struct {
+	*session
+	*strand
+}
+
+// strand is one coroutine's part of a session.
+type strand struct {
+	// ctx outlives a cancellation, so that a running turn always finishes.
+	ctx workflow.Context
+	// point is where work on the current input began.
+	point wire.Point
+	// then is the time that the engine is told, while it is being given recorded answers.
+	then time.Time
+	// job is nil in the loop.
+	job *dialog.Job
+}
+
+// await blocks until ready. It cannot fail, as ctx is never cancelled.
+func (s *strand) await(ready func() bool) { _ = workflow.Await(s.ctx, ready) }
+
+func (s *session) effects() effects { return effects{s, &s.strand} }
 
 func (fx effects) Now() time.Time { return cmp.Or(fx.then, fx.clock.Now()) }
 
 func (fx effects) Sleep(d time.Duration) {
-	if !fx.isReset() && fx.then.IsZero() {
-		_ = workflow.NewTimerWithOptions(fx.ctx, d, workflow.TimerOptions{Summary: "wait before a retry"}).Get(fx.ctx, nil) // ctx is never cancelled
+	options := workflow.TimerOptions{Summary: "wait before a retry"}
+	switch {
+	case fx.isReset() || !fx.then.IsZero():
+	case fx.job == nil:
+		fx.listening(false, func(ctx workflow.Context) { _ = workflow.NewTimerWithOptions(ctx, d, options).Get(ctx, nil) })
+	default:
+		// This may take minutes, and a reset must not wait for it.
+		for timer := workflow.NewTimerWithOptions(fx.ctx, fx.clock.JobWait(d), options); !timer.IsReady() && !fx.isReset(); {
+			task := fx.task()
+			fx.await(func() bool { return timer.IsReady() || fx.task() != task })
+		}
 	}
 }
 
@@ -57,25 +86,44 @@ func (fx effects) CallTool(call tool.Call) tool.Result {
 	case fx.dialog() == nil:
 		return fx.send(call)
 	}
-	planned := fx.planned(fx.point.Input, call)
+	planned := fx.planned(call)
 	recorded := retrace.NewCall(fx.point.Input, call, fx.Now())
+	recorded.Last = fx.job != nil && fx.job.Last()
 	if fx.calls = append(fx.calls, recorded); planned == nil {
 		if fx.isRetracing() {
 			call.Predict = nil // the next call may have a recorded answer
 		}
-		planned = new(fx.send(call))
+		planned = new(fx.sendUnlessInterrupted(call))
 	}
 	if recorded.Answer, recorded.At = planned, fx.Now(); call.Rejoins() && fx.isReset() {
-		fx.rejoined = recorded
+		fx.rejoined = append(fx.rejoined, recorded)
 	}
 	return *planned
+}
+
+// sendUnlessInterrupted is send, and notes in the result any words that interrupt.
+func (fx effects) sendUnlessInterrupted(call tool.Call) tool.Result {
+	if !fx.listens() {
+		return fx.send(call)
+	}
+	// The abandoned run may have sent a write that has no recorded answer.
+	id, drop := fx.interruption(fx.isRetracing() && !call.Safe())
+	r := tool.Dropped(call, false)
+	if !drop || fx.dispatch.SentAhead(call) {
+		if r = fx.send(call); !r.Dropped && !fx.dispatch.NextIsAhead() {
+			fx.awaitEarlyVerdicts()
+		}
+		id, _ = fx.interruption(true)
+	}
+	r.Interrupt = id
+	return r
 }
 
 // send makes a call by an activity that is named for its tool.
 func (fx effects) send(call tool.Call) tool.Result {
 	call.SealsValues = fx.version.SealsValues()
 	in, err := tool.NewInput(fx.Keys, call, workflow.GetInfo(fx.ctx).FirstRunID)
-	if err != nil && !fx.dispatch.SentAhead(call) {
+	if err != nil && (fx.job != nil || !fx.dispatch.SentAhead(call)) {
 		return tool.Unsent(err)
 	}
 	if fx.version.RetracesAfterReset() && fx.dialog() != nil && !call.Rejoins() {
@@ -87,7 +135,7 @@ func (fx effects) send(call tool.Call) tool.Result {
 	options := activityOptions(call.Shown.Method, call.Tool.Timeout.Duration())
 	options.HeartbeatTimeout = attempt.CallTimeout
 	var out tool.Output
-	if in.Plain = fx.plain; in.Plain {
+	if in.Plain = fx.plain || fx.job != nil; in.Plain {
 		out = ordinary(in, options)
 	} else {
 		out = fx.dispatch.Call(call, in, options, ordinary, fx.point)
@@ -97,7 +145,9 @@ func (fx effects) send(call tool.Call) tool.Result {
 	if !call.Safe() {
 		fx.expectLate(call, out)
 	}
-	fx.flagFailed(call, r)
+	if !r.Dropped {
+		fx.flagFailed(call, r)
+	}
 	return r
 }
 
@@ -112,7 +162,11 @@ func (fx effects) ordinary(call tool.Call, in tool.Input, options workflow.Activ
 			in = in.Announce(fx.Keys, call)
 		}
 		var out tool.Output
-		if err := fx.execute(call.Tool.ID, options, in, &out); err != nil {
+		var err error
+		fx.listening(true, func(ctx workflow.Context) { err = (&strand{ctx: ctx}).execute(call.Tool.ID, options, in, &out) })
+		if temporal.IsCanceledError(err) && fx.listens() {
+			return tool.Output{Result: tool.Dropped(call, true)}
+		} else if err != nil {
 			return tool.Output{Result: tool.Unknown(err)}
 		}
 		if !out.Lapsed || !hears || lapses == maxLapses {
@@ -136,12 +190,19 @@ func (fx effects) Judge(named string, prompt model.Request) (_ *wire.Verdict, er
 		return nil, errReset
 	case turn.NoVerdict != "":
 		return nil, errors.New(turn.NoVerdict)
-	case turn.Verdict == nil:
-		if turn.Verdict, err = fx.judge(named, prompt); err != nil {
-			turn.NoVerdict = err.Error()
-		}
+	case turn.Verdict != nil:
+		return turn.Verdict, nil
 	}
-	return turn.Verdict, err
+	if turn.Verdict = fx.standingVerdict(); turn.Verdict != nil {
+		return turn.Verdict, nil
+	}
+	if turn.Verdict, err = fx.judge(named, prompt); err != nil {
+		turn.NoVerdict = err.Error()
+		return nil, err
+	}
+	// A reset to here keeps this verdict, where asking again might get another.
+	fx.mark(fx.inbox.next())
+	return turn.Verdict, nil
 }
 
 func (fx effects) judge(named string, prompt model.Request) (*wire.Verdict, error) {
@@ -156,8 +217,6 @@ func (fx effects) judge(named string, prompt model.Request) (*wire.Verdict, erro
 	if err := fx.fault(out.Fault); err != nil {
 		return nil, err
 	}
-	// A reset to here keeps this verdict, where asking again might get another.
-	fx.mark(fx.inbox.next())
 	return mustOpen(fx.Keys, out.Sealed), nil
 }
 
@@ -175,7 +234,7 @@ func activityOptions(summary string, timeout time.Duration) workflow.ActivityOpt
 
 // execute runs an activity until some worker finishes it. Only Temporal's own
 // repeats, after a worker has died, raise its attempt number.
-func (s *session) execute(name string, options workflow.ActivityOptions, in, out any) error {
+func (s *strand) execute(name string, options workflow.ActivityOptions, in, out any) error {
 	ctx := workflow.WithActivityOptions(s.ctx, options)
 	for wait := 100 * time.Millisecond; ; wait = min(2*wait, time.Minute) {
 		err := workflow.ExecuteActivity(ctx, name, in).Get(ctx, out)

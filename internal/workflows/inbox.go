@@ -26,6 +26,10 @@ type ticket struct {
 	sealed bool
 	// joins is true for a start that brings nothing new, and only waits for the opening.
 	joins bool
+	// lands is true for the end of a job; input then has only its id.
+	lands bool
+	// early is set once the Director has been asked about words that wait for a tool.
+	early *earlyVerdict
 	// update is Temporal's id for the update that brought the input, if one did.
 	update   string
 	received time.Time
@@ -98,6 +102,12 @@ func (b *inbox) add(t *ticket) *ticket {
 	return t
 }
 
+// addLanding queues the end of a job, which no input's id can make a repeat.
+func (b *inbox) addLanding(t *ticket) { b.waiting = append(b.waiting, t) }
+
+// skip drops the first ticket, which is a job's.
+func (b *inbox) skip() { b.waiting = b.waiting[1:] }
+
 func (b *inbox) noteSpeech(in wire.Input, at time.Time) {
 	r := wire.Received{ID: in.ID, Kind: in.Kind, Position: in.Position}
 	switch in.Kind {
@@ -150,6 +160,9 @@ func (b *inbox) finish(turn wire.Turn) {
 		b.awaited--
 	}
 	t.turn, t.input = &turn, wire.Input{ID: t.input.ID}
+	if _, known := b.byID[t.input.ID]; t.lands && !known {
+		b.byID[t.input.ID] = t
+	}
 	if b.byID[t.input.ID] != t {
 		return // the opening, or a malformed input that has been sent again
 	}
@@ -188,9 +201,11 @@ func (b *inbox) inputs() []wire.Input {
 }
 
 // revised reports whether a later utterance replaces the one being handled.
-func (b *inbox) revised() bool {
-	position := b.waiting[0].input.Position
-	return position != 0 && slices.ContainsFunc(b.waiting[1:], func(t *ticket) bool {
+func (b *inbox) revised() bool { return b.waiting[0].revisedBy(b.waiting[1:]) }
+
+func (t *ticket) revisedBy(later []*ticket) bool {
+	position := t.input.Position
+	return position != 0 && slices.ContainsFunc(later, func(t *ticket) bool {
 		return t.input.Kind == wire.KindUtterance && t.input.Position == position
 	})
 }

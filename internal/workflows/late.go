@@ -21,9 +21,9 @@ type unknownCall struct {
 	Answer   *wire.LateAnswer `json:"answer,omitempty"`
 }
 
-func (s *session) expectLate(call tool.Call, out tool.Output) {
+func (fx effects) expectLate(call tool.Call, out tool.Output) {
 	if out.Result.Unknown {
-		s.unknowns = journal.AppendRecent(s.unknowns, unknownCall{Activity: out.Awaits, Tool: call.Tool.ID, Point: s.point}, rememberedUnknowns)
+		fx.unknowns = journal.AppendRecent(fx.unknowns, unknownCall{Activity: out.Awaits, Tool: call.Tool.ID, Point: fx.point}, rememberedUnknowns)
 	}
 }
 

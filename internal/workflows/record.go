@@ -18,8 +18,8 @@ import (
 type recorder struct {
 	turns []*retrace.Turn
 	calls []*retrace.Call
-	// rejoined is a task that a reset left scheduled, and whose answer this run has waited for.
-	rejoined *retrace.Call
+	// rejoined are the tasks that a reset left scheduled, and whose answers this run has waited for.
+	rejoined []*retrace.Call
 	// current is the input being handled. revisions counts how often it has asked Revised.
 	current   *retrace.Turn
 	revisions int
@@ -41,7 +41,7 @@ func (t *ticket) record() *retrace.Turn {
 	if t.earlier != nil {
 		return t.earlier
 	}
-	turn := &retrace.Turn{Input: t.input, Received: t.received}
+	turn := &retrace.Turn{Input: t.input, Received: t.received, Lands: t.lands}
 	if t.malformed != nil {
 		turn.Malformed = t.malformed.Error()
 	}
@@ -49,7 +49,7 @@ func (t *ticket) record() *retrace.Turn {
 }
 
 func recordedTicket(turn *retrace.Turn) *ticket {
-	t := &ticket{input: turn.Input, received: turn.Received, earlier: turn}
+	t := &ticket{input: turn.Input, received: turn.Received, earlier: turn, lands: turn.Lands}
 	if turn.Malformed != "" {
 		t.malformed = errors.New(turn.Malformed)
 	}
@@ -96,8 +96,13 @@ func (s *session) recordQuery() (seal.Box[retrace.Record], error) {
 	}
 	r.Turns, r.Calls = slices.Clone(s.recorder.turns), slices.Clone(s.calls)
 	for _, t := range s.inbox.waiting {
-		if t != s.inbox.opening && (s.current == nil || t != s.inbox.next()) {
+		if t != s.inbox.opening && (s.current == nil || t != s.inbox.next()) && (!t.lands || t.earlier != nil) {
 			r.Turns = append(r.Turns, t.record())
+		}
+	}
+	for _, j := range s.jobs() {
+		if !s.isRetracing() {
+			r.Running = append(r.Running, j.TurnID())
 		}
 	}
 	if s.engine != nil {
@@ -116,6 +121,9 @@ func (s *session) recordQuery() (seal.Box[retrace.Record], error) {
 		}
 		if !again.done || again.orders.Dismiss {
 			r.Failures = slices.Concat(again.record.Failures, r.Failures)
+		}
+		if !again.done {
+			r.Running = again.record.Running
 		}
 		if again.gone || !again.done {
 			r.Ending = again.record.Ending

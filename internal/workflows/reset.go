@@ -11,6 +11,7 @@ import (
 
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/activities"
+	"github.com/offstage/offstage/internal/engine/dialog"
 	"github.com/offstage/offstage/internal/engine/retrace"
 	"github.com/offstage/offstage/internal/engine/tool"
 )
@@ -34,6 +35,8 @@ type retracing struct {
 	begun, done bool
 	// dropped means that some of the caller's words did not carry over.
 	dropped bool
+	// jobs are those that had yet to land when it was done.
+	jobs []*dialog.Job
 }
 
 // isReset reports whether the session is a playbook's, and has been reset since its engine was made.
@@ -57,6 +60,7 @@ func (s *session) currentRun() string {
 
 // recall drops the engine, and learns what the abandoned run did.
 func (s *session) recall() error {
+	s.stopJobs()
 	rejoined := s.rejoined
 	s.knownRun, s.recalling = s.actualRun, true
 	s.engine, s.again, s.recorder, s.then = nil, nil, recorder{}, time.Time{}
@@ -77,8 +81,8 @@ func (s *session) recall() error {
 	if s.recalling, s.forAgents = false, again.record.Agents; s.forAgents {
 		return nil
 	}
-	if rejoined != nil {
-		again.record.Answered(rejoined)
+	for _, call := range rejoined {
+		again.record.Answered(call)
 	}
 	ending := again.record.Ending
 	again.gone = ending != nil && (ending.Outcome != "" || !ending.GoneAt.After(s.clock.Now()))
@@ -130,13 +134,17 @@ func (s *session) requeue(old *inbox) {
 			s.inbox.opening.earlier = turn
 			continue
 		}
+		if t.lands {
+			s.inbox.addLanding(t)
+			continue
+		}
 		if awaited := old.byID[t.input.ID]; awaited != nil && awaited.turn == nil && t.malformed == nil {
 			*awaited, t = *t, awaited
 		}
 		s.inbox.add(t)
 	}
 	for _, t := range slices.Concat(carried, old.waiting) {
-		if t != old.opening && (t.malformed == nil || s.inbox.byID[t.input.ID] == nil || t.update != "") {
+		if t != old.opening && !t.lands && (t.malformed == nil || s.inbox.byID[t.input.ID] == nil || t.update != "") {
 			t.awaited = false
 			s.inbox.add(t)
 		}
@@ -144,24 +152,31 @@ func (s *session) requeue(old *inbox) {
 }
 
 // planned returns the answer that a call is to be given in place of being sent, if any.
-func (s *session) planned(input string, call tool.Call) *tool.Result {
-	if s.again == nil || s.again.done && input != "" {
+func (fx effects) planned(call tool.Call) *tool.Result {
+	s, input := fx.session, fx.point.Input
+	if fx.then = (time.Time{}); fx.job == nil {
+		s.letJobsCatchUp()
+	}
+	if s.again == nil || s.again.done && input != "" && (fx.job == nil || !s.retraces(fx.job)) {
 		return nil
 	}
-	s.then = time.Time{}
 	var late error
 	if expired := s.dialog().Expired(); expired != "" {
 		late = fmt.Errorf("the result of %s has expired", expired)
 	} else if s.again.gone && call.Tool.TTL > 0 && !call.ReadOnly() && !s.dialog().CanFinish() {
 		late = fmt.Errorf("%s would be of use only to the caller, who has gone", call.Tool.ID)
 	}
-	answer, at := s.again.plan.Answer(input, call, late)
+	var answer *tool.Result
+	if fx.job != nil && fx.job.Last() {
+		answer, fx.then = s.again.plan.AnswerLast(input, call)
+	} else {
+		answer, fx.then = s.again.plan.Answer(input, call, late)
+	}
 	for _, f := range s.again.record.Failures {
 		if answer != nil && answer.Unknown && f.Unknown && f.Late != nil && f.Tool == call.Tool.ID && f.Input == input {
-			s.unknowns = append(s.unknowns, unknownCall{Tool: f.Tool, Point: s.point, Answer: f.Late})
+			s.unknowns = append(s.unknowns, unknownCall{Tool: f.Tool, Point: fx.point, Answer: f.Late})
 		}
 	}
-	s.then = at
 	return answer
 }
 
@@ -171,7 +186,7 @@ func (s *session) isRetracing() bool { return s.again != nil && !s.again.done }
 // retraced reports whether the abandoned run's inputs have all been handled, and no more has been done about it.
 func (s *session) retraced() bool {
 	next := s.inbox.next()
-	if !s.isRetracing() || next != nil && next.earlier != nil {
+	if !s.isRetracing() || next != nil && next.earlier != nil || s.again.gone && len(s.jobs()) > 0 {
 		return false
 	}
 	at, _ := s.engine.NextExpiry()
@@ -182,7 +197,10 @@ func (s *session) retraced() bool {
 // conclude says what the reset has come to, and ends a call whose caller has gone.
 func (s *session) conclude() wire.Turn {
 	again, e := s.again, s.dialog()
-	again.done = true
+	if s.endAsBefore(); again.gone && len(e.Jobs()) > 0 {
+		return wire.Turn{Version: s.engine.Journal().Version} // the session.end handler's calls are retraced too
+	}
+	again.done, again.jobs = true, e.Jobs()
 	for _, note := range again.resets {
 		e.NoteReset(note)
 	}
@@ -210,11 +228,16 @@ func (s *session) conclude() wire.Turn {
 		e.Abandon(fmt.Sprintf("a reset cannot finish the call: %v. Settle it with the caller, and then use `offstage session dismiss`", why), true)
 	}
 
-	if s.engine.LastInput = s.clock.Now(); again.gone {
-		s.engine.End(goneOutcome(ending, moved))
+	s.engine.LastInput = s.clock.Now()
+	return wire.Turn{Version: s.engine.Journal().Version}
+}
+
+// endAsBefore ends a call whose caller had gone before the reset.
+func (s *session) endAsBefore() {
+	if ending := s.again.record.Ending; s.again.gone {
+		s.engine.End(goneOutcome(ending, ending.Heard != s.heard()))
 		s.engine.EndedAt = ending.GoneAt
 	}
-	return wire.Turn{Version: s.engine.Journal().Version}
 }
 
 // goneOutcome is that of a call which the caller left short of a terminal checkpoint.

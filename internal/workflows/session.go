@@ -12,6 +12,7 @@ import (
 	"github.com/offstage/offstage/internal/activities"
 	"github.com/offstage/offstage/internal/dispatch"
 	"github.com/offstage/offstage/internal/engine"
+	"github.com/offstage/offstage/internal/engine/dialog"
 	"github.com/offstage/offstage/internal/engine/snapshot"
 	"github.com/offstage/offstage/internal/engine/version"
 )
@@ -22,8 +23,8 @@ var errDismissed = errors.New("the session never started, and has been dismissed
 // owns the engine.
 type session struct {
 	*Workflows
-	// ctx outlives a cancellation, so that a running turn always finishes.
-	ctx       workflow.Context
+	// strand is the loop's.
+	strand
 	cancelled func() bool
 
 	version version.Version
@@ -52,13 +53,14 @@ type session struct {
 	// recalling is true from a reset until again is set, or forAgents.
 	recalling, forAgents bool
 	again                *retracing
-	// then is the time that the engine is told, while it is being given recorded answers.
-	then time.Time
 	// plain means that each call is one ordinary activity, so dispatch has nothing to do.
 	plain    bool
 	dispatch *dispatch.Session
-	// point is where work on the current input began.
-	point wire.Point
+	// begun lists the jobs that have begun and not landed, and working counts those that are not over.
+	begun   []*dialog.Job
+	working int
+	// judgedEarly counts the early verdicts that have come.
+	judgedEarly int
 	// expiring is true while an expiry, which is not in the inbox, is handled.
 	expiring bool
 	// handled counts this run's inputs and expiries.
@@ -111,6 +113,7 @@ func (s *session) begin(start converter.RawValue, carried, book []byte) (wire.Re
 	}
 	rewind()
 	s.listen()
+	s.beginJobs()
 	for refused := err; ; err = refused {
 		if s.isReset() && (err == nil || s.version.CheckSessionID(s.id()) == nil) {
 			if err = s.recall(); err == nil {
@@ -158,7 +161,7 @@ func (s *session) open(arg wire.Start) error {
 	env := mustOpen(s.Keys, loaded.Env)
 	saltFrom(s, loaded.Env)
 	s.attributes.Available, s.plain, s.dispatch.Quick = loaded.Attributes, loaded.Plain, loaded.Quick
-	s.engine = engine.Resume(s.book.Playbook, effects{s}, s.version, engine.State{})
+	s.engine = engine.Resume(s.book.Playbook, s.effects(), s.version, engine.State{})
 	s.engine.LastInput = s.inbox.opening.received
 	s.plan()
 	s.takeUp(s.inbox.opening)
@@ -178,9 +181,13 @@ func (s *session) run() (wire.Result, error) {
 		if s.isReset() {
 			return wire.Result{}, errReset
 		}
+		s.letJobsCatchUp()
 		s.drainSignals()
 		s.recordLate()
 		next, task := s.inbox.next(), s.task()
+		woken := func() bool {
+			return s.inbox.next() != nil || s.lateWaiting() || s.version.RetracesAfterReset() && s.task() != task
+		}
 		switch {
 		case s.hasOrders(s.currentRun):
 			s.obey()
@@ -191,16 +198,18 @@ func (s *session) run() (wire.Result, error) {
 			s.handled++
 			s.turn(wire.Input{}, s.engine.Expire)
 			s.expiring = false
-		case s.shouldContinue():
+		case !s.jobsHoldRun() && s.shouldContinue():
 			if s.readyToLeave() {
 				return wire.Result{}, s.continueAsNew()
 			}
+		case next != nil && next.lands:
+			s.land(next)
 		case next != nil:
 			s.handle(next)
+		case len(s.jobs()) > 0 && s.ended() && (s.cancelled() || s.engine.Due(s.clock.Now()) == engine.Close):
+			s.await(woken)
 		case !s.timeIsUp():
-			s.clock.Sleep(s.engine, func() bool {
-				return s.inbox.next() != nil || s.cancelled() || s.lateWaiting() || s.version.RetracesAfterReset() && s.task() != task
-			})
+			s.clock.Sleep(s.engine, func() bool { return woken() || s.cancelled() })
 		case !s.ended():
 			s.turn(wire.Input{}, s.giveUp)
 		default:
@@ -253,7 +262,12 @@ func (s *session) turn(in wire.Input, work func() wire.Turn) wire.Turn {
 	if s.then = (time.Time{}); s.isReset() {
 		return turn
 	}
-	s.noteLines(turn.Say)
+	// A job's end is no sign of the caller, and its line does not change what their words answer.
+	if s.current != nil && s.current.Lands {
+		in = wire.Input{}
+	} else {
+		s.noteLines(turn.Say)
+	}
 	s.dispatch.NoteUnasked(s.point)
 	s.engine.Took(in, s.clock.Now())
 	s.publish(s.failures())
@@ -288,9 +302,6 @@ func (s *session) id() string { return workflow.GetInfo(s.ctx).WorkflowExecution
 func (s *session) runID() string { return workflow.GetInfo(s.ctx).WorkflowExecution.RunID }
 
 func (s *session) ended() bool { return s.engine != nil && s.engine.Ended() }
-
-// await blocks until ready. It cannot fail, as s.ctx is never cancelled.
-func (s *session) await(ready func() bool) { _ = workflow.Await(s.ctx, ready) }
 
 // refuse closes a session that cannot start, once its updates have been told why.
 func (s *session) refuse(cause error) error {

@@ -19,6 +19,7 @@ func behindInterfaces(_ workflow.Context, d *dialog.Engine, a *agent.Engine, fx 
 	d.Start(nil, wire.Start{})
 	d.Apply(wire.Input{})
 	d.Expire()
+	d.Work(nil, fx)
 	d.Shed(0)
 	d.Result()
 	a.Start(nil, wire.Start{})

@@ -109,7 +109,11 @@ func stepID(pipeline, step int) string { return fmt.Sprintf("p%ds%d", pipeline, 
 func (g *graph) declarePipelines() {
 	for i, pipeline := range g.p.Pipelines {
 		g.pipelines[pipeline.ID] = i
-		g.line(`  subgraph %s["%s"]`, pipelineID(i), brief(pipeline.ID))
+		title := brief(pipeline.ID)
+		if pipeline.Background {
+			title += " (background)"
+		}
+		g.line(`  subgraph %s["%s"]`, pipelineID(i), title)
 		if len(pipeline.Steps) == 0 {
 			g.line(`    %s[["no steps"]]`, stepID(i, 0))
 		}
@@ -122,10 +126,28 @@ func (g *graph) declarePipelines() {
 			if tool.Compensate != "" {
 				label += "<br/>undone by " + escape(tool.Compensate)
 			}
+			if tool.SayWhile != nil {
+				label += "<br/>says meanwhile: " + spoken(tool.SayWhile)
+			}
 			g.line(`    %s[["%s"]]`, stepID(i, j), label)
+		}
+		if pipeline.Say != nil {
+			g.line(`    %sok>"says: %s"]`, pipelineID(i), spoken(pipeline.Say))
+		}
+		if pipeline.SayFailed != nil {
+			g.line(`    %sfailed>"says if it fails: %s"]`, pipelineID(i), spoken(pipeline.SayFailed))
 		}
 		g.line("  end")
 	}
+}
+
+// spoken gives a line, in its first language if it has several.
+func spoken(line *playbook.Template) string {
+	source := line.Source()
+	if _, first, ok := strings.Cut(source, "{% else %}"); ok && strings.HasPrefix(source, "{% if ((session.language") {
+		source = strings.TrimSuffix(first, "{% endif %}")
+	}
+	return brief(source)
 }
 
 // runs links a checkpoint or a handler to its pipeline.

@@ -38,6 +38,8 @@ func detail(e wire.Event) string {
 		return fmt.Sprintf("%s %s %s", e.Kind, e.Name, e.Payload)
 	case wire.EventApproval:
 		return fmt.Sprintf("%s %s %s", e.Name, e.Kind, e.Args)
+	case wire.EventBackground:
+		return e.Name + " " + e.Kind
 	case wire.EventSummary:
 		return e.Text
 	case wire.EventDegraded:

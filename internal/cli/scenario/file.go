@@ -116,6 +116,7 @@ func (r *reader) answer(d playbook.Data) (a answer) {
 		into("json", &a.JSON, func(d playbook.Data) *lang.JSON { return &lang.JSON{Value: d.Value()} }),
 		into("text", &a.Text, r.text),
 		into("headers", &a.Headers, mapOf(r, r.text)),
+		into("delay", &a.Delay, r.delay),
 		into("drop", &a.Drop, r.boolean),
 		into("error", &a.Error, r.text))
 	return a

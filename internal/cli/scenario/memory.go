@@ -30,33 +30,10 @@ func (s *Scenario) Run(ctx context.Context) (*Report, error) {
 	if err != nil {
 		return nil, fmt.Errorf(`%s: %w (or set it under "env")`, s.Path, err)
 	}
-	m := &memory{ctx: ctx, scenario: s, runner: w.runner(), models: w.models, plugins: w.plugins(s.Playbook.Agents), now: cmp.Or(s.file.Now, time.Now()), claims: claims{}}
-	m.start(env)
-
-	applied := map[string]bool{}
-	for _, step := range s.file.Steps {
-		if m.pass(step.wait); step.callAgain {
-			clear(applied)
-			m.start(env)
-			continue
-		}
-		if step.wait > 0 || applied[step.input.ID] || m.closed {
-			continue
-		}
-		if s.Rough {
-			if err := m.carry(); err != nil {
-				return nil, err
-			}
-		}
-		applied[step.input.ID] = true
-		in := step.input
-		if in.Name == waitingApproval {
-			in = addressed(in, m.engine.State())
-		}
-		m.took(in, m.engine.Apply(m.withoutVerdict(in)))
-	}
-	if m.pass(0); ctx.Err() != nil {
-		return nil, fmt.Errorf("%s: %w", s.Path, ctx.Err())
+	m := &memory{ctx: ctx, scenario: s, models: w.models, plugins: w.plugins(s.Playbook.Agents), now: cmp.Or(s.file.Now, time.Now()), claims: claims{}}
+	m.runner, m.steps = w.runner(func(_ tool.Call, delay time.Duration) { m.delay = delay }), s.file.Steps
+	if err := m.play(env); err != nil {
+		return nil, fmt.Errorf("%s: %w", s.Path, err)
 	}
 	report, err := s.check(w, m.engine.State(), m.events, m.turns)
 	if err == nil {
@@ -83,11 +60,73 @@ type memory struct {
 	events               []wire.Event
 	turns                []replay.Turn
 	judging
+
+	// steps are those still to come, once it is until. applied holds the ids of this session's inputs.
+	steps   []step
+	until   time.Time
+	applied map[string]bool
+	inbox   []arrival
+	// jobs have begun and not landed.
+	jobs []*memoryJob
+	// delay is that of the latest answer.
+	delay time.Duration
+}
+
+// play does what the workflow's loop would, until the steps and the tools are done.
+func (m *memory) play(env []playbook.EnvVar) error {
+	defer func() {
+		for _, j := range m.jobs {
+			j.stop()
+		}
+	}()
+	for m.start(env); m.ctx.Err() == nil; {
+		switch due := m.engine.Due(m.now); {
+		case m.work():
+		case due == engine.Expiry:
+			m.took(wire.Input{}, m.engine.Expire())
+		case len(m.inbox) > 0:
+			if err := m.handle(); err != nil {
+				return err
+			}
+		case due == engine.Idle:
+			m.took(wire.Input{}, m.engine.GiveUp(wire.OutcomeIdle))
+		case len(m.jobs) > 0 || m.now.Before(m.until) || len(m.steps) > 0 && !m.steps[0].callAgain:
+			var limit time.Time
+			if m.closed = due == engine.Close && len(m.jobs) == 0; due == engine.Nothing {
+				limit = m.engine.Next(m.now)
+			}
+			m.tick(limit)
+		case len(m.steps) > 0:
+			m.steps = m.steps[1:]
+			m.start(env)
+		default:
+			return nil
+		}
+	}
+	return m.ctx.Err()
+}
+
+func (m *memory) handle() error {
+	next := m.inbox[0]
+	if m.inbox = m.inbox[1:]; next.job != nil {
+		m.jobs = slices.DeleteFunc(m.jobs, func(j *memoryJob) bool { return j.job == next.job })
+		m.took(wire.Input{}, m.dialog().Land(next.job))
+	} else {
+		in := next.input
+		if in.Name == waitingApproval {
+			in = addressed(in, m.engine.State())
+		}
+		m.took(in, m.engine.Apply(m.withoutVerdict(in)))
+	}
+	if m.scenario.Rough && len(m.jobs) == 0 {
+		return m.carry()
+	}
+	return nil
 }
 
 // start begins a session, in place of any that is under way.
 func (m *memory) start(env []playbook.EnvVar) {
-	m.sessions, m.firstEvent, m.closed = m.sessions+1, len(m.events), false
+	m.sessions, m.firstEvent, m.closed, m.applied = m.sessions+1, len(m.events), false, map[string]bool{}
 	m.engine = engine.Resume(m.scenario.Playbook, m, version.Current, engine.State{})
 	m.took(wire.Input{ID: wire.OpeningID, Kind: wire.KindStart}, m.engine.Start(env, m.scenario.file.start("")))
 }
@@ -97,10 +136,6 @@ func (m *memory) Sleep(d time.Duration)      { m.now = m.now.Add(d) }
 func (m *memory) Revised(time.Duration) bool { return false }
 func (m *memory) Playbook() string           { return m.scenario.Source }
 func (m *memory) Point() wire.Point          { return wire.Point{} }
-
-func (m *memory) CallTool(call tool.Call) tool.Result {
-	return m.claims.send(call, m.now, func() tool.Result { return m.runner.Run(m.ctx, call, m.Session()) })
-}
 
 func (m *memory) Session() string { return sessionID(m.scenario.Path, m.sessions) }
 
@@ -122,25 +157,6 @@ func (m *memory) took(in wire.Input, turn wire.Turn) {
 	events := slices.Clone(j.Events[len(j.Events)-(m.firstEvent+j.Version-len(m.events)):])
 	m.events, m.turns = append(m.events, events...), append(m.turns, replay.Turn{Input: in, Turn: turn, Events: events})
 	m.engine.Took(in, m.now)
-}
-
-// pass lets time go by, stopping wherever the workflow's timer would fire.
-func (m *memory) pass(d time.Duration) {
-	for until := m.now.Add(d); !m.closed && m.ctx.Err() == nil; {
-		switch m.engine.Due(m.now) {
-		case engine.Expiry:
-			m.took(wire.Input{}, m.engine.Expire())
-		case engine.Idle:
-			m.took(wire.Input{}, m.engine.GiveUp(wire.OutcomeIdle))
-		case engine.Close:
-			m.closed = true
-		case engine.Nothing:
-			if !m.now.Before(until) {
-				return
-			}
-			m.Sleep(min(m.engine.Next(m.now).Sub(m.now), until.Sub(m.now)))
-		}
-	}
 }
 
 // carry takes the state through its JSON, as continue-as-new may between any two inputs.

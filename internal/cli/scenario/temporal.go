@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -24,6 +25,8 @@ import (
 	"github.com/offstage/offstage/internal/cli/replay"
 	"github.com/offstage/offstage/internal/cli/skip"
 	"github.com/offstage/offstage/internal/engine/snapshot"
+	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/internal/pause"
 	"github.com/offstage/offstage/internal/secret/seal"
 	"github.com/offstage/offstage/internal/wiring"
 	"github.com/offstage/offstage/internal/workflows"
@@ -31,6 +34,9 @@ import (
 
 // cleanUpTimeout is given even to a run that has been interrupted or has timed out.
 const cleanUpTimeout = 10 * time.Second
+
+// restPoll is how often a run looks whether its session has come to rest.
+const restPoll = 5 * time.Millisecond
 
 // Server says how to run a scenario through Temporal. Each run has a worker and
 // a task queue of its own.
@@ -72,6 +78,7 @@ type remote struct {
 	session  *client.Session
 	sessions []string
 	events   []wire.Event
+	held     held
 
 	mu sync.Mutex
 	// turns come from the worker, since an expiry's has no id to ask by. seen
@@ -93,6 +100,7 @@ func (r *remote) run(ctx context.Context) (_ *Report, err error) {
 		return nil, err
 	}
 	defer func() {
+		r.held.close()
 		r.stop()
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
 		defer cancel()
@@ -129,8 +137,20 @@ func (r *remote) start(ctx context.Context) error {
 	}
 	id := sessionID(r.id, len(r.sessions)+1)
 	r.session, r.sessions = r.client.Session(id), append(r.sessions, id)
-	_, err := r.client.StartWith(ctx, id, r.scenario.file.start(r.id))
-	return err
+	// The opening turn may be waiting for an answer that only a later step lets come.
+	opened := make(chan error, 1)
+	go func() {
+		_, err := r.client.StartWith(ctx, id, r.scenario.file.start(r.id))
+		opened <- err
+	}()
+	for len(r.held.list()) == 0 {
+		select {
+		case err := <-opened:
+			return cmp.Or(err, r.rest(ctx))
+		case <-time.After(restPoll):
+		}
+	}
+	return r.rest(ctx)
 }
 
 func (r *remote) startWorker() error {
@@ -147,13 +167,18 @@ func (r *remote) startWorker() error {
 		defer r.mu.Unlock()
 		if key := (turnKey{s.Info.WorkflowExecution.ID, s.Input.ID, s.Turn.Version}); !r.seen[key] {
 			r.seen[key], r.turns = true, append(r.turns, replay.Turn{Input: s.Input, Turn: s.Turn, Events: slices.Clone(s.Events)})
+			for _, use := range s.Turn.Tools {
+				if strings.HasSuffix(use.Error, tool.ErrInterrupted.Error()) && !strings.HasPrefix(use.Error, "not sent") {
+					r.held.abandon(use.Name)
+				}
+			}
 		}
 	}}
 	w := worker.New(r.Client, r.taskQueue(), wiring.Options(worker.Options{
 		WorkerStopTimeout: time.Second, Interceptors: []interceptor.WorkerInterceptor{&skip.Interceptor{Keys: keys}},
 	}))
 	r.stop = wiring.Register(w, flows, &activities.Activities{
-		Keys: keys, Client: r.Client, Plain: r.Plain, Library: library, Runner: r.world.runner(),
+		Keys: keys, Client: r.Client, Plain: r.Plain, Library: library, Runner: r.world.runner(r.held.hold),
 		Director: func(string) (model.Model, error) { return nil, errNoModel },
 		Models:   r.world.models, Plugins: r.world.plugins(r.scenario.Playbook.Agents),
 	}, time.Second)
@@ -164,16 +189,18 @@ func (r *remote) play(ctx context.Context, step step) error {
 	if step.callAgain {
 		return r.start(ctx)
 	}
-	if r.scenario.Rough {
+	// A worker that stopped would lose the answers that it is holding back.
+	if r.scenario.Rough && len(r.held.list()) == 0 {
 		r.stop()
 		if err := r.startWorker(); err != nil {
 			return err
 		}
-	}
-	if step.wait > 0 || r.scenario.Rough {
-		if err := r.skip(ctx, skip.Request{Skip: step.wait, Continue: r.scenario.Rough}); err != nil || step.wait > 0 {
+		if err := r.skip(ctx, skip.Request{Continue: true}); err != nil {
 			return err
 		}
+	}
+	if step.wait > 0 {
+		return r.wait(ctx, step.wait)
 	}
 	if step.input.Name == waitingApproval {
 		state, err := r.session.State(ctx)
@@ -184,7 +211,7 @@ func (r *remote) play(ctx context.Context, step step) error {
 	}
 	_, err := r.session.Signal(ctx, step.input)
 	if err == nil {
-		_, err = r.session.Await(ctx, step.input.ID)
+		err = r.rest(ctx)
 	}
 	if errors.Is(err, client.ErrEnded) {
 		return nil
@@ -198,12 +225,58 @@ func (r *remote) skip(ctx context.Context, request skip.Request) error {
 	if _, closed := errors.AsType[*serviceerror.NotFound](err); err != nil && !closed {
 		return err
 	}
-	_, err = r.session.Settled(ctx)
-	return err
+	return r.rest(ctx)
+}
+
+// wait lets time pass, stopping at each answer that falls due.
+func (r *remote) wait(ctx context.Context, left time.Duration) error {
+	for {
+		d, due := r.held.next()
+		if !due || d > left {
+			d, due = left, false
+		}
+		if d > 0 {
+			if err := r.skip(ctx, skip.Request{Skip: d}); err != nil {
+				return err
+			}
+		}
+		if r.held.pass(d); !due {
+			return nil
+		}
+		if err := r.rest(ctx); err != nil {
+			return err
+		}
+		left -= d
+	}
+}
+
+// rest waits until all that the session is doing, if anything, waits for an answer that is held back.
+func (r *remote) rest(ctx context.Context) error {
+	for ; ; pause.For(ctx, restPoll) {
+		held := r.held.list()
+		state, err := r.session.State(ctx)
+		if err != nil {
+			return err
+		}
+		waiting := len(state.Background)
+		for _, job := range state.Background {
+			if i := slices.IndexFunc(held, func(a heldAnswer) bool { return strings.HasPrefix(a.step, job+"/") }); i >= 0 {
+				held, waiting = slices.Delete(held, i, i+1), waiting-1
+			}
+		}
+		if waiting == 0 && state.Busy == (len(held) > 0) && len(r.held.list()) == len(held)+len(state.Background) {
+			return nil
+		}
+	}
 }
 
 // settle waits for the session, and gathers its events.
 func (r *remote) settle(ctx context.Context) (wire.State, error) {
+	for d, due := r.held.next(); due; d, due = r.held.next() {
+		if err := r.wait(ctx, d); err != nil {
+			return wire.State{}, err
+		}
+	}
 	state, err := r.session.Settled(ctx)
 	if err != nil {
 		return state, err
@@ -229,6 +302,7 @@ func (r *remote) report(ctx context.Context) (*Report, error) {
 
 // finish hangs up, and waits for the session to close.
 func (r *remote) finish(ctx context.Context) error {
+	r.held.close()
 	_ = r.Client.CancelWorkflow(ctx, r.session.ID(), "") // it may have closed already
 	_, _ = r.session.Result(ctx)                         // how it closed is not the scenario's concern
 	return ctx.Err()

@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/claim"
@@ -35,6 +37,8 @@ type answer struct {
 	Error string
 	// Drop takes the request and gives no reply.
 	Drop bool
+	// Delay is how much of the scenario's time the reply takes.
+	Delay time.Duration
 }
 
 // world is all that a scenario's tools can reach.
@@ -42,6 +46,10 @@ type world struct {
 	file   file
 	server *httptest.Server
 	http   *send.HTTP
+
+	// sending is held for each call, so that lastDelay is its answer's.
+	sending   sync.Mutex
+	lastDelay atomic.Int64
 
 	mu        sync.Mutex
 	served    map[string]int
@@ -69,9 +77,9 @@ func (w *world) close() {
 	w.server.Close()
 }
 
-func (w *world) runner() *send.Runner {
+func (w *world) runner(hold func(tool.Call, time.Duration)) *send.Runner {
 	return &send.Runner{LookupEnv: w.lookupEnv, Observe: w.observe, Senders: map[playbook.ToolType]send.Sender{
-		playbook.HTTP: w.http.Send, playbook.Function: w.sendCanned, playbook.MCP: w.sendCanned,
+		playbook.HTTP: w.delaying(w.http.Send, hold), playbook.Function: w.delaying(w.sendCanned, hold), playbook.MCP: w.delaying(w.sendCanned, hold),
 	}}
 }
 
@@ -129,7 +137,9 @@ func (w *world) next(routes map[string][]answer, route string) (answer, bool) {
 		return answer{}, false
 	}
 	w.served[route]++
-	return answers[min(w.served[route], len(answers))-1], true
+	a := answers[min(w.served[route], len(answers))-1]
+	w.lastDelay.Store(int64(a.Delay))
+	return a, true
 }
 
 func (w *world) ServeHTTP(out http.ResponseWriter, req *http.Request) {

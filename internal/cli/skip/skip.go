@@ -93,6 +93,9 @@ type clock struct {
 
 func (c *clock) Now() time.Time { return c.alarm.Now().Add(c.Skipped) }
 
+// JobWait spares a scenario the minutes that a background pipeline may take over its retries.
+func (*clock) JobWait(time.Duration) time.Duration { return time.Millisecond }
+
 func (c *clock) RunIsOver(handled int) bool {
 	return c.left.Skip == 0 && (c.left.Continue || c.alarm.RunIsOver(handled))
 }

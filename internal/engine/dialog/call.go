@@ -1,6 +1,7 @@
 package dialog
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -30,6 +31,7 @@ type step struct {
 	// per is the call's tool.Once.Per, and perErr why its once_per gives none.
 	per    string
 	perErr error
+	yields yielding
 	// onward takes another engine through this step and those that follow it.
 	// It is nil if none does.
 	onward func(*Engine)
@@ -153,12 +155,19 @@ func (e *Engine) send(s step, replay bool) (tool.Call, tool.Result) {
 	if err != nil {
 		return call, tool.Unsent(err)
 	}
+	if s.args != nil {
+		s.yields = yieldsIfLookUp
+	}
 	if s.onward != nil && s.attempt == 0 && !replay {
 		call.Predict = func() tool.Prediction { return e.predict(s.onward) }
+		if s.yields != yieldsNever && lookUp(s.tool) && e.Listens() {
+			call.Predict = func() tool.Prediction { return onlyReads(e.predict(s.onward)) }
+		}
 	}
-	e.calling = s.tool.ID != tool.ListID
+	e.out, e.calling = s, s.tool.ID != tool.ListID
 	r := e.fx.CallTool(call)
-	e.calling = false
+	e.out, e.calling = step{}, false
+	e.s.Awaited, r.Interrupt = cmp.Or(r.Interrupt, e.s.Awaited), ""
 	e.memory.Remember(r.Private.Secrets)
 	e.rememberNumerals(r.Private.Numerals)
 	return call, r
@@ -184,7 +193,7 @@ func (e *Engine) recordResult(call tool.Call, r tool.Result, storeAs string) {
 	if r.Truncated != "" && !r.Recorded {
 		e.degrade("tool", call.Tool.ID+": "+r.Truncated)
 	}
-	if storeAs != "" {
+	if storeAs != "" && !r.Dropped {
 		e.store(storeAs, r)
 	}
 }

@@ -58,6 +58,10 @@ type Engine struct {
 	heard bool
 	// calling is true while a tool's call is out.
 	calling bool
+	// out is the step whose call is out, or whose retry is waited for.
+	out step
+	// job is set in the engine that works on one.
+	job *Job
 	// session is what templates read by that name. It is nil until it is needed, and after a change.
 	session *lang.Dict
 	// lastNow is State.Now as it was before this turn.
@@ -105,6 +109,7 @@ func (e *Engine) Reject(id string, cause error) wire.Turn {
 func (e *Engine) End(outcome wire.Outcome) {
 	e.tick()
 	e.end(outcome)
+	e.startEndHandler()
 }
 
 // Outcome reports whether the call is over, and how it ended.
@@ -121,10 +126,12 @@ func (e *Engine) run(id string, work func()) wire.Turn {
 	entryID := e.s.Entry.ID
 	e.tick()
 	work()
+	e.stopAwaiting()
 	e.noteNews(entryID)
 	if e.s.Entry.ID != entryID {
 		e.owe()
 	}
+	e.startEndHandler()
 	turn := e.turn
 	turn.Version, turn.Checkpoint = e.s.Journal.Version, string(e.s.Entry.At)
 	turn.Ended, turn.Outcome, turn.Action = e.s.Ended, e.s.Outcome, e.s.Action

@@ -70,16 +70,45 @@ func (e *Engine) handler(matches func(*playbook.Handler) bool) *playbook.Handler
 	return nil
 }
 
-func (e *Engine) runHandler(h *playbook.Handler, name string, payload lang.Value) (route playbook.Ref) {
-	e.event = lang.NewDict().Set("name", name).Set("payload", payload)
-	_, route = e.runPipeline(e.book.Pipeline(h.Pipeline), e.nextID("handler:"+h.ID))
-	e.event = nil
-	return route
+func handlerEvent(name string, payload lang.Value) *lang.Dict {
+	return lang.NewDict().Set("name", name).Set("payload", payload)
 }
 
-// follow takes a handler's route, if it gave one, and moves on.
+// withEvent adds the running handler's event, masked, to a speech scope.
+func (e *Engine) withEvent(scope *lang.Dict) *lang.Dict {
+	if e.event == nil {
+		return scope
+	}
+	return scope.Set("event", e.secrets().Value(e.event))
+}
+
+func (e *Engine) runHandler(h *playbook.Handler, name string, payload lang.Value) (route playbook.Ref) {
+	e.event = handlerEvent(name, payload)
+	defer func() { e.event = nil }()
+	p, id, cause := e.book.Pipeline(h.Pipeline), e.nextID("handler:"+h.ID), forHandler
+	if e.expiring {
+		cause = forExpiry
+	}
+	if e.inBackground(p) {
+		e.startJob(p, id, cause, progress{})
+		return ""
+	}
+	end := e.runPipeline(p, id, progress{})
+	if end.interrupted != nil {
+		e.startJob(p, id, cause, *end.interrupted) // its event will not come again
+		return ""
+	}
+	e.announce(e, p, end.ok)
+	return end.route
+}
+
+// follow takes a handler's or a job's route, if it gave one, and moves on.
 func (e *Engine) follow(route playbook.Ref) {
-	if route != "" && !e.s.Ended {
+	switch {
+	case route == "" || e.s.Ended:
+	case e.s.Awaited != "":
+		e.s.Entry.Route = route
+	default:
 		e.move(route, "pipeline", byPolicy)
 	}
 	e.moveOn()

@@ -70,7 +70,7 @@ func (e *Engine) renderAt(what string, t *lang.Template, now time.Time) rendered
 	if t == nil {
 		return rendered{}
 	}
-	scope := e.speechScope()
+	scope := e.withEvent(e.speechScope())
 	if session := lang.Field[*lang.Dict](scope, "session"); session != nil && !now.IsZero() {
 		scope.Set("session", session.Clone().Set("now", e.stamp(now)))
 	}

@@ -2,6 +2,7 @@ package dialog
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/engine/journal"
@@ -69,9 +70,15 @@ func (e *Engine) runOnEnter(ids []string, entryID string, from int) {
 		if i+1 < len(ids) {
 			s.onward = func(copied *Engine) { copied.runOnEnter(ids, entryID, i) }
 		}
+		if !slices.ContainsFunc(ids[i:], func(id string) bool { return !lookUp(e.book.Tool(id)) }) {
+			s.yields = yieldsIfLookUp
+		}
 		var run toolRun
-		e.trackOnEnter(s, e.callTool(&run, s))
-		e.land(&run)
+		a := e.callTool(&run, s)
+		if e.land(&run); a.Dropped {
+			return
+		}
+		e.trackOnEnter(s, a)
 	}
 }
 
@@ -122,7 +129,7 @@ func (e *Engine) goBack() {
 	back := e.s.Detour
 	e.s.Detour = nil
 	e.advance(back.At, "resume", byPolicy)
-	e.s.Entry.Pipeline = back.Pipeline
+	e.s.Entry.Pipeline, e.s.Entry.Job, e.s.Entry.Route = back.Pipeline, back.Job, back.Route
 }
 
 func (e *Engine) takeExprRule() bool {

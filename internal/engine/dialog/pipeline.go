@@ -27,56 +27,104 @@ type stepEnd struct {
 	exhausted bool
 	// inDoubt means that some attempt may have been acted on.
 	inDoubt bool
+	// attempt is the one that was dropped, if one was.
+	attempt int
 }
 
-// runPipeline runs the steps in order, and returns the route they gave, if any.
-func (e *Engine) runPipeline(p *playbook.Pipeline, base string) (ok bool, route playbook.Ref) {
+// progress is how far a pipeline has got. Its JSON names are permanent.
+type progress struct {
+	Step    int        `json:"step,omitempty"`
+	Attempt int        `json:"attempt,omitempty"`
+	Made    []madeCall `json:"made,omitempty"`
+	// InDoubt means that a write may have been acted on, and Wrote that one has been tried.
+	InDoubt bool `json:"in_doubt,omitempty"`
+	Wrote   bool `json:"wrote,omitempty"`
+	// Undo means that all that is left is to take back Made.
+	Undo bool `json:"undo,omitempty"`
+}
+
+// madeCall is a step that succeeded.
+type madeCall struct {
+	Step int    `json:"step"`
+	Per  string `json:"per,omitempty"`
+}
+
+// pipelineEnd is how a pipeline ended, and the route that its steps gave, if any.
+type pipelineEnd struct {
+	ok    bool
+	route playbook.Ref
+	// interrupted is set if it gave way before its end.
+	interrupted *progress
+}
+
+// runPipeline runs the steps in order.
+func (e *Engine) runPipeline(p *playbook.Pipeline, base string, at progress) pipelineEnd {
+	if at.Undo {
+		e.undoAll(p, base, at)
+		return pipelineEnd{}
+	}
 	var run toolRun
-	var made []step
-	inDoubt := false
-	for i, ps := range p.Steps {
-		s, end := e.pipelineStep(&run, p, base, i)
+	var route playbook.Ref
+	for ; at.Step < len(p.Steps); at.Step, at.Attempt = at.Step+1, 0 {
+		s, end := e.pipelineStep(&run, p, base, at)
 		if end.OK && !end.repeated {
-			made = append(made, s)
+			at.Made = append(slices.Clip(at.Made), madeCall{at.Step, end.per})
 		}
+		at.InDoubt = at.InDoubt || end.inDoubt && !end.OK && (end.stop && !end.Dropped || !s.tool.ReadOnly())
+		at.Wrote = at.Wrote || !s.tool.ReadOnly()
 		if !end.stop {
-			inDoubt = inDoubt || end.inDoubt && !end.OK && !s.tool.ReadOnly()
 			continue
 		}
-		end.inDoubt = end.inDoubt || inDoubt
-		if route = end.route; !end.OK {
-			e.land(&run)
-			e.pipelineFailed(p, ps.Tool, end, made)
-			return false, route
+		if route = end.route; end.OK {
+			break
 		}
-		break
+		if e.land(&run); end.Dropped {
+			at.Attempt = end.attempt
+			return pipelineEnd{interrupted: &at}
+		}
+		e.pipelineFailed(p, s.tool.ID, end)
+		if !at.InDoubt {
+			e.undoAll(p, base, at)
+		}
+		return pipelineEnd{route: route}
 	}
 	e.land(&run)
 	e.s.Failures.Mend("pipeline:" + p.ID)
-	return true, route
+	return pipelineEnd{ok: true, route: route}
 }
 
-func (e *Engine) pipelineStep(run *toolRun, p *playbook.Pipeline, base string, i int) (step, stepEnd) {
-	s := step{tool: e.book.Tool(p.Steps[i].Tool), id: fmt.Sprintf("%s/%d", base, i)}
+func (e *Engine) stepAt(p *playbook.Pipeline, base string, i int) step {
+	return step{tool: e.book.Tool(p.Steps[i].Tool), id: fmt.Sprintf("%s/%d", base, i)}
+}
+
+func (e *Engine) pipelineStep(run *toolRun, p *playbook.Pipeline, base string, at progress) (step, stepEnd) {
+	i := at.Step
+	s := e.stepAt(p, base, i)
+	// After a detour a checkpoint's pipeline starts again, and a handler's goes on in the background.
+	if s.attempt, s.yields = at.Attempt, yieldsToDetours; at.Wrote && e.event == nil {
+		s.yields = yieldsToExits
+	}
 	if i+1 < len(p.Steps) {
 		s.onward = func(copied *Engine) {
 			for j := i; j < len(p.Steps); j++ {
-				if _, end := copied.pipelineStep(&toolRun{}, p, base, j); end.stop {
+				if _, end := copied.pipelineStep(&toolRun{}, p, base, progress{Step: j}); end.stop {
 					return
 				}
 			}
 		}
 	}
-	end := e.runStep(run, s, p.Steps[i].On, fmt.Sprintf("%s/%d/", p.ID, i))
-	s.per = end.per
-	return s, end
+	return s, e.runStep(run, s, p.Steps[i].On, fmt.Sprintf("%s/%d/", p.ID, i))
 }
 
 func (e *Engine) runStep(run *toolRun, s step, on map[string]playbook.Branch, label string) stepEnd {
 	var end stepEnd
-	for ; ; s.attempt++ {
+	for {
 		if end.answer = e.callTool(run, s); end.skipped {
 			return stepEnd{}
+		}
+		if end.Dropped {
+			end.stop, end.attempt = true, s.attempt
+			return end
 		}
 		end.inDoubt = end.inDoubt || end.Unknown
 		end.on = e.branchFor(on, end.answer)
@@ -92,15 +140,17 @@ func (e *Engine) runStep(run *toolRun, s step, on map[string]playbook.Branch, la
 		// A run_once call that has left would only give the same answer.
 		s.per = end.per
 		_, spent := e.s.Once[s.onceKey()]
-		if s.attempt >= branch.Retry.Times || end.RetryAfter > maxRetryAfter || spent || end.repeated {
+		wait, bearable := e.retryWait(s.attempt, end.RetryAfter)
+		if s.attempt >= branch.Retry.Times || !bearable || spent || end.repeated {
 			end.OK, end.stop, end.exhausted, end.route = false, true, true, branch.Retry.OnExhaust
 			return end
 		}
-		if end.RetryAfter > 0 {
-			e.fx.Sleep(end.RetryAfter)
-		} else {
-			e.fx.Sleep(backoff(s.attempt))
+		if s.attempt++; end.inDoubt && !s.tool.ReadOnly() && e.event == nil {
+			s.yields = yieldsToExits
 		}
+		e.out = s
+		e.fx.Sleep(wait)
+		e.out = step{}
 	}
 }
 
@@ -140,18 +190,22 @@ func (e *Engine) branchFor(on map[string]playbook.Branch, a answer) string {
 	return ""
 }
 
-func (e *Engine) pipelineFailed(p *playbook.Pipeline, id string, end stepEnd, made []step) {
+func (e *Engine) pipelineFailed(p *playbook.Pipeline, id string, end stepEnd) {
 	if end.exhausted {
 		e.writeSlot(write{entity: playbook.Caller, name: errorContext, value: p.ID + ":" + id, status: wire.Confirmed, by: byTool})
 	}
-	// A status or a repeat that the author routes on is an answer, not a breakdown.
-	if !strings.HasPrefix(end.on, "http_") && end.on != "repeat" {
+	// A status or a repeat that the author routes on is an answer, not a breakdown, if it leads the caller somewhere.
+	unheard := e.job != nil && (end.route == "" || e.job.Last() || e.job.Cause == forInterrupt)
+	if (unheard || !strings.HasPrefix(end.on, "http_")) && end.on != "repeat" {
 		e.fail("pipeline:"+p.ID, id, fmt.Sprintf("pipeline %s stopped at %s: %s", p.ID, id, e.cause(end.answer)))
 	}
-	if !end.inDoubt {
-		for _, s := range slices.Backward(made) {
-			e.undo(s)
-		}
+}
+
+func (e *Engine) undoAll(p *playbook.Pipeline, base string, at progress) {
+	for _, made := range slices.Backward(at.Made) {
+		s := e.stepAt(p, base, made.Step)
+		s.per = made.Per
+		e.undo(s)
 	}
 }
 

@@ -24,6 +24,11 @@ func (e *Engine) State() wire.State {
 		Slots: map[string]wire.Slot{}, Results: map[string]wire.ToolResult{},
 		Ended: e.s.Ended, Outcome: e.s.Outcome, Failures: e.Failures(), RunOnce: map[string]wire.OnceCall{},
 	}
+	for _, j := range e.s.Jobs {
+		if !j.Done() && e.MayBegin(j) {
+			state.Background = append(state.Background, j.ID)
+		}
+	}
 	if e.checkpoint().Handover {
 		state.Handover = e.summary()
 	}

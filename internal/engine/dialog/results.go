@@ -26,20 +26,24 @@ func (e *Engine) ruleScope() *lang.Dict {
 	return e.toolScope().Set("pipeline", lang.NewDict().Set("ok", ok == true).Set("failed", ran && ok != true))
 }
 
-func (e *Engine) storePipeline(ok bool) {
-	e.s.Entry.Pipeline = pipelineFailed
+func (e *Engine) storePipeline(of *entry, ok bool) {
+	of.Pipeline = pipelineFailed
 	if ok {
-		e.s.Entry.Pipeline = pipelineOK
+		of.Pipeline = pipelineOK
 	}
 	e.store(pipelineKey, tool.Result{OK: ok})
 }
 
 // store makes r the newest result.
 func (e *Engine) store(key string, r tool.Result) {
+	e.storeValues(key, resultValue(r, r.RealData()), resultValue(r, r.Data.Value))
+}
+
+func (e *Engine) storeValues(key string, result, masked lang.Value) {
 	e.s.Results.Delete(key)
 	e.s.Masked.Delete(key)
-	e.s.Results.Set(key, resultValue(r, r.RealData()))
-	e.s.Masked.Set(key, resultValue(r, r.Data.Value))
+	e.s.Results.Set(key, result)
+	e.s.Masked.Set(key, masked)
 }
 
 // resultValue is a result as expressions see it.
@@ -77,9 +81,15 @@ func (e *Engine) Shed(bytes int) bool {
 			bytes -= len(lang.AppendJSON(nil, data))
 		}
 	}
+	copies := []*lang.Dict{e.s.Results, e.s.Masked}
+	for _, j := range e.s.Jobs {
+		copies = append(copies, j.State.Results, j.State.Masked)
+	}
 	for _, key := range keys {
-		for _, results := range []*lang.Dict{e.s.Results, e.s.Masked} {
-			results.Set(key, lang.Field[*lang.Dict](results, key).Clone().Set("data", nil).Set("truncated", true))
+		for _, results := range copies {
+			if r := lang.Field[*lang.Dict](results, key); r != nil {
+				results.Set(key, r.Clone().Set("data", nil).Set("truncated", true))
+			}
 		}
 		e.degrade("state", fmt.Sprintf("the data of results.%s was dropped: the session's state is too large to carry", key))
 	}

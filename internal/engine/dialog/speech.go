@@ -29,6 +29,9 @@ func (e *Engine) Speech(waiting []wire.Input) wire.Speech {
 	if e.calling || e.working() {
 		view.Phase = wire.PhaseWorking
 	}
+	if e.out.tool != nil {
+		view.Filler = cmp.Or(e.policyLine(e.out.tool.SayWhile), view.Filler)
+	}
 	messages, unsaid, spoken := e.s.WithWaiting(waiting, e.heard, e.s.Ended, e.version)
 	view.Unsaid, view.Verbatim = unsaid, e.verbatim(spoken)
 	debt := e.debtAfter(waiting)
@@ -116,6 +119,13 @@ func (e *Engine) talkerPrompt(busy bool) string {
 	case busy:
 		p.section("Status", wire.NotActedOn)
 	}
+	var running []string
+	for _, j := range e.s.Jobs {
+		if !e.s.Ended && !slices.Contains(running, j.Pipeline) {
+			running = append(running, j.Pipeline)
+		}
+	}
+	p.list("Still running, with no result yet (carry on, and do not say that these are done)", running)
 	if e.untold(nil) && e.s.News.Refused && !e.s.Ended {
 		p.section("Not yet heard", "The caller spoke before hearing where the call has got to, so their words were no answer and nothing was done about them. Give the result so far, and ask what this step asks.")
 	}

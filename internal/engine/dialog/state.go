@@ -55,6 +55,10 @@ type State struct {
 	Listings map[string][]*playbook.Tool `json:"listings"`
 	Failures journal.Failures            `json:"failures"`
 
+	Jobs []*Job `json:"jobs,omitempty"`
+	// Awaited is the id of waiting words that interrupt. No move is made until they have had their turn.
+	Awaited string `json:"awaited,omitempty"`
+
 	transcript.Transcript
 	// EarlierWords is the text of what Messages no longer holds, if the playbook reads session.transcript.
 	EarlierWords string `json:"earlier_words,omitempty"`
@@ -97,6 +101,11 @@ type entry struct {
 	// Entering is true while the on_enter tools run.
 	Entering bool          `json:"entering"`
 	Pipeline pipelineState `json:"pipeline"`
+	// Job is the id of the one that runs the pipeline, and Progress is where an interrupt stopped it.
+	Job      string   `json:"job,omitempty"`
+	Progress progress `json:"progress,omitzero"`
+	// Route is where a pipeline has led, until the call is free to go there.
+	Route playbook.Ref `json:"route,omitempty"`
 	// Said holds the renderings of say_verbatim that have been spoken.
 	Said []string `json:"said"`
 	// SaidAt is the time of the turn in which the first was, if the playbook reads "session".
@@ -109,9 +118,10 @@ type entry struct {
 type pipelineState string
 
 const (
-	pipelineNotRun pipelineState = ""
-	pipelineOK     pipelineState = "ok"
-	pipelineFailed pipelineState = "failed"
+	pipelineNotRun     pipelineState = ""
+	pipelineOK         pipelineState = "ok"
+	pipelineFailed     pipelineState = "failed"
+	pipelineBackground pipelineState = "background"
 )
 
 // note steers the Talker.

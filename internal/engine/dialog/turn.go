@@ -67,11 +67,14 @@ func (e *Engine) callerTurn(in wire.Input) {
 	e.noteWords(in)
 	e.hear(in)
 
-	if !e.takeExprRule() {
+	if e.s.Awaited != "" || !e.takeExprRule() {
 		verdict := e.verdictFor(in)
 		if e.fx.Revised(e.holdFor(in, verdict)) {
 			e.unhear()
 			return
+		}
+		if e.s.Awaited != "" {
+			verdict = e.whileAwaiting(in, verdict)
 		}
 		if e.extendsLastTurn(in) {
 			before = e.s.LastTurn.Version
@@ -108,7 +111,7 @@ func (e *Engine) callerTurn(in wire.Input) {
 // moveOn makes every move that needs no input.
 func (e *Engine) moveOn() {
 	for range maxHops {
-		if e.s.Ended || !e.hop() {
+		if e.s.Ended || e.s.Awaited != "" || !e.hop() {
 			return
 		}
 	}
@@ -123,6 +126,13 @@ func (e *Engine) hop() bool {
 	if here.Pipeline != "" && e.s.Entry.Pipeline == pipelineNotRun && e.runOwnPipeline(here) {
 		return true
 	}
+	if e.s.Awaited != "" {
+		return false
+	}
+	if route := e.s.Entry.Route; route != "" {
+		e.move(route, "pipeline", byPolicy)
+		return true
+	}
 	if e.takeExprRule() {
 		return true
 	}
@@ -135,9 +145,28 @@ func (e *Engine) hop() bool {
 
 // runOwnPipeline runs the checkpoint's pipeline, and reports whether it moved.
 func (e *Engine) runOwnPipeline(here *playbook.Checkpoint) bool {
-	ok, route := e.runPipeline(e.book.Pipeline(here.Pipeline), e.s.Entry.ID)
-	e.storePipeline(ok)
+	p := e.book.Pipeline(here.Pipeline)
+	if e.inBackground(p) {
+		e.startJob(p, e.s.Entry.ID, forCheckpoint, progress{})
+		return false
+	}
+	end := e.runPipeline(p, e.s.Entry.ID, e.s.Entry.Progress)
+	if end.interrupted != nil {
+		e.leavePipeline(p, *end.interrupted)
+		return false
+	}
+	ok, route := end.ok, end.route
+	if e.storePipeline(&e.s.Entry, ok); p.Background {
+		e.announce(e, p, ok)
+	}
 	switch {
+	case e.s.Awaited != "":
+		if e.s.Entry.Route = route; ok {
+			e.sayLine(e.renderLine())
+		} else if route == "" {
+			e.s.Entry.Route = here.OnFailure
+		}
+		return false
 	case route != "":
 		if ok {
 			e.sayLine(e.renderLine())

@@ -74,7 +74,7 @@ func (e *Engine) dropTalkedOver(cutAt int) {
 	if !e.version.GoesByWhatWasPlayed() || cutAt == 0 {
 		return
 	}
-	e.s.Unsaid = slices.DeleteFunc(e.s.Unsaid, func(l transcript.Line) bool { return l.Version <= cutAt })
+	e.s.Unsaid = slices.DeleteFunc(e.s.Unsaid, func(l transcript.Line) bool { return l.Version <= cutAt && !l.Announced })
 	if line := e.verbatim(""); line != "" && cutAt >= e.s.Debt.News {
 		e.markSaid(line)
 	}

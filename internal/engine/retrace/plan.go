@@ -29,9 +29,10 @@ type Plan struct {
 	orders wire.Orders
 	// left holds the recorded calls that have not been asked for, in order.
 	left []*planned
-	// sentIn is the last input in which a call was sent, and sent whether one has been.
-	sentIn string
-	sent   bool
+	// sentIn lists the inputs in which a call has been sent.
+	sentIn []string
+	// running is Record.Running.
+	running []string
 	// Obstacle is the first reason that a call was kept from being sent.
 	Obstacle error
 }
@@ -46,7 +47,7 @@ type planned struct {
 
 // NewPlan plans by a record. An operator's data must be in orders.Data, not sealed.
 func NewPlan(book *playbook.Playbook, r Record, orders wire.Orders) *Plan {
-	p := &Plan{book: book, orders: orders}
+	p := &Plan{book: book, orders: orders, running: slices.Clone(r.Running)}
 	for _, recorded := range r.Calls {
 		c := &planned{Call: *recorded}
 		if c.Answer == nil {
@@ -109,7 +110,7 @@ func (p *Plan) tryAgain(id, input string, resend bool) {
 	}
 	for _, c := range p.left[first:] {
 		switch {
-		case c.Input != input, c.Unrepeatable && c.Answer.Unknown && !p.refreshes(c.Tool):
+		case c.Input != input, c.Answer.Dropped, c.Unrepeatable && c.Answer.Unknown && !p.refreshes(c.Tool):
 		case !c.Answer.OK, p.refreshes(c.Tool), of(c):
 			c.again = true
 		}
@@ -156,14 +157,16 @@ func (p *Plan) Answer(input string, call tool.Call, late error) (*tool.Result, t
 		r := call.Finish(tool.Result{OK: true, Data: lang.JSON{Value: data}, Sent: c.Answer.Sent}, secret.NewSet(call.Secrets...))
 		c.Answer = &r
 		return c.recorded(), c.At
-	case c != nil && (!c.again || p.refreshes(id) && (!p.sent || p.sentIn != input)):
+	case c != nil && (!c.again || p.refreshes(id) && !slices.Contains(p.sentIn, input)):
 		return c.recorded(), c.At
 	case p.refreshes(id), id == tool.ListID, p.tidies(input, id, call.Tool.Method == "DELETE"):
 		return nil, time.Time{}
 	}
 
-	obstacle := p.obstacle(input, call, c == nil)
-	if _, mendable := errors.AsType[Undone](obstacle); late != nil && (obstacle == nil || mendable) {
+	// A background pipeline that the reset cut off goes on as it would have, whatever the caller has done since.
+	alone := slices.Contains(p.running, input)
+	obstacle := p.obstacle(input, call, c == nil, alone)
+	if _, mendable := errors.AsType[Undone](obstacle); late != nil && !alone && (obstacle == nil || mendable) {
 		obstacle = late
 	}
 	switch {
@@ -171,7 +174,7 @@ func (p *Plan) Answer(input string, call tool.Call, late error) (*tool.Result, t
 		if slices.Contains(p.orders.Resend, id) {
 			p.left = slices.DeleteFunc(p.left, p.forgiven)
 		}
-		p.sent, p.sentIn = true, input
+		p.sentIn = append(p.sentIn, input)
 		return nil, time.Time{}
 	case p.Obstacle == nil:
 		p.Obstacle = obstacle
@@ -180,6 +183,18 @@ func (p *Plan) Answer(input string, call tool.Call, late error) (*tool.Result, t
 		return c.recorded(), c.At
 	}
 	return new(tool.Unsent(obstacle)), time.Time{}
+}
+
+// AnswerLast is Answer for the session.end handler. That runs once, so what it has
+// sent is not sent again, even if the reset has changed what it would say.
+func (p *Plan) AnswerLast(input string, call tool.Call) (*tool.Result, time.Time) {
+	p.running = append(p.running, input)
+	if i := slices.IndexFunc(p.left, func(c *planned) bool { return c.Input == input && c.Tool == call.Tool.ID }); i >= 0 {
+		answer := *p.left[i].Answer
+		answer.Fingerprint = call.Fingerprint
+		p.left[i].Answer, p.left[i].Fingerprint = &answer, call.Fingerprint
+	}
+	return p.Answer(input, call, nil)
 }
 
 func (c *planned) recorded() *tool.Result {
@@ -191,10 +206,10 @@ func (c *planned) recorded() *tool.Result {
 }
 
 // obstacle finds, among the calls that the abandoned run went on to make, one that rules this call out.
-func (p *Plan) obstacle(input string, call tool.Call, unmatched bool) error {
+func (p *Plan) obstacle(input string, call tool.Call, unmatched, alone bool) error {
 	for _, c := range p.left {
 		switch undone := p.undoes(c.Tool); {
-		case !c.acted(), p.refreshes(c.Tool), p.forgiven(c):
+		case !c.acted(), (alone || c.Last) && c.Input != input, p.refreshes(c.Tool), p.forgiven(c):
 		case undone != nil:
 			return Undone{undone, c.Tool}
 		case p.tidies(c.Input, c.Tool, c.Delete):

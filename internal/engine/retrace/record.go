@@ -28,6 +28,8 @@ type Record struct {
 	Turns    []*Turn        `json:"turns"`
 	Calls    []*Call        `json:"calls"`
 	Failures []wire.Failure `json:"failures,omitempty"`
+	// Running names the background pipelines that had yet to land, as their calls' Input does.
+	Running []string `json:"running,omitempty"`
 	// Unnamed counts the signals that came without an id.
 	Unnamed int `json:"unnamed,omitempty"`
 	// Ending is nil for a session that never opened.
@@ -46,8 +48,12 @@ type Ending struct {
 	Outcome wire.Outcome `json:"outcome,omitempty"`
 }
 
-// Turn is one input.
+// Turn is one input, or the end of a background pipeline.
 type Turn struct {
+	// Lands marks the second, and Ended that the call was over by then.
+	Lands bool `json:"lands,omitempty"`
+	Ended bool `json:"ended,omitempty"`
+
 	Input     wire.Input `json:"input"`
 	Malformed string     `json:"malformed,omitempty"`
 	Received  time.Time  `json:"received"`
@@ -72,6 +78,8 @@ type Call struct {
 	Write       bool   `json:"write,omitempty"`
 	Delete      bool   `json:"delete,omitempty"`
 	Claimed     bool   `json:"claimed,omitempty"`
+	// Last means that the session.end handler made it.
+	Last bool `json:"last,omitempty"`
 	// Unrepeatable means that it is not safe, and has no claim to answer for it.
 	Unrepeatable bool `json:"unrepeatable,omitempty"`
 	// Answer is nil while the call is out. At is when it came.

@@ -126,6 +126,8 @@ func (s *Story) read(e wire.Event, mask func(string) string) {
 		r = s.result(e)
 	case wire.EventExternal:
 		r = item(markup("Input: "), prose(e.Kind), markup(" "), code(e.Name))
+	case wire.EventBackground:
+		r = item(markup("🔀 "), name(e.Name), markup(inBackground[e.Kind]))
 	case wire.EventApproval:
 		r = item(markup("Approval of "), name(e.Tool), markup(": "), prose(e.Kind), markup(" "), code(excerpt(e.Args)))
 	case wire.EventDegraded:
@@ -134,6 +136,13 @@ func (s *Story) read(e wire.Event, mask func(string) string) {
 	if len(r.parts) > 0 {
 		s.add(r, mask)
 	}
+}
+
+var inBackground = map[string]string{
+	wire.BackgroundStarted: " starts in the background",
+	wire.BackgroundOK:      " has succeeded in the background",
+	wire.BackgroundFailed:  " has failed in the background",
+	wire.BackgroundStale:   " has ended in the background, too late to be of use",
 }
 
 func (s *Story) add(r row, mask func(string) string) {

@@ -180,6 +180,10 @@ type Result struct {
 	SentAt      time.Time `json:"sent_at,omitzero"`
 	Fingerprint string    `json:"fingerprint,omitempty"`
 
+	// Interrupt is the id of words that had interrupted by the time the call was over. Dropped means that it gave way to them.
+	Interrupt string `json:"interrupt,omitempty"`
+	Dropped   bool   `json:"dropped,omitempty"`
+
 	Private Private `json:"private,omitzero"`
 }
 

@@ -34,6 +34,8 @@ type Transcript struct {
 type Line struct {
 	Text    string `json:"text"`
 	Version int    `json:"version"`
+	// Announced marks a pipeline's say or say_failed, which is due until it has been heard.
+	Announced bool `json:"announced,omitempty"`
 }
 
 // Add appends a message, and forgets those that no longer fit.

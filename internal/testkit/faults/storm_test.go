@@ -39,7 +39,8 @@ env: {BASE: "${BASE}", TOKEN: stale, WORKER: "${WORKER}"}
 journeys:
   shop:
     checkpoints:
-      - {id: ask, advance_when: [{when: ready to pay, to: shop.pay}]}
+      - {id: ask, advance_when: [{when: ready to pay, to: shop.pay}, {when: wants a gift, to: shop.gift}]}
+      - {id: gift, pipeline: gift, auto: true, advance_when: [{when: always, to: shop.ask}]}
       - id: pay
         pipeline: order
         on_failure: shop.ask
@@ -55,7 +56,16 @@ tools:
     timeout: 5
   - {id: ship, method: POST, url: "{{ env.BASE }}/ship/{{ slots.order }}", headers: {X-Worker: "{{ env.WORKER }}"}}
   - {id: renew, method: POST, url: "{{ env.BASE }}/renew", env_updates: {TOKEN: token}}
+  - {id: in_stock, url: "{{ env.BASE }}/stock/{{ slots.order }}"}
+  - {id: voucher, method: POST, url: "{{ env.BASE }}/voucher/{{ slots.order }}", run_once: true, timeout: 5}
+  - {id: wrap, method: POST, url: "{{ env.BASE }}/wrap/{{ slots.order }}"}
+  - {id: report, method: POST, url: "{{ env.BASE }}/report/{{ slots.order }}", body: {outcome: "{{ session.outcome }}"}}
+handlers: [{id: crm, on: session.end, pipeline: crm}]
 pipelines:
+  - id: gift
+    background: true
+    steps: [{tool: in_stock, on: {failed: {retry: 3}}}, {tool: voucher}, {tool: wrap}]
+  - {id: crm, steps: [{tool: report}]}
   - id: order
     steps:
       - {tool: look_up, on: {failed: {retry: 3}}}
@@ -123,10 +133,10 @@ func TestStorm(t *testing.T) {
 	for _, what := range slices.Sorted(maps.Keys(s.counts)) {
 		t.Logf("%6d %s", s.counts[what], what)
 	}
-	for _, what := range []string{"DUPLICATE run_once requests", "DUPLICATE plain POSTs", "LOST inputs", "inputs applied TWICE", "inputs OUT OF ORDER", "charges CLAIMED but not made", "writes AFTER their session closed"} {
+	for _, what := range []string{"DUPLICATE run_once requests", "DUPLICATE plain POSTs", "LOST inputs", "inputs applied TWICE", "inputs OUT OF ORDER", "charges CLAIMED but not made", "writes AFTER their session closed", "DUPLICATE background writes", "LOST background pipelines", "LOST background writes"} {
 		require.Zero(t, s.counts[what], what)
 	}
-	for _, what := range []string{"charges", "plain POSTs", "resets", "server kills", "worker kills", "worker stops", "worker pauses", "server pauses", "cuts of all connections"} {
+	for _, what := range []string{"charges", "plain POSTs", "background writes: voucher", "background writes: wrap", "background writes: report", "resets", "server kills", "worker kills", "worker stops", "worker pauses", "server pauses", "cuts of all connections"} {
 		require.Positive(t, s.counts[what], what)
 	}
 }
@@ -212,6 +222,8 @@ type call struct {
 	// acknowledged lists the inputs that the session has accepted, by id and text.
 	acknowledged []wire.Input
 	wasReset     bool
+	// giftAt is the input that starts the background pipeline.
+	giftAt int
 }
 
 func (c *call) play(ctx context.Context) error {
@@ -219,10 +231,13 @@ func (c *call) play(ctx context.Context) error {
 	if _, err := c.client.Start(ctx, c.id, "shop", wire.Values{"order": c.id}); err != nil {
 		return err
 	}
+	c.giftAt = []int{0, 3, 5}[c.random.IntN(3)] // beside a payment, or the end of the call
 	for i := range 6 {
 		in := wire.Input{ID: fmt.Sprint("input ", i), Text: fmt.Sprint("input ", i), Kind: wire.KindUtterance, Verdict: &wire.Verdict{}}
 		if i == 1 || i == 4 {
 			in.Verdict.Advance = "shop.pay"
+		} else if i == c.giftAt {
+			in.Verdict.Advance = "shop.gift"
 		}
 		if err := c.give(ctx, in); err != nil {
 			return err
@@ -323,6 +338,7 @@ func (c *call) verify(ctx context.Context) {
 	if state.Results["charge"].Unknown {
 		c.explain("charge", 1, 1-charged, charges, closed)
 	}
+	c.verifyBackground(events, state, closed)
 	c.count("late answers recorded", tally(events, func(e wire.Event) bool { return strings.Contains(e.Detail, "given up as unknown") }))
 	if c.wasReset { // which sends plain POSTs again
 		return
@@ -335,6 +351,33 @@ func (c *call) verify(ctx context.Context) {
 	c.count("DUPLICATE plain POSTs", len(ships)-len(keys))
 	results := slices.DeleteFunc(events, func(e wire.Event) bool { return e.Type != wire.EventToolResult || e.Tool != "ship" })
 	c.explain("ship", tally(results, func(e wire.Event) bool { return e.Unknown }), len(results)-len(ships), ships, closed)
+}
+
+// verifyBackground checks the background pipeline and the end handler, whether or not the session was reset.
+func (c *call) verifyBackground(events []wire.Event, state wire.State, closed time.Time) {
+	for _, pipeline := range []string{"gift", "crm"} {
+		became := func(kinds ...string) int {
+			return tally(events, func(e wire.Event) bool {
+				return e.Type == wire.EventBackground && e.Name == pipeline && slices.Contains(kinds, e.Kind)
+			})
+		}
+		if became(wire.BackgroundStarted) != 1 || became(wire.BackgroundOK, wire.BackgroundFailed) != 1 {
+			c.count("LOST background pipelines", 1)
+			c.Logf("%s in %s: %+v", pipeline, c.id, events)
+		}
+		failed := slices.ContainsFunc(state.Failures, func(f wire.Failure) bool { return strings.HasPrefix(f.Message, "pipeline "+pipeline) })
+		if became(wire.BackgroundFailed) > 0 && !failed {
+			c.count("LOST background pipelines", 1) // no operator would hear of it
+		}
+	}
+	for _, tool := range []string{"voucher", "wrap", "report"} {
+		requests := c.bank.requests(tool, c.id)
+		succeeded := tally(events, func(e wire.Event) bool { return e.Type == wire.EventToolResult && e.Tool == tool && *e.OK })
+		c.count("background writes: "+tool, len(requests))
+		c.count("DUPLICATE background writes", max(0, len(requests)-1))
+		c.count("LOST background writes", max(0, succeeded-len(requests)))
+		c.count("writes AFTER their session closed", tally(requests, func(e entry) bool { return e.at.After(closed) }))
+	}
 }
 
 // explain counts the unknown outcomes of a session's calls of one tool by their causes.
