@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/offstage/offstage/internal/lang"
@@ -9,7 +10,7 @@ import (
 
 // differences names each place where have departs from want.
 func differences(at string, want, have lang.Value) []string {
-	if lang.Equal(want, have) {
+	if lang.Equal(want, have) || fits(want, have) {
 		return nil
 	}
 	var out []string
@@ -46,6 +47,20 @@ func differences(at string, want, have lang.Value) []string {
 		out = append(out, fmt.Sprintf("%s:\n  want %s\n  got  %s", at, show(want), show(have)))
 	}
 	return out
+}
+
+// anyText stands for what differs from run to run, such as a session's id.
+const anyText = "${ANY}"
+
+// fits reports whether have is text that matches want, with something for each anyText.
+func fits(want, have lang.Value) bool {
+	pattern, _ := want.(string)
+	text, isText := have.(string)
+	if !isText || !strings.Contains(pattern, anyText) {
+		return false
+	}
+	matches, _ := regexp.MatchString(`(?s)^`+strings.ReplaceAll(regexp.QuoteMeta(pattern), regexp.QuoteMeta(anyText), ".+")+`$`, text)
+	return matches
 }
 
 func show(v lang.Value) string {
