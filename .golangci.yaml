@@ -75,6 +75,7 @@ linters:
           allow:
             - github.com/offstage/offstage/client/model$
             - github.com/offstage/offstage/internal/lang
+            - github.com/offstage/offstage/internal/secret$
             - github.com/offstage/offstage/playbook
           deny: [*other-layers]
 

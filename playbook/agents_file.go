@@ -60,6 +60,7 @@ var agentsShape = object("the agent file", func(f *fields, p *Playbook) {
 	optional(f, "orchestrators", &orchestrators, nodesShape(orchestratorShape), "Nodes that delegate to their children, by id.")
 	optional(f, "agents", &agents, nodesShape(agentShape), "Nodes that call tools, by id.")
 	required(f, "graph", &graph, placesShape, "The root node, with each node's children indented beneath it.")
+	maskingFields(f, &p.Masking)
 	optional(f, "plugins", &plugins, pluginsShape, "Accepted and ignored.")
 	if f.describing() {
 		return

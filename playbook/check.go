@@ -20,6 +20,8 @@ func (l *loader) check(p *Playbook) {
 	f.requirements()
 	f.failures()
 	l.checkReads(p)
+	l.gatherSecrets(p)
+	l.checkSpokenSecrets(p)
 	f.repeats()
 	f.background()
 	l.checkHandlers(p)

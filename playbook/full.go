@@ -37,6 +37,7 @@ var fullShape = object("the playbook", func(f *fields, p *Playbook) {
 	optional(f, "multi_entity", &p.MultiEntity, boolean, "Group slots by the person they describe.")
 	optional(f, "guidelines", &p.Guidelines, byValue(guidelinesShape), "The Talker's baseline rules.")
 	modelFields(f, &p.Guidelines)
+	maskingFields(f, &p.Masking)
 	optional(f, "pronunciations", &p.Pronunciations, listOf(byValue(pronunciationShape)), "Hints for the speech loop.")
 	optional(f, "dispatch", &dispatch, listOf(dispatchShape), "Checked, but has no effect on a session.")
 	f.ignored("source_path")

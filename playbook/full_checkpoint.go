@@ -93,6 +93,7 @@ var slotShape = object("a slot", func(f *fields, s *Slot) {
 	optional(f, "authoritative", &s.Authoritative, boolean, "Only tools, rules and the host may write it.")
 	optional(f, "invalidates", &s.Invalidates, identifiers, "Slots and results to clear when this value changes.")
 	optional(f, "resolve_from", &s.ResolveFrom, resolveFromShape, "A stored list of names and ids for the Director to choose from.")
+	secretField(f, s)
 	optional(f, "from_host", &s.FromHost, boolean, "The host supplies it, so validation does not look for something that writes it.")
 	f.inert("allow_empty", "future_only", "anchor")
 	if s.Type == Date && s.Gate == "" {

@@ -74,6 +74,7 @@ var graphShape = object("the flow", func(f *fields, p *Playbook) {
 	optional(f, "tools", &g.tools, listOf(flowToolShape), "Tools that the Director may call at any node.")
 	optional(f, "agent_language", &p.Guidelines.Languages, languagesShape, "The Talker's language.")
 	optional(f, "agent_tone", &p.Guidelines.Tone, flowToneShape, "professional or casual.")
+	maskingFields(f, &p.Masking)
 	f.ignored("name", "objective", "agent_gender")
 	if f.describing() {
 		return
@@ -150,6 +151,9 @@ var slotTypeOfJSON = map[string]SlotType{"integer": Int, "number": Float, "boole
 
 func slotOfProperty(name string, property *node) *Slot {
 	s := &Slot{Name: name, Type: Str, Description: property.get("description").scalar()}
+	if n := property.get("secret"); n != nil {
+		s.Secret = new(n.value() != false)
+	}
 	if members := property.get("enum"); members != nil && members.kind == listNode {
 		s.Type = Enum
 		for _, member := range members.children {

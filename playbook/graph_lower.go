@@ -227,7 +227,7 @@ func (w *lowering) checkpoint(n *flowNode, everywhere []string) *Checkpoint {
 		c.Guidance, _ = proseTemplate.read(w.loader, n.instruction)
 	}
 	if n.staticText != nil {
-		c.SayVerbatim, _ = speechTemplate.read(w.loader, n.staticText)
+		c.SayVerbatim, _ = spoken(speechTemplate).read(w.loader, n.staticText)
 	}
 	for _, step := range w.steps(n) {
 		c.OnEnter = append(c.OnEnter, step.Tool)
@@ -299,7 +299,7 @@ func (w *lowering) silence() *Silence {
 	for _, n := range order {
 		prompt := new(lang.Template)
 		if n.staticText != nil {
-			read, _ := speechTemplate.read(w.loader, n.staticText)
+			read, _ := spoken(speechTemplate).read(w.loader, n.staticText)
 			prompt = cmp.Or(read, prompt)
 		}
 		s.Prompts = append(s.Prompts, prompt)

@@ -15,7 +15,7 @@ import (
 var line = lineIn(speechScope)
 
 func lineIn(s *scope) shape[*lang.Template] {
-	return byKind(mapNode, refine(filled(mapOf(template(s), newWording), "language"), byLanguage), template(s))
+	return byKind(mapNode, refine(filled(mapOf(spoken(template(s)), newWording), "language"), byLanguage), spoken(template(s)))
 }
 
 type wording struct{ language, source string }

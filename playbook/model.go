@@ -40,6 +40,8 @@ type Playbook struct {
 	ReadsSession bool `json:"reads_session,omitempty"`
 	// Recaps lists those of the session's "transcript" and "summary" that are read.
 	Recaps []string `json:"recaps,omitempty"`
+	// Masking is zero in a snapshot of the first release.
+	Masking Masking `json:"masking,omitzero"`
 	// Agents is set for an agent file, which has no checkpoints.
 	Agents *Agents `json:"agents,omitempty"`
 
@@ -123,6 +125,8 @@ type Slot struct {
 	Authoritative bool         `json:"authoritative,omitempty"`
 	Invalidates   []string     `json:"invalidates,omitempty"`
 	ResolveFrom   *ResolveFrom `json:"resolve_from,omitempty"`
+	// Secret is nil where the name decides. Sessions go by Playbook.Masking.
+	Secret *bool `json:"-"`
 	// FromHost says that the host supplies the value. Only validation reads it.
 	FromHost bool `json:"from_host,omitempty"`
 }

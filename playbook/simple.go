@@ -36,6 +36,7 @@ var simpleShape = object("the playbook", func(f *fields, p *Playbook) {
 	briefingFields(f, &b)
 	guidelineFields(f, &p.Guidelines)
 	modelFields(f, &p.Guidelines)
+	maskingFields(f, &p.Masking)
 	f.ignored("name")
 	f.inert("legacy_continuity")
 	if f.describing() {

@@ -45,6 +45,8 @@ type snippet struct {
 	*node
 	*scope
 	reads [][]string
+	// line is set for a template that is said as it renders.
+	line *lang.Template
 	// searches counts the times that its text has been searched, which is bounded.
 	searches int
 }

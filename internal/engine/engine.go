@@ -14,6 +14,7 @@ import (
 	"github.com/offstage/offstage/internal/engine/dialog"
 	"github.com/offstage/offstage/internal/engine/journal"
 	"github.com/offstage/offstage/internal/engine/version"
+	"github.com/offstage/offstage/internal/secret"
 	"github.com/offstage/offstage/playbook"
 )
 
@@ -38,7 +39,7 @@ type Engine interface {
 	Speech(waiting []wire.Input) wire.Speech
 	Journal() *journal.Journal
 	Mask(text string) string
-	Secrets() []string
+	Secrets() *secret.Set
 }
 
 // Effects is what either engine needs from outside.

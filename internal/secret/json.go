@@ -7,9 +7,13 @@ import (
 	"github.com/offstage/offstage/internal/lang"
 )
 
-// MaskJSON returns a copy of v in which the secrets of its JSON form are
-// masked, and whether it had any. Only text and JSON values in T may be secret.
-func MaskJSON[T any](v T) (masked T, changed bool, err error) {
+// MaskJSON returns a copy of v in which the secrets of its JSON form are masked, and whether it had any: card
+// numbers, values with a secret's name by the Default rules, and the same values wherever its text says them.
+// T may be json.RawMessage. Only text and JSON values in T may be secret.
+func MaskJSON[T any](v T) (masked T, changed bool, err error) { return MaskKnowing(NewSet(), v) }
+
+// MaskKnowing is MaskJSON with the rules and the secrets of known, which it leaves as it is.
+func MaskKnowing[T any](known *Set, v T) (masked T, changed bool, err error) {
 	data, err := json.Marshal(v)
 	if err != nil {
 		return masked, false, fmt.Errorf("mask secrets: %w", err)
@@ -18,12 +22,18 @@ func MaskJSON[T any](v T) (masked T, changed bool, err error) {
 	if err != nil {
 		return masked, false, fmt.Errorf("mask secrets: %w", err)
 	}
-	var s Set
-	s.Learn(value)
-	if value, changed = s.mask(value); !changed {
+	s := NewSet(known.Values()...).Under(known.Rules().withSlots())
+	s.Hear(value)
+	shown := lang.Map(s.Value(value), func(v lang.Value) lang.Value {
+		if text, ok := v.(string); ok {
+			return maskSpans(text, findSaid(text, s.said, true))
+		}
+		return v
+	})
+	if lang.Equal(shown, value) {
 		return v, false, nil
 	}
-	if err := json.Unmarshal(lang.AppendJSON(nil, value), &masked); err != nil {
+	if err := json.Unmarshal(lang.AppendJSON(nil, shown), &masked); err != nil {
 		return masked, false, fmt.Errorf("mask secrets: %w", err)
 	}
 	return masked, true, nil

@@ -1,4 +1,3 @@
-// Package secret decides what is a secret, and masks it.
 package secret
 
 import (
@@ -8,7 +7,8 @@ import (
 	"unicode/utf8"
 )
 
-// Shaped reports whether a name says that its value is a secret. It matches
+// Shaped is the first release's guess from a name, which must never change. It still
+// serves for headers and the environment, where nothing is spoken. It matches
 // whole words, so "auth_code" is and "author" is not.
 func Shaped(name string) bool {
 	previous := ""

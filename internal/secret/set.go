@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"cmp"
 	"strings"
 	"unicode/utf8"
 
@@ -14,24 +15,60 @@ const MinLength = 8
 const tokenLength = 16
 
 // Set knows the values of secrets, and masks them wherever they turn up. The
-// zero Set is empty. It is not safe for concurrent use.
+// zero Set is empty, and follows the Default rules. It is not safe for concurrent use.
 type Set struct {
 	values   []string
 	labels   map[string]string // what each value reads as
 	replacer *strings.Replacer // nil until it is needed
 	short    []string
+	rules    *Rules
+	kinds    map[string]Kind // what rules have said of each name so far
+	said     []said
+	allowed  map[string]bool
 }
 
-// NewSet returns a Set of values.
+// NewSet returns a Set of secrets, or of another Set's Values.
 func NewSet(values ...string) *Set {
 	s := &Set{}
 	for _, v := range values {
-		s.Add(v)
+		if value, ok := strings.CutPrefix(v, saidMark); ok {
+			s.addSaid(value)
+		} else if value, ok := strings.CutPrefix(v, allowedMark); ok {
+			s.Allow(value)
+		} else {
+			s.Add(v)
+		}
 	}
 	return s
 }
 
-// Values lists the secrets in the order they were added.
+// Under makes s follow rules, and returns it.
+func (s *Set) Under(rules Rules) *Set {
+	s.rules, s.kinds = &rules, nil
+	return s
+}
+
+// Rules returns those that s follows.
+func (s *Set) Rules() Rules { return *cmp.Or(s.rules, &Default) }
+
+// field is Rules.Field, which a list of objects would ask the same many times.
+func (s *Set) field(name string) Kind {
+	const most = 256
+	kind, known := s.kinds[name]
+	if !known {
+		if kind = s.Rules().Field(name); s.kinds == nil {
+			s.kinds = map[string]Kind{}
+		}
+		if len(s.kinds) < most {
+			s.kinds[name] = kind
+		}
+	}
+	return kind
+}
+
+func (s *Set) member(of Kind, name string) Kind { return s.Rules().member(of, name, s.field(name)) }
+
+// Values lists what s knows in the order it was added, for NewSet.
 func (s *Set) Values() []string { return s.values }
 
 // Short lists the secrets that were too short to add, but that Words can mask.
@@ -45,7 +82,8 @@ func (s *Set) AddAs(value, label string) {
 	if len(value) < MinLength && utf8.RuneCountInString(value) >= minWordLength {
 		s.short = append(s.short, value)
 	}
-	if _, known := s.labels[value]; known || len(value) < MinLength {
+	// A backend's text must not pass for one of the marks among Values.
+	if _, known := s.labels[value]; known || len(value) < MinLength || value[0] == 0 || HasHandle(value) {
 		return
 	}
 	if s.labels == nil {
@@ -114,7 +152,7 @@ func (s *Set) AddHidden(v, masked lang.Value) {
 	}
 }
 
-// Learn adds the secrets in v: values of secret-shaped keys and URL credentials.
+// Learn adds the secrets in v: values with a secret's name, and URL credentials.
 func (s *Set) Learn(v lang.Value) {
 	switch v := v.(type) {
 	case string:
@@ -131,14 +169,27 @@ func (s *Set) Learn(v lang.Value) {
 }
 
 // LearnNamed is Learn for a value and its key.
-func (s *Set) LearnNamed(key string, v lang.Value) {
-	if !Shaped(key) {
+func (s *Set) LearnNamed(key string, v lang.Value) { s.LearnAs(s.field(key), key, v) }
+
+// LearnAs is LearnNamed for a key whose Kind is known.
+func (s *Set) LearnAs(kind Kind, key string, v lang.Value) {
+	object, isObject := v.(*lang.Dict)
+	switch {
+	case kind == Public:
+		s.allowCards(v)
 		s.Learn(v)
-		return
-	}
-	// A label such as "token_type": "access_token" is masked where it stands,
-	// but is no secret to look for elsewhere.
-	if !strings.HasSuffix(strings.ToLower(key), "type") {
+	case kind == Plain:
+		s.Learn(v)
+	case kind == Personal && isObject:
+		for name, item := range object.All() {
+			// Its owner's name or town is masked where it stands, but is no secret to look for elsewhere.
+			if text, ok := item.(string); s.member(kind, name).Secret() && (!ok || strings.ContainsAny(text, "0123456789")) {
+				s.AddValue(item)
+			} else {
+				s.LearnNamed(name, item)
+			}
+		}
+	case !strings.HasSuffix(strings.ToLower(key), "type"): // nor is a label, as in "token_type": "access_token"
 		s.AddValue(v)
 	}
 }

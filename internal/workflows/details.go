@@ -22,7 +22,7 @@ func (s *session) narrate() {
 			if s.engine != nil {
 				workflow.SetCurrentDetails(ctx, told.Tell(story.Call{
 					Playbook: s.name, Version: s.playbookVersion(), Journal: s.engine.Journal(),
-					Failures: s.failures(), Secrets: s.engine.Secrets(), Mask: s.engine.Mask,
+					Failures: s.failures(), Secrets: s.engine.Secrets().Values(), Mask: s.engine.Mask,
 				}))
 			}
 			return false

@@ -9,6 +9,7 @@ import (
 
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/engine/agent"
+	"github.com/offstage/offstage/internal/secret"
 )
 
 // TurnRef names a turn to those that observe sessions. Every worker that runs
@@ -41,8 +42,9 @@ type Finished struct {
 	Ref                  TurnRef
 	// Began is when the workflow task that took up the input did.
 	Began time.Time
-	// Mask masks the secrets that the session knows. Call it only during OnTurn.
-	Mask func(text string) string
+	// Mask masks the secrets that the session knows, which Secrets gives. Call them only during OnTurn.
+	Mask    func(text string) string
+	Secrets func() *secret.Set
 }
 
 // Closed describes a session's end to Workflows.OnClose.

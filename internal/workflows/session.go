@@ -276,7 +276,7 @@ func (s *session) turn(in wire.Input, work func() wire.Turn) wire.Turn {
 		s.OnTurn(Finished{
 			Info: workflow.GetInfo(s.ctx), Playbook: s.name, Input: in, Turn: turn,
 			Events: s.engine.Journal().Events[before:], Replaying: workflow.IsReplaying(s.ctx),
-			Ref: s.turnRef(), Began: began, Mask: s.engine.Mask, Restarted: retracing && !s.again.begun, Concludes: retracing && s.again.done,
+			Ref: s.turnRef(), Began: began, Mask: s.engine.Mask, Secrets: s.engine.Secrets, Restarted: retracing && !s.again.begun, Concludes: retracing && s.again.done,
 		})
 	}
 	if retracing {

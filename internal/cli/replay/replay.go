@@ -18,7 +18,6 @@ import (
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/cli/skip"
 	"github.com/offstage/offstage/internal/engine/snapshot"
-	"github.com/offstage/offstage/internal/secret"
 	"github.com/offstage/offstage/internal/secret/seal"
 	"github.com/offstage/offstage/internal/workflows"
 )
@@ -95,8 +94,9 @@ func (c *Call) replay(keys *seal.Keys, snapshots *snapshot.Cache, history *histo
 			return
 		}
 		var err error
-		turn.Input, _, err = secret.MaskJSON(s.Input)
-		c.Playbook, c.Turns, maskErr = s.Playbook, append(c.Turns, turn), errors.Join(maskErr, err)
+		turn.Input = s.Input
+		c.Turns, err = AppendMasked(c.Turns, turn, s.Secrets())
+		c.Playbook, maskErr = s.Playbook, errors.Join(maskErr, err)
 	}}
 	replayer, err := worker.NewWorkflowReplayerWithOptions(worker.WorkflowReplayerOptions{
 		DisableDeadlockDetection: true, Interceptors: []interceptor.WorkerInterceptor{&skip.Interceptor{Keys: keys}},

@@ -34,7 +34,7 @@ func (e *Engine) grant(req request) string {
 // await stops the run until decide.
 func (e *Engine) await(req request) {
 	a := &wire.Approval{
-		ID: e.s.ask(req.key), Agent: req.agent, Tool: req.tool.ID, Arguments: lang.AppendJSON(nil, e.secrets().Value(req.args)),
+		ID: e.s.ask(req.key), Agent: req.agent, Tool: req.tool.ID, Arguments: lang.AppendJSON(nil, e.secrets().Value(req.shown)),
 		Description: req.tool.Description, Provider: tool.Provider(req.tool), Server: req.tool.Server,
 	}
 	e.s.Run.Approval = a
@@ -65,7 +65,7 @@ func (e *Engine) settleApproval(decision wire.Decision) {
 	e.record(wire.Event{Type: wire.EventApproval, Kind: string(decision), Name: a.ID, Agent: a.Agent, Tool: a.Tool})
 
 	o, args, _ := e.interpret(f) // it was sound when it was put to a person
-	req := newRequest(f.Node, o.tool, args)
+	req, _ := e.redeem(f.Node, o, args)
 	if decision == wire.Deny {
 		e.report(req, wire.ToolUse{Name: a.Tool, Provider: a.Provider, Server: a.Server, Error: "denied", Denied: true})
 		f.answer(reply{Text: denial})

@@ -19,6 +19,11 @@ type request struct {
 	// key is the same for the same agent, tool and arguments, in any key order
 	// and however their numbers are written.
 	key string
+	// shown are args with a mask for each value that the model passed on unseen, if
+	// redeemed says that there are any. lent lists the short ones.
+	shown    *lang.Dict
+	redeemed bool
+	lent     []string
 }
 
 // serve deals with a frame's first pending call.
@@ -30,7 +35,11 @@ func (e *Engine) serve(f *frame) {
 	case o.child != "":
 		e.delegate(f, o.child, args)
 	case o.tool != nil:
-		e.admit(f, newRequest(f.Node, o.tool, args))
+		if req, err := e.redeem(f.Node, o, args); err != nil {
+			e.refuse(f, "Tool error: not sent: "+err.Error())
+		} else {
+			e.admit(f, req)
+		}
 	default:
 		f.answer(reply{Text: e.ledger()})
 	}
@@ -99,7 +108,7 @@ func (e *Engine) admit(f *frame, req request) {
 	r.Asked[req.key] = nil // counted, but with no answer for a repeat yet
 
 	ask := e.needsApproval(req)
-	if misfit := f.Misfits[f.Pending[0].ID]; ask && misfit != "" {
+	if misfit := f.Misfits[f.Pending[0].ID]; ask && misfit != "" && !req.redeemed {
 		e.refuse(f, "Tool error: not sent: "+e.Mask(misfit))
 		return
 	}
@@ -119,5 +128,5 @@ func (e *Engine) admit(f *frame, req request) {
 func newRequest(agent string, t *playbook.Tool, args *lang.Dict) request {
 	const digits = 20
 	sum := tool.Digest(agent, t.Server, t.ID, string(lang.AppendJSON(nil, sorted(lang.WholeNumbers(args)))))
-	return request{agent: agent, tool: t, args: args, key: callable(t.ID) + "-" + sum[:digits]}
+	return request{agent: agent, tool: t, args: args, shown: args, key: callable(t.ID) + "-" + sum[:digits]}
 }

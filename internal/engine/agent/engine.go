@@ -68,7 +68,7 @@ type Engine struct {
 // nil, one that has yet to Start.
 func Resume(book *playbook.Playbook, fx Effects, v version.Version, s *State) *Engine {
 	s = cmp.Or(s, newState())
-	memory := secret.NewMemory(&s.Secrets, func(into *secret.Set) { into.Learn(s.Slots) })
+	memory := secret.NewMemory(book.Masking, &s.Secrets, func(into *secret.Set) { into.Hear(s.Slots) })
 	return &Engine{book: book, agents: book.Agents, fx: fx, version: v, s: s, memory: memory}
 }
 

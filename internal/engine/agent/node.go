@@ -10,6 +10,7 @@ import (
 	"github.com/offstage/offstage/internal/engine/journal"
 	"github.com/offstage/offstage/internal/engine/plugin"
 	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/internal/lang"
 	"github.com/offstage/offstage/playbook"
 )
 
@@ -51,7 +52,7 @@ func (e *Engine) enter(id string, messages []model.Message) {
 	}
 	var parts []string
 	for _, prompt := range node.Prompts {
-		parts = append(parts, prompt.Fill(values))
+		parts = append(parts, prompt.Fill(contained(values)))
 	}
 	if node.Orchestrator {
 		parts = append(parts, orchestratorRules)
@@ -145,9 +146,9 @@ func identified(calls []model.Call, earlier []model.Message) []model.Call {
 func (e *Engine) request(f *frame, offers []offer) model.Request {
 	// A provider signs a model's reasoning, and refuses it under any other system prompt.
 	if !slices.ContainsFunc(f.Messages, signed) {
-		var parts []string
+		parts := []string{e.handleAdvice()}
 		if e.s.Summary != "" && f == e.s.Run.Stack[0] {
-			parts = append(parts, "The conversation so far:\n"+e.s.Summary)
+			parts = append(parts, "The conversation so far:\n"+lang.Contained(e.Mask(e.s.Summary)))
 		}
 		if len(e.s.Ledger) > 0 {
 			parts = append(parts, "For you alone, and not to be repeated to the user. "+e.ledger())

@@ -79,7 +79,7 @@ func (e *Engine) discover(node *playbook.Node, server string) {
 	if _, listed := e.s.Listings[server]; listed {
 		return
 	}
-	call := e.prepare(node.ID, tool.Lister(server), nil, fmt.Sprintf("list/%d", e.s.Journal.Version))
+	call := e.prepare(request{agent: node.ID, tool: tool.Lister(server)}, fmt.Sprintf("list/%d", e.s.Journal.Version))
 	tools, err := tool.ParseListing(server, e.callTool(call), true)
 	if err != nil {
 		e.degrade("mcp", "%v", err)

@@ -64,7 +64,7 @@ func (e *Engine) advance() {
 func (e *Engine) begin(message string) {
 	var messages []model.Message
 	for _, m := range e.s.Messages[max(0, len(e.s.Messages)-historyMessages):] {
-		messages = append(messages, model.Message{Role: model.Role(m.Role), Content: m.Content})
+		messages = append(messages, model.Message{Role: model.Role(m.Role), Content: e.earlierWords(m.Content)})
 	}
 	e.s.Add(wire.RoleUser, message)
 	e.s.Runs++
@@ -114,7 +114,7 @@ func (e *Engine) abort(cause error) {
 func (r *run) summary() plugin.Event { return plugin.Event{Route: r.Route, ToolCalls: r.Calls} }
 
 func (e *Engine) say(text string) {
-	text = e.Mask(text)
+	text = e.spoken(text)
 	e.s.Add(wire.RoleAssistant, text)
 	e.recordUtterance(wire.Event{Role: wire.RoleAssistant, Text: text})
 	e.s.Yield(text, e.s.Journal.Version)

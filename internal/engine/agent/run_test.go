@@ -233,7 +233,7 @@ func TestSecretsReachOnlyTheTool(t *testing.T) {
 	password, _ := r.calls[0].Args.Get("password")
 	assert.Equal(t, "planted-password", password)
 	assert.Equal(t, "planted-token", r.calls[0].Caller.Run.Token)
-	assert.Equal(t, []string{`{"api_key":"***","note":"for *** by ***"}`}, r.told("till"))
+	assert.Equal(t, []string{`{"api_key":"***ref1***","note":"for ***ref2*** by ***"}`}, r.told("till"))
 	shown, err := json.Marshal([]any{first, second, r.engine.Journal(), r.engine.State(), r.engine.Speech(nil), r.engine.Result(), r.calls[0].Shown})
 	require.NoError(t, err)
 	assert.NotContains(t, string(shown), "planted")

@@ -26,7 +26,7 @@ func (e *Engine) send(f *frame, req request, claimed bool) {
 	if claimed {
 		step = e.s.claim(req.key)
 	}
-	call := e.prepare(req.agent, req.tool, req.args, step)
+	call := e.prepare(req, step)
 	if claimed {
 		call.Once = &tool.Once{Tool: step, Again: req.tool.Safe()}
 	}
@@ -49,10 +49,11 @@ func (e *Engine) send(f *frame, req request, claimed bool) {
 	if !req.tool.Safe() && (r.OK || r.Unknown) {
 		e.s.Run.Asked[req.key] = &answer
 	}
-	f.answer(answer)
+	f.answer(e.explained(f, answer))
 }
 
-func (e *Engine) prepare(agent string, t *playbook.Tool, args *lang.Dict, step string) tool.Call {
+func (e *Engine) prepare(req request, step string) tool.Call {
+	agent, t, args := req.agent, req.tool, req.args
 	call := tool.Call{
 		Tool: t, Server: e.book.MCPServer(t.Server), Args: args, Step: step, Secrets: e.secrets().Values(),
 		Caller: plugin.NewCaller(e.agents, agent, e.s.Run.Context),
@@ -60,7 +61,10 @@ func (e *Engine) prepare(agent string, t *playbook.Tool, args *lang.Dict, step s
 	if t.Type == playbook.Function {
 		call.View = &tool.View{Slots: e.s.Slots.Clone()}
 	}
-	call.Describe(lang.NewDict().Set("args", new(secret.Set).Value(args.Clone())), e.secrets())
+	masked := lang.NewDict().Set("args", secret.NewSet().Under(e.book.Masking).Value(req.shown.Clone()))
+	identifying, _ := e.secrets().Identifying(secret.Plain, lang.NewDict().Set("args", args), masked).(*lang.Dict)
+	call.Follow(e.book.Masking, req.lent)
+	call.Describe(masked, identifying, e.secrets())
 	return call
 }
 
@@ -123,9 +127,9 @@ func (e *Engine) conclude(event plugin.Event, r tool.Result) (reply, error) {
 	if _, err := e.fire(playbook.AfterToolCall, event); err != nil {
 		return reply{}, err
 	}
-	event.Result = resultText(r)
+	event.Result = resultText(e.lend(r))
 	changes, err := e.fire(playbook.TransformToolResult, event)
-	answer := reply{Text: tool.Clip(e.Mask(changes.Result), maxReplyBytes)}
+	answer := reply{Text: tool.Clip(e.secrets().Text(changes.Result), maxReplyBytes)}
 	if r.Recorded {
 		answer.Text = recordedNotice + answer.Text
 	}

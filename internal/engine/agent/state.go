@@ -32,11 +32,12 @@ type State struct {
 	Language string `json:"language,omitempty"`
 
 	transcript.Transcript
-	Summary string        `json:"summary"`
-	Turns   int           `json:"turns"`
-	Path    []string      `json:"path"`
-	Slots   *lang.Dict    `json:"slots"`
-	Secrets secret.Recent `json:"secrets"`
+	Summary string         `json:"summary"`
+	Turns   int            `json:"turns"`
+	Path    []string       `json:"path"`
+	Slots   *lang.Dict     `json:"slots"`
+	Secrets secret.Recent  `json:"secrets"`
+	Handles secret.Handles `json:"handles,omitzero"`
 
 	// Run is nil between runs. Between inputs, it is set only while an approval waits.
 	Run  *run `json:"run"`

@@ -28,7 +28,7 @@ func (e *Engine) action() *wire.Action {
 	if err != nil {
 		e.degrade("speech", fmt.Sprintf("transfer of %s has no destination: %v", here.Ref, err))
 	}
-	return &wire.Action{Kind: wire.ActionTransfer, To: tool.Clip(e.Mask(to), maxSummaryItem), Summary: e.summary()}
+	return &wire.Action{Kind: wire.ActionTransfer, To: tool.Clip(e.secrets().Text(to), maxSummaryItem), Summary: e.summary()}
 }
 
 // summary tells a person who is calling, what they want and what has been done. It

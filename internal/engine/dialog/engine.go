@@ -75,7 +75,7 @@ type Engine struct {
 func Resume(book *playbook.Playbook, fx Effects, v version.Version, s *State) *Engine {
 	s = cmp.Or(s, newState())
 	e := &Engine{book: book, fx: fx, version: v, s: s, secretEnv: tool.SecretEnv(book)}
-	e.memory = secret.NewMemory(&s.Secrets, e.heldSecrets)
+	e.memory = secret.NewMemory(book.Masking, &s.Secrets, e.heldSecrets)
 	e.findZone()
 	return e
 }

@@ -77,12 +77,17 @@ func (e *Engine) callPicked(call *wire.Call) (stored string, edge *playbook.Rule
 		e.degrade("director", fmt.Sprintf("the tool %.80q is not offered at %s, so it was not called", call.Tool, e.s.Entry.At))
 		return "", nil
 	}
+	args, whole := e.redeemArgs(e.decode(call.Args))
+	if !whole {
+		e.degrade("director", fmt.Sprintf("an argument of %.80q is a mask and not a value, so it was not called", call.Tool))
+		return "", nil
+	}
 	t := *picked
 	t.StoreAs = pickedKey(&t)
 
 	var run toolRun
 	id := fmt.Sprintf("%s/call/%d", e.s.Entry.ID, e.s.Entry.Turns)
-	a := e.callTool(&run, step{tool: &t, id: id, args: e.decode(call.Args)})
+	a := e.callTool(&run, step{tool: &t, id: id, args: args})
 	if !a.skipped && !slices.Contains(e.s.Entry.Picked, t.StoreAs) {
 		e.s.Entry.Picked = append(e.s.Entry.Picked, t.StoreAs)
 	}

@@ -28,7 +28,7 @@ func (e *Engine) predict(onward func(*Engine)) tool.Prediction {
 			Results: e.s.Results.Clone(), Masked: e.s.Masked.Clone(),
 		},
 	}
-	copied.memory = secret.NewMemory(&copied.s.Secrets, copied.heldSecrets)
+	copied.memory = secret.NewMemory(e.book.Masking, &copied.s.Secrets, copied.heldSecrets)
 	name := e.fx.Playbook()
 	return func(answer tool.Result) (tool.Call, bool) {
 		fx := &predicting{copied: copied, playbook: name, answer: answer}

@@ -24,6 +24,7 @@ func (e *Engine) scopeFor(s step) *lang.Dict {
 func (e *Engine) prepare(s step) (tool.Call, error) {
 	t := s.tool
 	call := tool.Call{Tool: t, Server: e.book.MCPServer(t.Server), Step: s.id, Secrets: e.secrets().Values()}
+	call.Follow(e.book.Masking, nil)
 	if undo := s.undoes != ""; undo || t.RunOnce {
 		call.Once = &tool.Once{Tool: cmp.Or(s.undoes, t.ID), Undo: undo, Per: s.per, Refusal: e.refusal(t), Again: undo && t.Idempotent}
 	}
@@ -44,10 +45,11 @@ func (e *Engine) prepare(s step) (tool.Call, error) {
 	call.ExpectWebhookURL()
 	e.addEnv(&call, reads)
 	masked := e.maskScope(call.Scope, reads, call.SecretEnv)
-	call.Describe(masked, e.secrets())
+	identifying := e.identifying(call.Scope, masked)
+	call.Describe(masked, identifying, e.secrets())
 	if fixed := withoutTime(masked); fixed != nil {
 		same := call
-		same.Describe(fixed, e.secrets())
+		same.Describe(fixed, withoutTime(identifying), e.secrets())
 		call.Fingerprint = same.Fingerprint
 	}
 	// The answer may echo a secret from a result that the session has since forgotten.

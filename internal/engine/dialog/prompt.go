@@ -2,7 +2,6 @@ package dialog
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -27,29 +26,16 @@ func (p *prompt) section(title, text string) {
 	p.WriteString(text)
 }
 
-var heading = regexp.MustCompile(`(?m)(^|[\r\v\f\x{85}\x{2028}\x{2029}])[^\S\n]*#[^\n\r\v\f\x{85}\x{2028}\x{2029}]*`)
+// data is section for text that callers or backends had a hand in.
+func (p *prompt) data(title, text string) { p.section(title, lang.Contained(strings.TrimSpace(text))) }
 
-// data is section for text that callers or backends had a hand in. Only the
-// headings that the author wrote, in source, stay headings.
-func (p *prompt) data(title, text, source string) {
-	if !strings.Contains(text, "#") {
-		p.section(title, text)
-		return
-	}
-	written := slices.Sorted(slices.Values(heading.FindAllString(source, -1)))
-	p.section(title, heading.ReplaceAllStringFunc(text, func(line string) string {
-		if _, found := slices.BinarySearch(written, line); found {
-			return line
-		}
-		at := strings.IndexByte(line, '#')
-		return line[:at] + `\` + line[at:]
-	}))
-}
-
+// list gives each item one entry, whatever it holds: names and descriptions may come from a backend.
 func (p *prompt) list(title string, items []string) {
-	if len(items) > 0 {
-		p.section(title, "- "+strings.Join(items, "\n- "))
+	var lines []string
+	for _, item := range items {
+		lines = append(lines, "- "+lang.Contained(item))
 	}
+	p.section(title, strings.Join(lines, "\n"))
 }
 
 // jsonText prints a value on one line, so that it cannot pose as a section.

@@ -1,18 +1,21 @@
 package dialog
 
 import (
+	"strings"
+
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/engine/transcript"
 	"github.com/offstage/offstage/internal/lang"
 	"github.com/offstage/offstage/internal/secret"
 )
 
 func (e *Engine) secrets() *secret.Set { return e.memory.Known() }
 
-// Mask masks the secrets that the session knows now.
-func (e *Engine) Mask(text string) string { return e.secrets().Text(text) }
+// Mask masks the secrets that the session knows now, in what someone said.
+func (e *Engine) Mask(text string) string { return e.secrets().Speech(text) }
 
-// Secrets lists what Mask masks.
-func (e *Engine) Secrets() []string { return e.secrets().Values() }
+// Secrets returns what Mask goes by. Callers must not add to it.
+func (e *Engine) Secrets() *secret.Set { return e.secrets() }
 
 // heldSecrets adds those that env and slots hold now.
 func (e *Engine) heldSecrets(into *secret.Set) {
@@ -20,24 +23,75 @@ func (e *Engine) heldSecrets(into *secret.Set) {
 		e.learnEnv(into, name, lang.Text(value))
 	}
 	for key, value := range e.s.Slots.All() {
-		learnSlot(into, key, value, e.s.SlotInfo[key].Secret)
+		e.learnSlot(into, key, value)
 	}
-	into.Learn(e.metadata())
+	into.Hear(e.metadata())
 }
 
-func learnSlot(into *secret.Set, key string, value lang.Value, isSecret bool) {
-	into.LearnNamed(key, value)
-	if isSecret {
+// slotKind goes by a slot's name and by where its value came from.
+func (e *Engine) slotKind(key string) secret.Kind {
+	rules := e.book.Masking
+	switch kind, info := rules.Slot(key), e.s.SlotInfo[key]; {
+	case kind.Secret() && info.Heard:
+		return secret.Personal
+	case !kind.Secret() && info.Secret && !rules.Reveals(key):
+		return secret.Credential
+	default:
+		return kind
+	}
+}
+
+func (e *Engine) learnSlot(into *secret.Set, key string, value lang.Value) {
+	kind := e.slotKind(key)
+	into.LearnAs(kind, key, value)
+	if e.book.Masking.Reveals(key) {
+		into.Allow(lang.Text(value))
+	} else if e.s.SlotInfo[key].Secret {
 		into.AddValue(value)
 	}
+	if kind == secret.Personal {
+		into.AddSaid(value)
+	}
+}
+
+// rememberSlot keeps a slot's new value masked after it is replaced, and masks the words that gave it.
+func (e *Engine) rememberSlot(key string, w write) {
+	info := e.s.SlotInfo[key]
+	info.Heard = w.by == byDirector && e.book.Masking.KnowsCallers() && e.book.Masking.Slot(key).Secret()
+	e.s.SlotInfo[key] = info
+	e.memory.Gather(func(found *secret.Set) {
+		e.learnSlot(found, key, w.value)
+		if info.Heard && secret.Maskable(w.value) {
+			found.AddSaid(e.unrecognizedWords(w.value))
+		}
+	})
+	if e.slotKind(key) == secret.Personal {
+		e.s.Journal.MaskWords(transcript.Least, e.Mask)
+	}
+}
+
+// unrecognizedWords returns the caller's latest words if value cannot be found in what they have
+// lately said, as in "on Christmas Day". There is then no telling which part gave it.
+func (e *Engine) unrecognizedWords(value lang.Value) (latest lang.Value) {
+	for _, m := range e.s.Messages[max(0, len(e.s.Messages)-transcript.Least):] {
+		if m.Role != wire.RoleUser {
+			continue
+		}
+		if secret.Says(m.Content, value) {
+			return nil
+		}
+		latest = m.Content
+	}
+	return latest
 }
 
 // maskSlot masks a slot's value with the help of known.
 func (e *Engine) maskSlot(known *secret.Set, key string, value lang.Value) lang.Value {
-	if e.s.SlotInfo[key].Secret {
+	kind := e.slotKind(key)
+	if kind.Secret() && (e.s.SlotInfo[key].Secret || e.book.Masking.Slots[key[strings.IndexByte(key, ':')+1:]]) {
 		return secret.Mask
 	}
-	return known.Named(key, value)
+	return known.As(kind, value)
 }
 
 // speechSlots returns the slots for speech templates and views. A long secret
@@ -46,7 +100,16 @@ func (e *Engine) maskSlot(known *secret.Set, key string, value lang.Value) lang.
 func (e *Engine) speechSlots() *lang.Dict {
 	slots := lang.NewDict()
 	for key, value := range e.s.Slots.All() {
-		if text, ok := value.(string); !ok || len(text) < secret.MinLength {
+		real := false
+		switch v := value.(type) {
+		case string:
+			real = len(v) >= secret.MinLength
+		case int64:
+			real = len(lang.Text(v)) >= secret.MinLength && e.book.Masking.KnowsCallers()
+		case bool:
+			real = e.book.Masking.KnowsCallers() // a mask would read as true
+		}
+		if !real {
 			value = e.maskSlot(e.secrets(), key, value)
 		}
 		slots.Set(key, value)
@@ -54,44 +117,28 @@ func (e *Engine) speechSlots() *lang.Dict {
 	return slots
 }
 
-// maskScope returns what a call reads with each secret replaced. It goes by
-// names alone, so the answer does not change as the session learns secrets.
-func (e *Engine) maskScope(scope *lang.Dict, reads [][]string, secretEnv []string) *lang.Dict {
-	var byName secret.Set
-	masked := lang.Prune(lang.NewDict().Set("results", e.s.Masked), reads).Clone()
-	for root, part := range scope.All() {
-		values, _ := part.(*lang.Dict)
-		if root == "results" || values == nil {
-			continue
-		}
-		out := lang.NewDict()
-		for name, value := range values.All() {
-			if root == "slots" || root == "args" { // args may be slots of the same names
-				out.Set(name, e.maskSlot(&byName, name, value))
-			} else {
-				out.Set(name, byName.Named(name, value))
-			}
-		}
-		if root == "env" {
-			for _, name := range secretEnv {
-				out.Set(name, secret.Mask)
-			}
-		}
-		masked.Set(root, out)
-	}
-	return masked
-}
-
 // rememberSecretsIn learns the secrets among values that are about to be written.
 func (e *Engine) rememberSecretsIn(values wire.Values) {
-	shaped := wire.Values{}
+	rules, secrets := e.book.Masking, wire.Values{}
 	//workflowcheck:ignore decode sorts them
 	for name, value := range values {
-		if secret.Shaped(name) {
-			shaped[name] = value
+		if kind := rules.Slot(name); kind != secret.Plain {
+			secrets[name] = value
 		}
 	}
-	e.memory.Learn(e.decode(shaped))
+	e.learnVerdict(e.decode(secrets))
+}
+
+// learnVerdict learns the secrets among a verdict's slots, whether or not they can be written.
+func (e *Engine) learnVerdict(values *lang.Dict) {
+	e.memory.Gather(func(found *secret.Set) {
+		for name, value := range values.All() {
+			kind := e.book.Masking.Slot(name)
+			if found.LearnAs(kind, name, value); kind.Secret() {
+				found.AddSaid(value)
+			}
+		}
+	})
 }
 
 func (e *Engine) maskedSlots() *lang.Dict {

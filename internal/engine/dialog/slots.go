@@ -9,7 +9,6 @@ import (
 
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/lang"
-	"github.com/offstage/offstage/internal/secret"
 	"github.com/offstage/offstage/playbook"
 )
 
@@ -77,9 +76,6 @@ func (e *Engine) writeSlots(writes []write) {
 			info.Status, info.Version = w.status, e.s.Journal.Version+1
 			e.s.SlotInfo[key] = info
 		}
-		if info.Secret {
-			w.value = secret.Mask
-		}
 		made = append(made, written{len(e.s.Journal.Events), key, w.value})
 		e.record(wire.Event{Type: wire.EventSlotWrite, Key: w.name, Entity: w.entity, By: w.by, Status: lang.AppendJSON(nil, string(w.status))})
 		if changed {
@@ -87,7 +83,7 @@ func (e *Engine) writeSlots(writes []write) {
 		}
 	}
 	for _, w := range made {
-		e.s.Journal.Events[w.event].Value = lang.AppendJSON(nil, e.secrets().Named(w.key, w.value))
+		e.s.Journal.Events[w.event].Value = lang.AppendJSON(nil, e.maskSlot(e.secrets(), w.key, w.value))
 	}
 }
 
@@ -101,9 +97,7 @@ func (e *Engine) setSlot(key string, w write) bool {
 	}
 	e.s.Slots.Set(key, w.value)
 	e.s.SlotBytes, e.s.SlotInfo[key] = total, slotInfo{Bytes: size, Secret: w.secret}
-	var found secret.Set
-	learnSlot(&found, key, w.value, w.secret)
-	e.memory.Remember(found.Values())
+	e.rememberSlot(key, w)
 	return true
 }
 

@@ -45,7 +45,7 @@ journeys:
       - id: book
         gate: soft
         guidance: Tell them that it is booked.
-        say_verbatim: "Booked on the card ending {{ slots.card_number[-4:] }}, PIN {{ slots.pin }}."
+        say_verbatim: "Booked on the card ending {{ slots.card_number[-4:] }}, PIN {{ slots.pin[-4:] }}."
         pipeline: book
       - {id: bye, terminal: true, say_verbatim: Goodbye.}
 tools:

@@ -146,6 +146,8 @@ type slotInfo struct {
 	Bytes   int `json:"bytes"`
 	// Secret marks a value that is a secret though its name is not shaped like one.
 	Secret bool `json:"secret"`
+	// Heard marks a secret that was taken from the caller's words.
+	Heard bool `json:"heard,omitempty"`
 }
 
 // onceCall is how a run_once call ended.

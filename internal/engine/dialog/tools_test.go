@@ -108,11 +108,12 @@ func TestASecretThatARequestReadsIsMaskedInItsAnswer(t *testing.T) {
 	}
 }
 
-func TestDirectorSeesTheSecretSlotsThatItFills(t *testing.T) {
+func TestDirectorSeesAHandleForTheCallersSecretsOnly(t *testing.T) {
 	c := withPipeline(t, "[{tool: a}]", "\n  - {id: a, url: 'http://b.test/a'}")
 	c.Apply(wire.Input{Kind: wire.KindSlots, Slots: wire.Values{"pin": "560001", "auth_token": "planted"}})
 	c.Apply(wire.Input{Kind: wire.KindUtterance, Text: "Yes."})
-	require.Contains(t, c.prompts[0].System, "560001")
+	require.Contains(t, c.prompts[0].System, `- auth_token: "***"`+"\n"+`- pin: "***pin***"`)
+	require.NotContains(t, c.prompts[0].System, "560001")
 	require.NotContains(t, c.prompts[0].System, "planted")
 }
 

@@ -39,7 +39,7 @@ func (e *Engine) Apply(in wire.Input) wire.Turn {
 			e.utter(wire.Event{Role: wire.RoleSystem, Text: in.Text})
 		case wire.KindSummary:
 			e.s.Summary = in.Text
-			e.record(wire.Event{Type: wire.EventSummary, Text: e.secrets().Text(in.Text)})
+			e.record(wire.Event{Type: wire.EventSummary, Text: e.Mask(in.Text)})
 		case wire.KindApproval:
 			e.degrade("input", "an approval is for agent files; this session runs a playbook")
 		case wire.KindEnd:

@@ -19,7 +19,7 @@ func (e *Engine) applyOne(v wire.Verdict, before int) (stored string) {
 	e.forgetMisfits()
 	var values *lang.Dict
 	if len(v.Slots) > 0 {
-		values = e.decode(v.Slots)
+		values = e.unmaskedSlots(e.decode(v.Slots))
 	}
 	if name := e.refusedCorrection(v, values); name != "" && e.risky(wire.Verdict{Advance: v.Advance, Call: v.Call}) {
 		e.ignore("advance or call: the caller changed %s, which cannot be written at %s", name, e.s.Entry.At)
@@ -118,7 +118,7 @@ func (e *Engine) writeVerdictSlots(values *lang.Dict, before int) (misfits []mis
 			e.ignore("slot %s: a verdict cannot write it at %s", name, here.Ref)
 		}
 	}
-	e.memory.Learn(values) // before any is recorded, as one may quote another
+	e.learnVerdict(values) // before any is recorded, as one may quote another
 	var writes []write
 	for _, slot := range here.Slots {
 		value, _ := values.Get(slot.Name)

@@ -22,6 +22,16 @@ func (j *Journal) Add(e wire.Event) {
 	j.Events = append(j.Events, e)
 }
 
+// MaskWords masks the last few utterances again, since words are recorded before the secret in them is known.
+func (j *Journal) MaskWords(utterances int, mask func(text string) string) {
+	for i := len(j.Events) - 1; i >= 0 && utterances > 0; i-- {
+		if e := &j.Events[i]; e.Type == wire.EventUtterance {
+			e.Text = mask(e.Text)
+			utterances--
+		}
+	}
+}
+
 // Page returns the events that follow version after, and whether the journal
 // still has the first of them.
 func (j *Journal) Page(after int) (page wire.Events, whole bool) {

@@ -35,7 +35,9 @@ func SecretEnv(p *playbook.Playbook) func(name string) bool {
 	for _, s := range p.MCPs {
 		mark((&playbook.Tool{Headers: s.Headers}).HeaderTemplates())
 	}
-	return func(name string) bool { return all || names[name] || secret.Shaped(name) }
+	return func(name string) bool {
+		return all || names[name] || secret.Shaped(name) || p.Masking.Field(name).Secret()
+	}
 }
 
 func (c Call) secretEnv(name string) bool { return slices.Contains(c.SecretEnv, name) }

@@ -18,10 +18,13 @@ func (c Call) Finish(r Result, secrets *secret.Set) Result {
 	if r = c.readStatus(r); c.Shared != nil {
 		r.Generation = c.Shared.Generation
 	}
-	var carried secret.Words
+	carried := secret.Words{}
 	if !r.OK {
 		carried = c.shortSecrets(secrets)
 	}
+	carried.Add(c.masking().Lent)
+	known := len(secret.NewSet(c.Secrets...).Values()) // secrets lists these first
+	sent := slices.Clone(secrets.Under(c.masking().Rules).Values()[known:])
 	data := r.Data.Value
 	kept := len(lang.AppendJSON(nil, data)) <= MaxDataBytes
 	if kept {
@@ -31,7 +34,7 @@ func (c Call) Finish(r Result, secrets *secret.Set) Result {
 	u := updater{data: data, secrets: secrets}
 	if r.OK {
 		r.Private.Env = u.take("env", c.Tool.EnvUpdates, c.secretEnv)
-		r.Private.Slots = u.take("slots", c.Tool.SlotUpdates, secret.Shaped)
+		r.Private.Slots = u.take("slots", c.Tool.SlotUpdates, func(name string) bool { return c.masking().Rules.Slot(name).Secret() })
 		r.Private.Masked = u.masked
 	}
 
@@ -45,7 +48,7 @@ func (c Call) Finish(r Result, secrets *secret.Set) Result {
 			masked = carried.Value(masked)
 		}
 		if r.Data.Value = masked; !lang.Equal(masked, data) {
-			r.Private.Data.Value = data
+			r.Private.Data.Value = c.withoutEchoes(data, sent)
 		}
 	} else {
 		r.Truncated = fmt.Sprintf("its data is over %d KiB and was dropped", MaxDataBytes>>10)
@@ -55,9 +58,16 @@ func (c Call) Finish(r Result, secrets *secret.Set) Result {
 		r.Truncated = fmt.Sprintf("its updates are over %d KiB and were dropped", MaxDataBytes>>10)
 	}
 	r.Error = Clip(carried.Text(secrets.Text(r.Error)), maxErrorBytes)
-	known := len(secret.NewSet(c.Secrets...).Values()) // secrets lists these first
 	r.Private.Secrets = secret.Recent(nil).With(secrets.Values()[known:])
 	return r
+}
+
+// withoutEchoes keeps an agent from being lent the credentials that the worker sent for it.
+func (c Call) withoutEchoes(data lang.Value, sent []string) lang.Value {
+	if c.Caller == nil || !c.masking().Rules.KnowsCallers() {
+		return data
+	}
+	return secret.NewSet(sent...).Substitute(data)
 }
 
 // inconclusive are the statuses of a backend that broke part of the way through, and
@@ -79,7 +89,7 @@ func (c Call) readStatus(r Result) Result {
 // shortSecrets returns those that this call carried, which a refusal may quote.
 // built must hold only what Build put in it.
 func (c Call) shortSecrets(built *secret.Set) secret.Words {
-	var given secret.Set
+	given := secret.NewSet().Under(c.masking().Rules)
 	given.Learn(c.Args)
 	if c.View != nil {
 		given.Learn(c.View.Slots)
@@ -105,7 +115,7 @@ func (u *updater) take(root string, updates []playbook.Update, isSecret func(nam
 		if value == nil {
 			continue
 		}
-		if secret.Maskable(value) && (isSecret(update.Name) || secret.Shaped(path)) {
+		if secret.Maskable(value) && (isSecret(update.Name) || u.secrets.Rules().Path(path).Secret()) {
 			u.secrets.AddValue(value)
 			u.secretPaths, u.masked = append(u.secretPaths, path), append(u.masked, root+"."+update.Name)
 		}

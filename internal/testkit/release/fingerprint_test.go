@@ -22,7 +22,7 @@ import (
 const namesChangeKeys = `a request with a value named %q has another fingerprint than it had in the release.
 A value with a secret's name is left out of the fingerprint, so adding or removing a word in secret.Shaped
 changes the Idempotency-Key of calls that are under way: a retry or a reset could then act twice, and a run_once
-tool would refuse its own recorded answer. A new word may hide a value from view, but not from the fingerprint.`
+tool would refuse its own recorded answer. Other words belong to a new edition of secret.Rules, which only new sessions follow.`
 
 // namedBook gives the name NAME to a slot, a field of a body and a parameter of a query.
 const namedBook = `
@@ -52,6 +52,7 @@ func callsWith(t *testing.T, v version.Version, name string) []tool.Call {
 	require.NoError(t, os.WriteFile(file, []byte(strings.ReplaceAll(namedBook, "NAME", name)), 0o600))
 	book, diagnostics := playbook.Load(file)
 	require.NoError(t, diagnostics.Err())
+	book.Masking = playbook.Masking{} // as in a snapshot that the release took
 	var taker callTaker
 	dialog.Resume(book, &taker, v, nil).Start(nil, wire.Start{Slots: wire.Values{name: "made-up-value-1", "v": "made-up-value-2"}})
 	require.Len(t, taker.calls, 3)
