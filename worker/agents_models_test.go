@@ -1,12 +1,14 @@
 package worker_test
 
 import (
+	"context"
 	"encoding/json"
 	"net/http"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/proto"
@@ -94,6 +96,40 @@ func TestTheRootsAnswerIsHeardAsItIsWritten(t *testing.T) {
 			require.NotZero(t, signals)
 		})
 	}
+}
+
+func TestAnotherWorkerGoesOnFromTheWordsThatWereReleased(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, nil)
+	r.options.StopTimeout = time.Millisecond
+	r.options.AgentModel = model.Func(func(ctx context.Context, _ model.Request, onText func(string)) (model.Response, error) {
+		onText("It sails at nine. Be")
+		<-ctx.Done()
+		return model.Response{}, ctx.Err()
+	})
+	file := strings.Replace(cashier, "[refund]", "[]", 1)
+	stop := r.run(r.worker(file))
+	s := r.start(nil)
+	id, err := s.Signal(r.ctx, wire.Input{Kind: wire.KindUtterance, Text: "When?"})
+	require.NoError(t, err)
+	for _, err := range s.Changes(r.ctx) {
+		require.NoError(t, err)
+		if view, _ := s.Speech(r.ctx); view.Partial == "It sails at nine. " {
+			break
+		}
+	}
+	stop()
+
+	r.options.AgentModel = model.Func(func(_ context.Context, req model.Request, _ func(string)) (model.Response, error) {
+		if len(req.Messages) == 1 {
+			return model.Response{Text: "It sails at ten."}, nil
+		}
+		return model.Response{Text: "Be early."}, nil
+	})
+	r.run(r.worker(file))
+	turn, err := s.Await(r.ctx, id)
+	require.NoError(t, err)
+	require.Equal(t, []string{"It sails at nine.", "Be early."}, turn.Say)
 }
 
 func TestAPlaybooksModelsFallBackAndReasonLeast(t *testing.T) {

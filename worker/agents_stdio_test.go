@@ -26,10 +26,11 @@ func TestAnAgentUsesOnlyTheAllowedToolsOfAStdioServer(t *testing.T) {
 	fake := r.obeyed()
 	r.run(r.worker(`
 system: {name: Shop}
-mcps: {stock: {command: [sh, -c, "${SCRIPT}"], env: {SHELF: "${WHERE}"}, allowed_tools: [find]}}
+mcps: {stock: {command: [sh, -c, "${SCRIPT}"], env: {SHELF: "${WHERE}"}, allowed_tools: [find, fnid]}}
 agents: {floor: {mcps: [stock], auto: true}}
 graph: {floor: null}
 `))
+	require.Contains(t, r.log.String(), "tool=fnid")
 	s := r.start(nil)
 	require.Equal(t, []string{"Found in aisle 4"}, s.say(`find {"id": 1}`).Say)
 	require.Contains(t, s.say(`find {}`).Say[0], "do not fit the tool's schema")

@@ -93,12 +93,19 @@ func usedServers(p *playbook.Playbook) []*playbook.MCPServer {
 }
 
 // checkNames refuses a name that two sources offer in one place, and warns of a
-// declared tool that its server does not list.
+// declared or allowed tool that its server does not list.
 func (w *Worker) checkNames(p *playbook.Playbook, listings map[string][]*playbook.Tool) error {
 	for _, id := range slices.Sorted(maps.Keys(p.UsedTools())) {
 		t := p.Tool(id)
-		if listed := listings[t.Server]; len(listed) > 0 && !slices.ContainsFunc(listed, func(l *playbook.Tool) bool { return l.Name == t.Name }) {
+		if listed := listings[t.Server]; len(listed) > 0 && !lists(listed, t.Name) {
 			w.options.Logger.Warn("An MCP server does not list a tool that the playbook calls", "server", t.Server, "tool", t.Name)
+		}
+	}
+	for _, server := range p.MCPs {
+		for _, name := range server.Allowed {
+			if listed := listings[server.ID]; listed != nil && !lists(listed, name) {
+				w.options.Logger.Warn("An MCP server does not list a tool that is under its allowed_tools", "server", server.ID, "tool", name)
+			}
 		}
 	}
 	var errs []error
@@ -115,4 +122,8 @@ func (w *Worker) checkNames(p *playbook.Playbook, listings map[string][]*playboo
 		}
 	}
 	return errors.Join(errs...)
+}
+
+func lists(tools []*playbook.Tool, name string) bool {
+	return slices.ContainsFunc(tools, func(t *playbook.Tool) bool { return t.Name == name })
 }
