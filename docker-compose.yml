@@ -17,6 +17,14 @@ x-offstage-environment: &offstage-environment
   OPENAI_BASE_URL:
   ANTHROPIC_API_KEY:
   ANTHROPIC_BASE_URL:
+  GEMINI_API_KEY:
+  AZURE_OPENAI_API_KEY:
+  AZURE_OPENAI_ENDPOINT:
+  GROQ_API_KEY:
+  CEREBRAS_API_KEY:
+  OPENROUTER_API_KEY:
+  TOGETHER_API_KEY:
+  OLLAMA_BASE_URL:
 
 x-postgres-password: &postgres-password ${POSTGRES_PASSWORD:?set it to the output of `openssl rand -hex 24`, and keep it; the database is created with it}
 

@@ -84,6 +84,7 @@ func TestTheRootsAnswerIsHeardAsItIsWritten(t *testing.T) {
 
 			view, err := s.Speech(r.ctx)
 			require.NoError(t, err)
+			require.Empty(t, view.Unsaid)
 			require.Empty(t, view.Partial)
 			signals := 0
 			for _, event := range s.history().Events {

@@ -115,6 +115,11 @@ func acknowledge(unsaid []Line, report wire.Input, v version.Version) (left []Li
 			own = strings.TrimSpace(strings.Replace(own, strings.TrimSpace(l.Text), "", 1))
 			continue
 		}
+		// A line is said without its masks, and one that was streamed may be spaced otherwise.
+		if v.GoesByWhatWasPlayed() && Letters(own) != "" && Letters(own) == Letters(l.Text) {
+			own = ""
+			continue
+		}
 		cutShort = cutShort || strings.HasPrefix(Letters(l.Text), Letters(own))
 		if cutShort || l.Version > report.FromVersion {
 			left = append(left, l)
