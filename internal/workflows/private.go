@@ -77,7 +77,6 @@ func (s *session) maskQuery(asked seal.Box[lang.JSON]) (json.RawMessage, error) 
 	if s.engine == nil || s.isRetracing() || slices.ContainsFunc(s.inbox.waiting, func(t *ticket) bool { return t.input.ID == id }) {
 		return nil, errors.New("the session has yet to judge it")
 	}
-	secrets := secret.NewSet(s.engine.Secrets().Values()...).Under(s.engine.Secrets().Rules())
-	secrets.Learn(value.Value)
-	return lang.AppendJSON(nil, secrets.Value(value.Value)), nil
+	masked, _, err := secret.MaskKnowing(s.engine.Secrets(), value)
+	return lang.AppendJSON(nil, masked.Value), err
 }

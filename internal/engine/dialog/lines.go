@@ -81,7 +81,7 @@ func (e *Engine) renderAt(what string, t *lang.Template, now time.Time) rendered
 	if err != nil {
 		return rendered{err: fmt.Errorf("%s of %s was not said: %w", what, e.s.Entry.At, err)}
 	}
-	if text = e.Mask(text); e.version.RendersEveryLine() {
+	if text = e.secrets().Text(text); e.version.RendersEveryLine() {
 		text = masks.ReplaceAllString(text, "")
 	}
 	return rendered{text: text}

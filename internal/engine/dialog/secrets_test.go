@@ -84,11 +84,11 @@ func TestACorrectedSecretStaysMaskedAndAMaskOverwritesNothing(t *testing.T) {
 
 func TestWhatIsNoSecretIsSaid(t *testing.T) {
 	c := newCall(t, intake).start()
-	c.answer = answers(200, `{"signature": "Lamb biryani", "total": 124, "memberCode": "planted", "token": "planted"}`)
+	c.answer = answers(200, `{"signature": "Lamb biryani", "total": 123, "memberCode": "planted", "token": "planted"}`)
 	c.judged("123, 4111 1111 1111 1111", wire.Verdict{Advance: "j.tell", Slots: wire.Values{
 		"pin": "123", "credit_card": "4111111111111111", "token": "A-42", "pin_code": "560001", "order_number": "4000056655665556",
 	}})
-	require.Equal(t, "Card 1111, token A-42, area 560001, 4000056655665556, Lamb biryani, 124 dollars.", c.Speech(nil).Verbatim)
+	require.Equal(t, "Card 1111, token A-42, area 560001, 4000056655665556, Lamb biryani, 123 dollars.", c.Speech(nil).Verbatim)
 	require.NotContains(t, asJSON(c.State(), c.Journal()), "planted")
 }
 
