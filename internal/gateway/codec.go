@@ -34,6 +34,7 @@ func (g *gateway) codec() http.HandlerFunc {
 		if g.APIKey != "" || local(r) {
 			w.Header().Set("Access-Control-Allow-Origin", "*")
 			w.Header().Set("Access-Control-Allow-Headers", "Authorization, Content-Type, X-Namespace")
+			w.Header().Set("Access-Control-Max-Age", "7200") // a page makes a request for each payload
 		}
 		switch {
 		case r.Method == http.MethodOptions:

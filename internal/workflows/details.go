@@ -40,10 +40,13 @@ func (s *session) flagFailed(call tool.Call, r tool.Result) {
 	}
 }
 
-// signpost tells whoever opens a failed session which tab has its story.
-func (s *session) signpost(err error) {
+// signpost tells whoever opens a session which tab has its story.
+const signpost = "👉 Read this call in the User Metadata tab"
+
+// pointTheWay repeats it in the last row of a failed session, which the UI shows first.
+func (s *session) pointTheWay(err error) {
 	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok && failure.Type() == wire.ErrorSessionFailed {
-		s.label("👉 Read this call in the User Metadata tab")
+		s.label(signpost)
 	}
 }
 

@@ -85,7 +85,7 @@ func (s *session) turnRef() TurnRef {
 
 // closing tells the UI and OnClose, unless the session goes on in another run.
 func (s *session) closing(err error) {
-	s.signpost(err)
+	s.pointTheWay(err)
 	if s.OnClose == nil || workflow.IsContinueAsNewError(err) {
 		return
 	}

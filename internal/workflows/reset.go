@@ -51,8 +51,8 @@ func (s *session) isReset() bool {
 func (s *session) currentRun() string {
 	if task := s.task(); task != s.askedInTask {
 		s.askedInTask = task
-		// This is in history only when it changes.
-		waitForAnotherWorker(workflow.MutableSideEffectWithOptions(s.ctx, "run", workflow.MutableSideEffectOptions{Summary: "notes the run's id, which a reset changes"},
+		// This is in history only when it changes, so each call has one, and its row can point the way.
+		waitForAnotherWorker(workflow.MutableSideEffectWithOptions(s.ctx, "run", workflow.MutableSideEffectOptions{Summary: signpost},
 			func(workflow.Context) any { return s.runID() }, func(a, b any) bool { return a == b }).Get(&s.actualRun))
 	}
 	return s.actualRun
