@@ -14,7 +14,7 @@ var (
 	passwords = setOf(`password passwords passwd pwd pw passphrase`)
 	personal  = setOf(`pin mpin tpin otp totp passcode onetimecode verificationcode securitycode authcode authorizationcode
 		accesscode recoverycode backupcode mfacode twofactorcode smscode securityanswer secretanswer secretword maidenname
-		cvv cvc cvn ccv cardcode cardverification creditcard debitcard paymentcard cardnumber cardnum cardno ccnumber ccnum ccno ccn
+		cvv cvc cvn ccv cardcode cardverification creditcard debitcard paymentcard cardnumber cardnum ccnumber ccnum ccno ccn
 		cardexpiry cardexpiration cardexp ccexp ccexpiry cardtoken paymenttoken
 		iban bankaccount accountnumber accountno accountnum acctnumber acctno acctnum routingnumber sortcode
 		ssn socialsecurity socialinsurance nationalinsurance nationalid nino itin taxid taxnumber taxpayerid aadhaar aadhar
@@ -31,7 +31,7 @@ var (
 		tokennumber tokenno tokennum queuetoken tokenamount tokenadvance tokenusage tokenlimit tokensymbol tokenprice tokenbalance
 		signaturedish signaturedrink signaturecocktail emailsignature cookieflavor cookieflavour cookieconsent cookiepolicy
 		fortunecookie secretsanta secretmenu secretquestion priorauth priorauthorization passwordpolicy
-		birthdayparty birthdaycake birthdaymessage birthdaygift birthdayoffer birthdaydiscount`)
+		librarycard loyaltycard membershipcard birthdayparty birthdaycake birthdaymessage birthdaygift birthdayoffer birthdaydiscount`)
 	// guarded words make a pin_code a PIN after all.
 	guarded = setOf(`card atm debit credit bank security secret login sim account`)
 	// facts end a name that tells something about a secret, and not the secret.

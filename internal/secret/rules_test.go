@@ -25,7 +25,7 @@ func spellings(name string) []string {
 func TestNames(t *testing.T) {
 	for want, names := range map[secret.Kind]string{
 		secret.Personal: `pin card_pin atm_pin_code new_pin otp one_time_code passcode verification_code security_code security_answer auth_code
-			cvv cvv2 cvc card_cvc credit_card credit_card_number debit_card card_number cardnumber card_no cc_number card_expiry pan payment_token
+			cvv cvv2 cvc card_cvc credit_card credit_card_number debit_card card_number cardnumber credit_card_no cc_number card_expiry pan payment_token
 			iban payee_iban bank_account bank_account_number account_number routing_number sort_code
 			ssn customer_ssn social_security_number national_id national_insurance_number tax_id aadhaar_number pan_number passport passport_number
 			drivers_license dob patient_dob date_of_birth birth_date birthdate birthday mothers_maiden_name mrn`,
@@ -34,7 +34,7 @@ func TestNames(t *testing.T) {
 		secret.Plain: `pin_code pincode delivery_pin_code postal_pin map_pin spin shipping opinion pin_attempts pin_verified has_pin otp_sent
 			token_number token_no queue_token page_token next_page_token next_token continuation_token sync_token token_amount token_count token_type
 			token_expires_at token_expires_in max_tokens tokenizer author authority auth_method auth_status password_required
-			signature_dish cookie_flavor secret_santa frying_pan pan_size cc card card_type card_brand card_last4 credit_card_type
+			signature_dish cookie_flavor secret_santa frying_pan pan_size cc card card_no library_card_number card_type card_brand card_last4 credit_card_type
 			credit_card_last_four card_holder_name credit_card_limit ssn_last4 account_type birthday_cake adobe name email amount date code key`,
 		secret.Public: `order_number order_id tracking_number invoice_no booking_ref imei phone phone_number timestamp customer_id`,
 	} {
