@@ -117,10 +117,9 @@ func (c *credential) await(ctx context.Context, id claim.ID) error {
 
 // refresh sends the refresh whose claim n this worker holds, and stores what came of it.
 func (c *credential) refresh(ctx context.Context, call tool.Call, n int, leaveBy time.Time) tool.Result {
-	from, sent := c.tokens, call.With(c.tokens)
+	from := c.tokens
 	// Until one is answered, each refresh has the same Idempotency-Key, whichever session sends it.
-	sent.Step, sent.Fingerprint = strconv.Itoa(from.Answered), ""
-	r, _ := c.write(ctx, sent, c.digest, func(context.Context) error {
+	r, _ := c.write(ctx, call.With(from), c.digest+"/"+strconv.Itoa(from.Answered), func(context.Context) error {
 		if attempt.Passed(leaveBy) {
 			return attempt.ErrLapsed
 		}

@@ -47,7 +47,9 @@ func (m *memory) dialog() *dialog.Engine {
 // send makes a call, and says when its answer is due.
 func (m *memory) send(call tool.Call) (tool.Result, time.Time) {
 	m.delay = 0
-	r := m.claims.send(call, m.now, func() tool.Result { return m.runner.Run(m.ctx, call, m.Session()) })
+	r := m.share(call, func(call tool.Call) tool.Result {
+		return m.claims.send(call, m.now, func() tool.Result { return m.runner.Run(m.ctx, call, m.Session()) })
+	})
 	return r, m.now.Add(m.delay)
 }
 

@@ -104,6 +104,7 @@ func (r *remote) run(ctx context.Context) (_ *Report, err error) {
 		r.stop()
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
 		defer cancel()
+		err = errors.Join(err, r.discardTokens(ctx))
 		for _, id := range r.sessions {
 			err = errors.Join(err, r.Discard(ctx, id, "the scenario was cut short", r.world.claimNames()...))
 		}
@@ -178,7 +179,7 @@ func (r *remote) startWorker() error {
 		WorkerStopTimeout: time.Second, Interceptors: []interceptor.WorkerInterceptor{&skip.Interceptor{Keys: keys}},
 	}))
 	r.stop = wiring.Register(w, flows, &activities.Activities{
-		Keys: keys, Client: r.Client, Plain: r.Plain, Library: library, Runner: r.world.runner(r.held.hold),
+		Keys: keys, Client: r.Client, Plain: r.Plain, Library: library, Runner: r.world.runner(r.held.hold), TokenPrefix: r.id,
 		Director: func(string) (model.Model, error) { return nil, errNoModel },
 		Models:   r.world.models, Plugins: r.world.plugins(r.scenario.Playbook.Agents),
 	}, time.Second)

@@ -109,7 +109,12 @@ func (c Call) ReadOnly() bool { return c.Tool.ReadOnly() && c.Once == nil }
 func (c Call) Rejoins() bool { return c.Tool.TaskQueue != "" }
 
 // Key is the call's Idempotency-Key. session is anything that tells one session's keys from another's.
-func (c Call) Key(session string) string { return Digest(session, c.Step, c.Tool.ID, c.Fingerprint) }
+func (c Call) Key(session string) string {
+	if c.Renews() {
+		return Digest(session) // it belongs to no step
+	}
+	return Digest(session, c.Step, c.Tool.ID, c.Fingerprint)
+}
 
 // Sent describes the sending of c, if it is a write.
 func (c Call) Sent(session string, at time.Time) wire.Sent {
