@@ -40,6 +40,7 @@ func (x *reply) wait(ctx context.Context, turn runningTurn) error {
 	defer turn.stop()
 	defer x.relayPartial(ctx)()
 	x.voice.fillAfter(x.FillerAfter-time.Since(x.began), x.Filler)
+	defer x.followTools(ctx)()
 	patience := time.Duration(x.view.HoldTimeout * float64(time.Second))
 	if x.view.Agents {
 		patience = longestHold

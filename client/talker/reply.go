@@ -107,7 +107,7 @@ func (x *reply) look(ctx context.Context) (view, error) {
 	ctx, cancel := context.WithTimeout(ctx, sessionTimeout)
 	defer cancel()
 	speech, err := x.session.Speech(ctx)
-	return view{speech}, err
+	return view{withUsualFiller(speech)}, err
 }
 
 // signal stores an input even if the caller has cut in.

@@ -93,6 +93,15 @@ func (v *voice) fillAfter(d time.Duration, filler string) {
 	}
 }
 
+// changeFiller replaces the filler. It is due when it was, or in d if anything has been said.
+func (v *voice) changeFiller(filler string, d time.Duration) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.filler = filler; v.last.Kind != "" {
+		v.fillIn(d)
+	}
+}
+
 // line says each line that this reply has not said yet.
 func (v *voice) line(lines ...string) {
 	v.mu.Lock()

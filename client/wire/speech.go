@@ -57,6 +57,8 @@ type Speech struct {
 	Question string `json:"question,omitempty"`
 	// Language chooses the built-in lines, and the words for yes and no. It is empty if no one has said.
 	Language string `json:"language,omitempty"`
+	// SayWhile is set if any tool has such a line.
+	SayWhile *SayWhile `json:"say_while,omitempty"`
 
 	// These restate the above. Barrier is Hard once the caller has spoken, Busy and
 	// Working give the Phase, and Untold is true if anything is Owed.
@@ -64,6 +66,13 @@ type Speech struct {
 	Busy    bool `json:"busy"`
 	Working bool `json:"working,omitempty"`
 	Untold  bool `json:"untold,omitempty"`
+}
+
+// SayWhile tells a speech loop that the Filler can change while it waits.
+type SayWhile struct {
+	// Line is that of the tool that is running, if it has one. It is then the Filler, in place of Usual.
+	Line  string `json:"line,omitempty"`
+	Usual string `json:"usual,omitempty"`
 }
 
 // Owes reports whether the session has something that the caller has yet to be told.

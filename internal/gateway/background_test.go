@@ -42,6 +42,22 @@ func TestAnAnnouncementOpensTheNextChatReply(t *testing.T) {
 	require.Equal(t, "I heard again.", c.played(reply).says("again").must())
 }
 
+func TestSayWhileCoversItsTool(t *testing.T) {
+	const line = "I am booking that."
+	r := newRig(t, setup{slowTool: true, edits: []string{"{id: book, method:", "{id: book, say_while: " + line + ", method:"}})
+	l := r.liveAtConfirm().says("yes")
+	for strings.TrimSpace(l.next(wire.LiveWords).Text) != line {
+	}
+	view, err := r.session.Speech(t.Context())
+	require.NoError(t, err)
+	require.Equal(t, line, view.Filler)
+	r.release()
+	r.untilIdle()
+	view, err = r.session.Speech(t.Context())
+	require.NoError(t, err)
+	require.Equal(t, filler, view.Filler)
+}
+
 // slowLookUp makes the booking a look-up that is held open, and lets the caller ask for a person or a balance.
 func slowLookUp(t *testing.T) *rig {
 	return newRig(t, setup{

@@ -8,7 +8,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	commonpb "go.temporal.io/api/common/v1"
 	enumspb "go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/workflowservice/v1"
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/model"
@@ -191,4 +193,35 @@ func noise(bytes int) string {
 		b.WriteString(rand.Text() + " ")
 	}
 	return b.String()
+}
+
+func TestEveryResetPointLeadsToTheSameCall(t *testing.T) {
+	for name, book := range map[string]string{"in the background": desk, "interrupted": waitingDesk} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, book)
+			release := r.hold("/charge")
+			r.start()
+			r.signal(pay("pay", 5))
+			r.awaitRequest("/charge")
+			r.signal(wire.Input{Kind: wire.KindUtterance, Text: "A person.", Verdict: &wire.Verdict{Interrupt: "person"}})
+			r.state() // a query follows the signal's workflow task
+			release()
+			r.requireOutcome("handover")
+			said, first := r.texts(wire.EventUtterance), r.history(r.id, "")
+			for _, event := range first {
+				if event.GetEventType() != enumspb.EVENT_TYPE_WORKFLOW_TASK_COMPLETED {
+					continue
+				}
+				_, err := r.temporal.ResetWorkflowExecution(r.ctx, &workflowservice.ResetWorkflowExecutionRequest{
+					Namespace: "default", WorkflowTaskFinishEventId: event.GetEventId(), RequestId: rand.Text(),
+					WorkflowExecution: &commonpb.WorkflowExecution{WorkflowId: r.id, RunId: first[0].GetWorkflowExecutionStartedEventAttributes().GetOriginalExecutionRunId()},
+				})
+				require.NoError(t, err)
+				r.requireOutcome("handover")
+				require.Equal(t, said, r.texts(wire.EventUtterance))
+				r.requireSent(map[string]int{"/item": 1, "/charge": 1, "/ship": 1, "/crm": 1})
+			}
+		})
+	}
 }

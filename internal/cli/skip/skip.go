@@ -66,7 +66,7 @@ func (w *inbound) ExecuteWorkflow(ctx workflow.Context, in *interceptor.ExecuteW
 	c, json := &clock{requests: workflow.GetSignalChannel(ctx, Signal)}, converter.GetDefaultDataConverter()
 	if stored := interceptor.WorkflowHeader(ctx)[header]; stored != nil {
 		_ = json.FromPayload(stored, &c.ahead) // it was written below
-	} else if len(in.Args) > 1 {
+	} else if len(in.Args) > 1 && len(in.Args[1].([]byte)) > 0 {
 		c.ahead, _ = seal.Box[ahead](in.Args[1].([]byte)).Open(w.keys) // the session reports a wrong key
 	} else if _, at, set := strings.Cut(workflow.GetInfo(ctx).TaskQueueName, startsAt); set {
 		start, _ := time.Parse(time.RFC3339, at) // TaskQueue wrote it

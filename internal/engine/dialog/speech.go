@@ -29,8 +29,11 @@ func (e *Engine) Speech(waiting []wire.Input) wire.Speech {
 	if e.calling || e.working() {
 		view.Phase = wire.PhaseWorking
 	}
-	if e.out.tool != nil {
-		view.Filler = cmp.Or(e.policyLine(e.out.tool.SayWhile), view.Filler)
+	if slices.ContainsFunc(e.book.Tools, func(t *playbook.Tool) bool { return t.SayWhile != nil }) {
+		if view.SayWhile = (&wire.SayWhile{Usual: view.Filler}); e.out.tool != nil {
+			view.SayWhile.Line = e.policyLine(e.out.tool.SayWhile)
+			view.Filler = cmp.Or(view.SayWhile.Line, view.Filler)
+		}
 	}
 	messages, unsaid, spoken := e.s.WithWaiting(waiting, e.heard, e.s.Ended, e.version)
 	view.Unsaid, view.Verbatim = unsaid, e.verbatim(spoken)

@@ -112,6 +112,9 @@ func (v Version) TellsRepeats() bool { return v >= 2 }
 // workflow task, and then goes by what the abandoned run did.
 func (v Version) RetracesAfterReset() bool { return v >= 2 }
 
+// ListensWhileWorking reports whether words are judged while a tool runs, and an interrupt cuts the work short.
+func (v Version) ListensWhileWorking() bool { return v >= 2 }
+
 // HeedsCorrections reports whether a verdict that changes a slot which it cannot write is kept from leading to a write.
 func (v Version) HeedsCorrections() bool { return v >= 2 }
 
