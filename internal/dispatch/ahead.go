@@ -57,6 +57,15 @@ func (w *Worker) expect(key flightKey, call tool.Call) {
 	w.predictions.Store(key, p)
 }
 
+// expectNothing takes back a run's predictions.
+func (w *Worker) expectNothing(run string) {
+	for key := range w.predictions.Range {
+		if key.(flightKey).run == run {
+			w.predictions.Delete(key)
+		}
+	}
+}
+
 // prepareNext prepares the call that a flight's answer leads to, or returns nil.
 func (w *Worker) prepareNext(f *flight, out tool.Output) *flight {
 	found, ok := w.predictions.LoadAndDelete(f.flightKey)

@@ -29,8 +29,6 @@ type Session struct {
 	lane    lane
 	// ahead is the permit of the next call, if the worker has sent that ahead.
 	ahead tool.Permit
-	// expected is the latest call for which the worker may predict the next.
-	expected flightKey
 }
 
 // NewSession returns the Session of one run. ctx must never be cancelled.
@@ -68,7 +66,7 @@ func (s *Session) NextIsAhead() bool { return s.ahead.ID != "" }
 func (s *Session) SendNothingAhead() {
 	if s.worker != nil {
 		//workflowcheck:ignore replay compares none of this
-		s.worker.predictions.Delete(s.expected)
+		s.worker.expectNothing(s.runID())
 	}
 }
 
@@ -85,9 +83,8 @@ func (s *Session) sendAhead(call tool.Call, in tool.Input, options workflow.Acti
 		return in, options
 	}
 	if call.Predict != nil && !workflow.IsReplaying(s.ctx) {
-		s.expected = flightKey{s.runID(), in.Dispatch()}
 		//workflowcheck:ignore
-		s.worker.expect(s.expected, call)
+		s.worker.expect(flightKey{s.runID(), in.Dispatch()}, call)
 	}
 	//workflowcheck:ignore
 	_, held := s.worker.find(flightKey{in.Permit.Run, in.Permit.ID})

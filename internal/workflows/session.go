@@ -107,7 +107,7 @@ func (s *session) begin(start converter.RawValue, carried, book []byte) (wire.Re
 		}
 	}
 	rewind := func() {
-		if s.inbox = newInbox(workflow.Now(s.ctx)); continues {
+		if s.inbox = newInbox(s.clock.Now()); continues {
 			s.resume(carried, book)
 		}
 	}

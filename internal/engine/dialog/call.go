@@ -160,7 +160,7 @@ func (e *Engine) send(s step, replay bool) (tool.Call, tool.Result) {
 	}
 	if s.onward != nil && s.attempt == 0 && !replay {
 		call.Predict = func() tool.Prediction { return e.predict(s.onward) }
-		if s.yields != yieldsNever && lookUp(s.tool) && e.Listens() {
+		if s.yields != yieldsNever && !final(s.tool) && e.Listens() {
 			call.Predict = func() tool.Prediction { return onlyReads(e.predict(s.onward)) }
 		}
 	}

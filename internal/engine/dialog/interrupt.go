@@ -21,6 +21,9 @@ func lookUp(t *playbook.Tool) bool {
 	return t.Safe() && !t.RunOnce && t.Compensate == "" && (t.TTL == 0 || t.ReadOnly())
 }
 
+// final reports whether a pipeline that has called a tool must be finished, since it is a payment or a write with no undo.
+func final(t *playbook.Tool) bool { return !lookUp(t) && (t.RunOnce || t.Compensate == "") }
+
 // yielding says which interrupts a step gives way to.
 type yielding int
 
@@ -93,7 +96,7 @@ func (e *Engine) Interruption(waiting []wire.Input, sent bool) (id string, drop 
 // hangsUp reports whether c only ends the call. "Thanks, bye" does not cut short what has begun to change things.
 func hangsUp(c *playbook.Checkpoint) bool { return c.Terminal && !c.Handover && c.Transfer == nil }
 
-// onlyReads keeps a worker from sending a write ahead, after a look-up that may by then have been abandoned.
+// onlyReads keeps a worker from sending a write ahead, in a pipeline that an interrupt may by then have stopped.
 func onlyReads(predict tool.Prediction) tool.Prediction {
 	return func(answer tool.Result) (tool.Call, bool) {
 		next, ok := predict(answer)
@@ -131,7 +134,7 @@ func (e *Engine) leavePipeline(p *playbook.Pipeline, at progress) {
 	for _, made := range at.Made {
 		t := e.book.Tool(p.Steps[made.Step].Tool)
 		toUndo = toUndo || t.Compensate != ""
-		stands = stands || !lookUp(t) && (t.RunOnce || t.Compensate == "")
+		stands = stands || final(t)
 	}
 	writesLeft := slices.ContainsFunc(p.Steps[at.Step:], func(s playbook.Step) bool { return !lookUp(e.book.Tool(s.Tool)) })
 	if toUndo || stands && writesLeft {
