@@ -72,6 +72,7 @@ var toolShape = object("a tool", func(f *fields, t *Tool) {
 	optional(f, "args", &t.Args, slotsShape, "Arguments, taken from the slots of the same names or given by the Director.")
 	optional(f, "name", &t.Name, orBlank(identifier), "The function's or the MCP tool's name, if it is not the id.")
 	optional(f, "task_queue", &t.TaskQueue, orBlank(identifier), "Run a function as an activity on this Temporal task queue.")
+	optional(f, "workflow", &t.Workflow, orBlank(identifier), "Start a Temporal workflow of this type on task_queue, in place of an activity.")
 	optional(f, "server", &t.Server, orBlank(text), `An id under "mcps", or an MCP server's URL.`)
 	optional(f, "store_response_as", &t.StoreAs, resultKey, "The key under results that keeps the answer.")
 	optional(f, "env_updates", &t.EnvUpdates, updatesShape, "Env names, and the paths in an ok response to copy into them.")
@@ -111,6 +112,9 @@ func (f *fields) fitToType(t *Tool) {
 		return // the type is wrong, and has been reported
 	}
 	where := "on a tool of type " + string(t.Type)
+	if t.Workflow != "" && (t.Type != Function || t.TaskQueue == "") {
+		f.errorf(f.node.find("workflow"), "value", `"workflow" needs "type: function" and the "task_queue" of its worker`)
+	}
 	switch t.Type {
 	case HTTP:
 		f.noEffect(where, "task_queue", "server")

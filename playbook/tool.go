@@ -47,6 +47,10 @@ type Tool struct {
 	// unless the file says otherwise.
 	Name      string `json:"name,omitempty"`
 	TaskQueue string `json:"task_queue,omitempty"`
+	// Workflow is the type of the workflow to start on TaskQueue, in place of an activity.
+	Workflow string `json:"workflow,omitempty"`
+	// Python is set, with TaskQueue, by a worker that has found the function on its Python worker.
+	Python bool `json:"python,omitempty"`
 	// Server is an id in Playbook.MCPs. The loader declares one for a URL.
 	Server string  `json:"server,omitempty"`
 	Args   []*Slot `json:"args,omitempty"`

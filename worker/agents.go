@@ -69,21 +69,9 @@ func (w *Worker) agentModel(_ string, spec model.Spec) (model.Model, error) {
 
 // checkAgents refuses an agent file that names what this worker does not have. w.mu is held.
 func (w *Worker) checkAgents(p *playbook.Playbook) error {
-	var missing, unmodelled []string
-	used := p.UsedTools()
-	for _, t := range p.Tools {
-		if _, ok := w.signatures[t.Name]; !ok && used[t.ID] {
-			missing = append(missing, "the tool "+t.ID)
-		}
-	}
-	missing = append(missing, w.plugins.Missing(p.Agents)...)
-	for _, server := range usedServers(p) {
-		if w.lacksCredentials(p, server) {
-			missing = append(missing, "the header provider of MCP server "+server.ID)
-		}
-	}
+	var unmodelled []string
 	var errs []error
-	if len(missing) > 0 {
+	if missing := w.missing(p); len(missing) > 0 {
 		errs = append(errs, fmt.Errorf("this worker has no implementation of %s; `offstage generate FILE` writes a stub for each, and a worker that registers them",
 			strings.Join(missing, ", ")))
 	}

@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,6 +13,8 @@ type loaded struct {
 	*playbook.Playbook
 	// drop stops the watch on its MCP servers, and runs an agent file's on_engine_stop hooks, once.
 	drop func()
+	// waits means that new sessions do not get it yet, for want of the Python worker.
+	waits bool
 }
 
 // install hands new sessions the worker's own copy of p, completed from the
@@ -26,6 +27,14 @@ func (w *Worker) install(name string, p *playbook.Playbook) error {
 				return fmt.Errorf("playbook %s: %w", name, err)
 			}
 		}
+	}
+	earlier, ok := w.loaded[name]
+	if !ok {
+		earlier.drop = func() {}
+	}
+	if w.started && w.awaitsPython(name, p) {
+		w.loaded[name] = loaded{p, earlier.drop, true}
+		return nil
 	}
 	stop, err := w.startAgents(p)
 	if err != nil {
@@ -47,10 +56,8 @@ func (w *Worker) install(name string, p *playbook.Playbook) error {
 		drop()
 		return fmt.Errorf("playbook %s: %w", name, err)
 	}
-	if earlier, ok := w.loaded[name]; ok {
-		earlier.drop()
-	}
-	w.loaded[name] = loaded{p, drop}
+	earlier.drop()
+	w.loaded[name] = loaded{p, drop, false}
 	return nil
 }
 
@@ -59,11 +66,7 @@ func (w *Worker) installAll() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.started = true
-	var errs []error
-	for _, name := range slices.Sorted(maps.Keys(w.loaded)) {
-		errs = append(errs, w.install(name, w.loaded[name].Playbook))
-	}
-	return errors.Join(errs...)
+	return w.installEach(func(loaded) bool { return true })
 }
 
 // close lets go of the connections, the agent files and the collectors.
@@ -73,6 +76,9 @@ func (w *Worker) close() {
 	defer w.tracer.Close()
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if w.unwatch != nil {
+		w.unwatch()
+	}
 	for _, name := range slices.Sorted(maps.Keys(w.loaded)) {
 		w.loaded[name].drop()
 	}

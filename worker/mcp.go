@@ -62,7 +62,11 @@ func (w *Worker) hooksFor(call tool.Call) mcp.Hooks {
 	h.mu.RLock()
 	defer h.mu.RUnlock()
 	hooks := mcp.Hooks{Before: slices.Clone(h.Before), After: slices.Clone(h.After)}
-	if provider := h.providers[call.Tool.Server]; provider != nil {
+	provider := h.providers[call.Tool.Server]
+	if provider == nil && call.Caller != nil {
+		provider = w.pythonHeaders(call.Tool.Server, call.Caller.Run)
+	}
+	if provider != nil {
 		hooks.Before = slices.Insert(hooks.Before, 0, provider)
 	}
 	if call.Caller != nil {

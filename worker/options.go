@@ -30,6 +30,9 @@ type Options struct {
 	AgentModel model.Model
 	// OpenModel returns a model that a file names. Nil means provider.Open.
 	OpenModel func(model.Spec) (model.Model, error)
+	// AwaitPython makes an agent file wait for what this worker lacks, where Start would refuse it.
+	// One waits anyway once `offstage-tools` has served this task queue.
+	AwaitPython bool
 	// StopTimeout is how long Stop lets running tools finish; a minute by default.
 	StopTimeout time.Duration
 	// BackendLimit is how many calls may be under way to one host, MCP server or function;

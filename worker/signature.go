@@ -1,13 +1,17 @@
 package worker
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/offstage/offstage/internal/lang"
+	"github.com/offstage/offstage/internal/send"
 	"github.com/offstage/offstage/playbook"
 )
 
@@ -28,9 +32,14 @@ func newSignature(schema *jsonschema.Schema) (s signature, err error) {
 	for _, name := range schema.PropertyOrder {
 		field := schema.Properties[name]
 		arg := &playbook.Slot{Name: name, Type: playbook.Object, Description: field.Description, Required: slices.Contains(schema.Required, name)}
-		for _, kind := range append([]string{field.Type}, field.Types...) {
-			if t, ok := slotTypes[kind]; ok {
-				arg.Type = t
+		for _, option := range append(slices.Clip(field.AnyOf), field) {
+			if defined := schema.Defs[strings.TrimPrefix(option.Ref, "#/$defs/")]; defined != nil {
+				option = defined
+			}
+			for _, kind := range append([]string{option.Type}, option.Types...) {
+				if t, ok := slotTypes[kind]; ok {
+					arg.Type = t
+				}
 			}
 		}
 		s.args = append(s.args, arg)
@@ -39,11 +48,33 @@ func newSignature(schema *jsonschema.Schema) (s signature, err error) {
 	return s, err
 }
 
-// complete gives p's functions the arguments of their Go types, and keeps from
+// parseSignature reads a schema, which is empty for a function that takes any arguments.
+func parseSignature(text json.RawMessage) (signature, error) {
+	if len(text) == 0 {
+		return signature{}, nil
+	}
+	var schema jsonschema.Schema
+	if err := json.Unmarshal(text, &schema); err != nil {
+		return signature{}, err
+	}
+	ordered, _ := lang.ParseJSON(text) // it has just been read as JSON
+	schema.Type, schema.PropertyOrder = cmp.Or(schema.Type, "object"), nil
+	for name := range lang.Field[*lang.Dict](ordered, "properties").All() {
+		if schema.Properties[name] != nil {
+			schema.PropertyOrder = append(schema.PropertyOrder, name)
+		}
+	}
+	return newSignature(&schema)
+}
+
+// complete gives p's functions the arguments of their Go types or Python signatures, and keeps from
 // the model those that have no implementation. p itself is shared, and not changed.
 func (w *Worker) complete(name string, p *playbook.Playbook) (*playbook.Playbook, error) {
 	for _, t := range p.Tools {
-		if t.TaskQueue == w.options.TaskQueue {
+		if t.TaskQueue == send.PythonQueue(w.options.TaskQueue) {
+			return nil, fmt.Errorf("the task_queue of %s is the Python worker's, whose functions need none; leave it out", t.ID)
+		}
+		if t.TaskQueue == w.options.TaskQueue && (t.Workflow == "" || w.options.On == nil) {
 			return nil, fmt.Errorf("the task_queue of %s is %s, which is this worker's own; give the other worker another", t.ID, t.TaskQueue)
 		}
 	}
@@ -61,14 +92,21 @@ func (w *Worker) complete(name string, p *playbook.Playbook) (*playbook.Playbook
 
 	used, missing := p.UsedTools(), map[string]bool{}
 	for _, t := range completed.Tools {
-		switch s, registered := w.signatures[t.Name]; {
+		s, inGo := w.signatures[t.Name]
+		switch python, inPython := w.python.Tool(t.Name); {
 		case !t.InProcess() || !used[t.ID]:
-		case !registered:
+		case inGo:
+			w.describe(name, t, s)
+		case inPython:
+			t.Python, t.TaskQueue, t.Description = true, send.PythonQueue(w.options.TaskQueue), cmp.Or(t.Description, python.Description)
+			if s, err = parseSignature(python.Schema); err != nil {
+				return nil, fmt.Errorf("the Python function %s: %w", t.Name, err)
+			}
+			w.describe(name, t, s)
+		default:
 			missing[t.ID] = true
 			w.options.Logger.Warn("A function has no implementation, so it is not offered to the model and other calls to it fail; "+
-				"`offstage generate FILE` writes a stub and a worker that registers it", "playbook", name, "function", t.Name)
-		default:
-			w.describe(name, t, s)
+				"`offstage generate FILE` writes a stub and a worker that registers it, and `offstage-tools` serves one in Python", "playbook", name, "function", t.Name)
 		}
 	}
 	for _, offer := range completed.Offers() {

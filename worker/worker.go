@@ -38,6 +38,7 @@ type Worker struct {
 	functions *send.Functions
 	tasks     *send.Tasks
 	plugins   *send.Plugins
+	python    *send.Python
 	// failed takes the error that Temporal's worker cannot recover from.
 	failed   chan error
 	mcp      *mcp.Servers
@@ -48,6 +49,9 @@ type Worker struct {
 	loaded     map[string]loaded
 	signatures map[string]signature
 	started    bool
+	polling    bool
+	// unwatch is set once the worker looks for a Python worker, and ends that.
+	unwatch func()
 	// takeName registers a tool under its own name, on a worker that is shared.
 	takeName func(id string) error
 }
@@ -81,9 +85,10 @@ func New(c client.Client, o Options) (*Worker, error) {
 		library:   &activities.Library{Snapshots: snapshot.NewCache(keys), LookupEnv: o.LookupEnv},
 		functions: &send.Functions{Logger: o.Logger},
 		tasks:     &send.Tasks{Client: c, TaskQueue: o.TaskQueue, Keys: keys},
-		plugins:   &send.Plugins{Logger: o.Logger},
 		loaded:    map[string]loaded{}, signatures: map[string]signature{},
 	}
+	w.python = &send.Python{Tasks: w.tasks}
+	w.plugins = &send.Plugins{Logger: o.Logger, Python: w.python}
 	w.mcpHooks.providers = map[string]func(context.Context, *MCPRequest) error{}
 	w.tracer = tracing.FromEnv(o.Logger)
 	w.mcp = mcp.New(mcp.Options{HTTP: w.http, LookupEnv: o.LookupEnv, Logger: o.Logger, Hooks: w.hooksFor})
@@ -167,6 +172,10 @@ func (w *Worker) Start() (err error) {
 	w.library.SetAttributes(w.searchAttributes(ctx))
 	if err := w.temporal.Start(); err != nil {
 		return fmt.Errorf("start the worker: %w", err)
+	}
+	if err := w.installAwaited(); err != nil {
+		w.stop()
+		return err
 	}
 	// Only Run tells of a fatal error on a user's own worker. It panics if Stop has come first.
 	go func() {

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -31,8 +34,8 @@ func (a *app) startWorker(c *cluster, flags *workerFlags, key string, files []fi
 	w, err := worker.New(c.temporal, worker.Options{
 		TaskQueue: c.taskQueue, Key: key, Director: director, AgentModel: agentModel, LookupEnv: lookupEnv, Logger: a.log,
 		CallLogger: flags.callLog, Dispatch: flags.dispatch, Temporal: options,
-		BackendLimit: flags.backendLimit,
-		StopTimeout:  max(flags.stopTimeout, time.Nanosecond), // to the worker, 0 means the default
+		BackendLimit: flags.backendLimit, AwaitPython: slices.ContainsFunc(files, hasPlugins),
+		StopTimeout: max(flags.stopTimeout, time.Nanosecond), // to the worker, 0 means the default
 	})
 	if err != nil {
 		return nil, err
@@ -43,6 +46,12 @@ func (a *app) startWorker(c *cluster, flags *workerFlags, key string, files []fi
 		}
 	}
 	return w, w.Start()
+}
+
+// hasPlugins reports whether f is an agent file with a folder of Python plugins beside it.
+func hasPlugins(f file) bool {
+	folder, err := os.Stat(filepath.Join(filepath.Dir(f.path), "plugins"))
+	return f.playbook.Agents != nil && err == nil && folder.IsDir()
 }
 
 func (a *app) workerCommand() *cobra.Command {

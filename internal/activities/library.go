@@ -1,6 +1,7 @@
 package activities
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,6 +34,8 @@ type loadable struct {
 	snapshot snapshot.Snapshot
 	env      []playbook.EnvVar
 	tools    []*playbook.Tool
+	// awaits, if set, says why there is no playbook yet.
+	awaits string
 }
 
 // Add makes p the playbook that new sessions get for name.
@@ -52,11 +55,24 @@ func (l *Library) Add(name string, p *playbook.Playbook) error {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.put(name, loadable{snapshot: s, env: p.Env, tools: p.Tools})
+	return nil
+}
+
+// Expect tells new sessions why name has no playbook yet, unless it has one.
+func (l *Library) Expect(name, why string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if book, ok := l.books[name]; !ok || book.awaits != "" {
+		l.put(name, loadable{awaits: why})
+	}
+}
+
+func (l *Library) put(name string, book loadable) {
 	if l.books == nil {
 		l.books = map[string]loadable{}
 	}
-	l.books[name] = loadable{snapshot: s, env: p.Env, tools: p.Tools}
-	return nil
+	l.books[name] = book
 }
 
 // Names lists the playbooks in order.
@@ -96,11 +112,12 @@ func (a *Activities) load(ctx context.Context, name string) (Loaded, error) {
 	book, ok := l.books[name]
 	attributes := l.attributes
 	l.mu.RUnlock()
-	if !ok {
+	if !ok || book.awaits != "" {
 		if !activity.GetInfo(ctx).IsLocalActivity {
 			pause.For(ctx, absentPause)
 		}
-		return Loaded{Absent: true, Error: fmt.Sprintf("unknown playbook %.80q; the worker has: %s", name, strings.Join(l.Names(), ", "))}, nil
+		unknown := fmt.Sprintf("unknown playbook %.80q; the worker has: %s", name, strings.Join(l.Names(), ", "))
+		return Loaded{Absent: true, Error: cmp.Or(book.awaits, unknown)}, nil
 	}
 	env, err := ExpandEnv(book.env, l.LookupEnv)
 	if err != nil {

@@ -31,6 +31,8 @@ type (
 type Plugins struct {
 	// Logger takes the errors of hooks that only warn, and the stacks of panics.
 	Logger *slog.Logger
+	// Python, if set, is asked for those that are not registered.
+	Python *Python
 
 	resolvers registry[playbook.Resolver, Resolver]
 	hooks     registry[string, Hook]
@@ -49,6 +51,29 @@ func (p *Plugins) AddHook(name string, f Hook) bool { return p.hooks.add(name, f
 // AddAccessCheck registers f, and reports whether it is the first.
 func (p *Plugins) AddAccessCheck(f AccessCheck) bool { return p.access.add(theOne{}, f) }
 
+// These return nil for a plugin that is neither registered nor Python's.
+
+func (p *Plugins) resolver(node string, r playbook.Resolver) Resolver {
+	if f, ok := p.resolvers.get(r); ok {
+		return f
+	}
+	return p.Python.resolver(node, r.ID)
+}
+
+func (p *Plugins) hook(name string) Hook {
+	if f, ok := p.hooks.get(name); ok {
+		return f
+	}
+	return p.Python.hook(name)
+}
+
+func (p *Plugins) accessCheck() AccessCheck {
+	if f, ok := p.access.get(theOne{}); ok {
+		return f
+	}
+	return p.Python.accessCheck()
+}
+
 // Missing names each resolver, hook and access check that a needs and p lacks.
 func (p *Plugins) Missing(a *playbook.Agents) (names []string) {
 	seen := map[string]bool{}
@@ -59,14 +84,14 @@ func (p *Plugins) Missing(a *playbook.Agents) (names []string) {
 	}
 	for _, n := range a.Nodes {
 		for _, r := range n.Resolvers {
-			need(p.resolvers.has(r), resolverName(r))
+			need(p.resolver(n.ID, r) != nil, resolverName(r))
 		}
 		if n.Protected {
-			need(p.access.has(theOne{}), "the access check")
+			need(p.accessCheck() != nil, "the access check")
 		}
 	}
 	for _, h := range a.Hooks {
-		need(p.hooks.has(h.Name), "the hook "+h.Name)
+		need(p.hook(h.Name) != nil, "the hook "+h.Name)
 	}
 	return names
 }
@@ -83,7 +108,7 @@ func (p *Plugins) Resolve(ctx context.Context, in plugin.Resolving) (map[string]
 	values, size := map[string]string{}, 0
 	for _, r := range in.Resolvers {
 		entry := plugin.Entry{Run: in.Entry.Run.Clone(), Node: in.Entry.Node, Values: maps.Clone(values)}
-		value, err := invoke(ctx, p.Logger, &p.resolvers, r, func(ctx context.Context, f Resolver) (string, error) { return f(ctx, entry) })
+		value, err := invoke(ctx, p.Logger, p.resolver(entry.Node, r), func(ctx context.Context, f Resolver) (string, error) { return f(ctx, entry) })
 		if size += len(value); err == nil && size > maxPluginBytes {
 			err = fmt.Errorf("the node's values are over %d KiB", maxPluginBytes>>10)
 		}
@@ -100,7 +125,7 @@ func (p *Plugins) Resolve(ctx context.Context, in plugin.Resolving) (map[string]
 func (p *Plugins) Allow(ctx context.Context, in plugin.Access) (allowed []string, err error) {
 	var errs []error
 	for _, node := range in.Nodes {
-		yes, err := invoke(ctx, p.Logger, &p.access, theOne{}, func(ctx context.Context, f AccessCheck) (bool, error) { return f(ctx, in.Run.Clone(), node) })
+		yes, err := invoke(ctx, p.Logger, p.accessCheck(), func(ctx context.Context, f AccessCheck) (bool, error) { return f(ctx, in.Run.Clone(), node) })
 		if err != nil {
 			errs = append(errs, fmt.Errorf("the access check failed for %s: %s", node, discreet(err)))
 		} else if yes {
@@ -116,7 +141,7 @@ func (p *Plugins) Fire(ctx context.Context, in plugin.Firing) (plugin.Event, err
 	event := in.Event
 	for _, h := range in.Hooks {
 		own := event.Clone()
-		_, err := invoke(ctx, p.Logger, &p.hooks, h.Name, func(ctx context.Context, f Hook) (struct{}, error) { return struct{}{}, f(ctx, &own) })
+		_, err := invoke(ctx, p.Logger, p.hook(h.Name), func(ctx context.Context, f Hook) (struct{}, error) { return struct{}{}, f(ctx, &own) })
 		if err == nil && own.Size() > max(maxPluginBytes, event.Size()) {
 			err = errTooLarge
 		}
@@ -156,13 +181,15 @@ func discreet(err error) string {
 			return ours.Error()
 		}
 	}
+	if python, ok := errors.AsType[pythonError](err); ok {
+		return python.Error()
+	}
 	return fmt.Sprintf("it returned an error of type %T", err)
 }
 
-// invoke calls the function under key, and waits for it until PluginTimeout.
-func invoke[K comparable, F, T any](ctx context.Context, log *slog.Logger, from *registry[K, F], key K, call func(context.Context, F) (T, error)) (zero T, err error) {
-	f, ok := from.get(key)
-	if !ok {
+// invoke calls f, and waits for it until PluginTimeout.
+func invoke[F Resolver | Hook | AccessCheck, T any](ctx context.Context, log *slog.Logger, f F, call func(context.Context, F) (T, error)) (zero T, err error) {
+	if f == nil {
 		return zero, errNotRegistered
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, PluginTimeout, errTooSlow)

@@ -21,11 +21,6 @@ func (r *registry[K, F]) get(key K) (F, bool) {
 	return f, ok
 }
 
-func (r *registry[K, F]) has(key K) bool {
-	_, ok := r.get(key)
-	return ok
-}
-
 // detached runs a user's code, and returns what it returns, or what crashed makes
 // of its panic, which is nil for a runtime.Goexit. Go cannot stop the code, so if
 // ctx ends first it is left running and finished is false.

@@ -12,18 +12,21 @@ import (
 	"github.com/offstage/offstage/internal/send"
 )
 
+var errTooLate = errors.New("its time ran out before it could be queued")
+
 // runTask is send.TaskWorkflow. It never retries: a foreign worker's death
 // shows only as the timeout, by when the session has moved on.
 func runTask(ctx workflow.Context, task send.Task) (tool.Result, error) {
 	left := task.Deadline.Sub(workflow.Now(ctx))
 	if left/2 <= 0 {
-		return tool.Unsent(errors.New("its time ran out before it could be queued")), nil
+		return tool.Unsent(errTooLate), nil
 	}
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		TaskQueue: task.TaskQueue, ActivityID: task.Key,
 		// Shorter than the whole, so that "no one took it" arrives as an answer.
 		ScheduleToStartTimeout: left / 2,
 		ScheduleToCloseTimeout: left,
+		HeartbeatTimeout:       task.Heartbeat,
 		RetryPolicy:            &temporal.RetryPolicy{MaximumAttempts: 1},
 	})
 	future := workflow.ExecuteActivity(ctx, task.Activity, task.Argument)
@@ -41,16 +44,26 @@ func taskFailure(task send.Task, err error) tool.Result {
 	if failed, ok := errors.AsType[*temporal.ActivityError](err); ok {
 		err = failed.Unwrap()
 	}
-	// Only the outermost error is Temporal's word; its causes are the activity's own.
-	switch err := err.(type) { //nolint:errorlint // see above
-	case *temporal.TimeoutError:
-		if err.TimeoutType() == enumspb.TIMEOUT_TYPE_SCHEDULE_TO_START {
-			return tool.Unsent(fmt.Errorf("no worker took it from the task queue %s", task.TaskQueue))
-		}
-	case *temporal.ApplicationError:
-		return send.TaskError(err.Type(), err.Message())
-	case *temporal.PanicError:
-		return tool.Result{Error: "panic: " + err.Error()}
+	timeout, ok := err.(*temporal.TimeoutError) //nolint:errorlint // its causes are the activity's own
+	if ok && timeout.TimeoutType() == enumspb.TIMEOUT_TYPE_SCHEDULE_TO_START {
+		return tool.Unsent(fmt.Errorf("no worker took it from the task queue %s", task.TaskQueue))
 	}
-	return tool.Unknown(err)
+	return send.TaskFailure(err)
+}
+
+// startWorkflow is send.StartWorkflow. What it starts has no timeout, and outlives it.
+func startWorkflow(ctx workflow.Context, task send.Task) (tool.Result, error) {
+	if !workflow.Now(ctx).Before(task.Deadline) {
+		return tool.Unsent(errTooLate), nil
+	}
+	ctx = workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
+		WorkflowID: task.Key, TaskQueue: task.TaskQueue,
+		WorkflowIDReusePolicy: enumspb.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE_FAILED_ONLY,
+		ParentClosePolicy:     enumspb.PARENT_CLOSE_POLICY_ABANDON,
+	})
+	err := workflow.ExecuteChildWorkflow(ctx, task.Activity, task.Argument).GetChildWorkflowExecution().Get(ctx, nil)
+	if err != nil && !temporal.IsWorkflowExecutionAlreadyStartedError(err) {
+		return tool.Unknown(err), nil
+	}
+	return tool.Result{OK: true}, nil
 }

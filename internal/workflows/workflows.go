@@ -33,6 +33,7 @@ func (w *Workflows) Register(r worker.WorkflowRegistry) {
 	// These are no calls, and must not keep an old build's workers from retiring.
 	r.RegisterWorkflowWithOptions(keepClaim, workflow.RegisterOptions{Name: claim.WorkflowType, VersioningBehavior: workflow.VersioningBehaviorAutoUpgrade})
 	r.RegisterWorkflowWithOptions(keepFailedCall, workflow.RegisterOptions{Name: wire.FailedCallType, VersioningBehavior: workflow.VersioningBehaviorAutoUpgrade})
+	r.RegisterWorkflowWithOptions(startWorkflow, workflow.RegisterOptions{Name: send.StartWorkflow, VersioningBehavior: workflow.VersioningBehaviorAutoUpgrade})
 	r.RegisterWorkflowWithOptions(runTask, workflow.RegisterOptions{Name: send.TaskWorkflow, VersioningBehavior: workflow.VersioningBehaviorAutoUpgrade})
 }
 

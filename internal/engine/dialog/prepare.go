@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/engine/tool"
 	"github.com/offstage/offstage/internal/lang"
 	"github.com/offstage/offstage/internal/secret"
@@ -57,7 +58,7 @@ func (e *Engine) prepare(s step) (tool.Call, error) {
 	read.AddHidden(lang.Field[*lang.Dict](call.Scope, "results"), lang.Field[*lang.Dict](masked, "results"))
 	call.Secrets = slices.Concat(call.Secrets, secret.Recent(nil).With(read.Values()))
 	if t.Type == playbook.Function {
-		call.View = e.functionView(t.TaskQueue != "")
+		call.View = e.functionView(t)
 	}
 	return call, nil
 }
@@ -99,13 +100,22 @@ func (e *Engine) arguments(s step) (*lang.Dict, error) {
 	return args, nil
 }
 
-// functionView is the slots and results that a function may look at. They are
-// masked for one that runs on another task queue, as its traffic is not sealed.
-func (e *Engine) functionView(masked bool) *tool.View {
-	if masked {
+// functionView is what a function may look at. It is masked for one that
+// the playbook puts on another task queue, as its traffic may not be sealed.
+func (e *Engine) functionView(t *playbook.Tool) *tool.View {
+	if t.TaskQueue != "" && !t.Python {
 		return &tool.View{Slots: e.maskedSlots(), Results: e.s.Masked.Clone()}
 	}
-	return &tool.View{Slots: e.s.Slots.Clone(), Results: e.s.Results.Clone()}
+	view := &tool.View{Slots: e.s.Slots.Clone(), Results: e.s.Results.Clone()}
+	if t.Python {
+		view.State = &tool.State{Checkpoint: e.s.Entry.At, Env: e.s.Env.Clone(), Transcript: slices.Clone(e.s.Messages)}
+		for name := range e.s.Slots.All() {
+			if e.s.SlotInfo[name].Status == wire.Confirmed {
+				view.State.Confirmed = append(view.State.Confirmed, name)
+			}
+		}
+	}
+	return view
 }
 
 // bends reports whether v is of another JSON type than a schema asked for, and is not just a number as text or the reverse.

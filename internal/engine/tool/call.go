@@ -77,6 +77,17 @@ type Prediction func(answer Result) (next Call, ok bool)
 type View struct {
 	Slots   *lang.Dict `json:"slots"`
 	Results *lang.Dict `json:"results"`
+	// State is set for a Python function.
+	State *State `json:"state,omitempty"`
+}
+
+// State is what else a function that was written for SuperDialog may read.
+type State struct {
+	Checkpoint playbook.Ref   `json:"checkpoint"`
+	Env        *lang.Dict     `json:"env"`
+	Transcript []wire.Message `json:"transcript"`
+	// Confirmed names the slots that are.
+	Confirmed []string `json:"confirmed"`
 }
 
 // Once describes the claim on a call that is sent at most once per session.
