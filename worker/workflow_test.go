@@ -89,7 +89,7 @@ tools: [{id: refund, type: function, workflow: Refund, task_queue: %s, args: {ho
 	id := <-started
 	require.Eventually(t, func() bool {
 		state, _ := s.State(r.ctx)
-		return state.Results["refund"].Error != ""
+		return state.Results["refund"].Error != nil
 	}, time.Minute, 20*time.Millisecond)
 	require.NoError(t, testserver.Client(t).SignalWorkflow(r.ctx, id, "", "go on", nil))
 	tools := (<-turn).Tools
