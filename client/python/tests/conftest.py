@@ -11,12 +11,14 @@ from offstage import Client
 
 @pytest.fixture(scope="session")
 def binaries(tmp_path_factory) -> Path:
-    """The folder that has `offstage` and `backend`: OFFSTAGE_TEST_BIN, or else a fresh build."""
+    """The folder that has `offstage`, `backend` and `utility-backend`: OFFSTAGE_TEST_BIN, or else a fresh build."""
     if built := os.environ.get("OFFSTAGE_TEST_BIN"):
         return Path(built)
     folder = tmp_path_factory.mktemp("bin")
     programs = ["./cmd/offstage", "./examples/booking/cmd/backend"]
     subprocess.run(["go", "build", "-o", f"{folder}/", *programs], cwd=ROOT, check=True)
+    utility = "./examples/utility/cmd/backend"
+    subprocess.run(["go", "build", "-o", folder / "utility-backend", utility], cwd=ROOT, check=True)
     return folder
 
 

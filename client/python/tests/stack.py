@@ -31,6 +31,11 @@ VERDICTS = {
     "Yes no wait": {"interrupt": "goodbye"},
     "Any parcel": {"advance": "desk.look"},
     "Get me a person": {"interrupt": "person"},
+    "May 1st 1980 and 60614": {"slots": {"birth_date": "May 1st 1980", "postcode": "60614"}, "advance": "caller.check"},
+    "I want to pay": {"advance": "bill.open"},
+    "All of it": {"slots": {"amount": 84.2}, "advance": "bill.consent"},
+    "Charge it": {"advance": "bill.charge"},
+    "My power is out": {"advance": "outage.look"},
 }
 
 
@@ -143,6 +148,9 @@ class Stack:
         self._env["OFFSTAGE_KEY"] = (await keygen.communicate())[0].decode().strip()
         backend = process("backend", "backend", "--listen", "127.0.0.1:0")
         self._backend = re.search(r"http://\S+", await backend.start())[0]
+        soon = "--outage-time", "300ms", "--settle-time", "300ms"
+        utility = process("utility", "utility-backend", "--listen", "127.0.0.1:0", *soon)
+        self._utility = re.search(r"http://\S+", await utility.start())[0]
         temporal = process("temporal", "offstage", "dev", "--port", 0, "--http-port", 0, "--ui-port", 0)
         address = re.search(r"at (\S+),", await temporal.start())[1]
         self._env |= {
@@ -151,10 +159,13 @@ class Stack:
             "OPENAI_BASE_URL": await serve(_model, exits) + "/v1",
             "BOOKING_URL": await serve(self._forward, exits),
             "BOOKING_FRONT_DESK": FRONT_DESK,
+            "UTILITY_URL": self._utility,
+            "UTILITY_HELP_DESK": FRONT_DESK,
         }
         port = exits.enter_context(reserved_port())
-        self.url = f"http://127.0.0.1:{port}"
-        playbooks = ROOT / "examples/booking/booking.yaml", Path(__file__).with_name("desk.yaml")
+        self.url = self._env["OFFSTAGE_PUBLIC_URL"] = f"http://127.0.0.1:{port}"
+        examples = [ROOT / f"examples/{name}/{name}.yaml" for name in ("booking", "utility")]
+        playbooks = *examples, Path(__file__).with_name("desk.yaml")
         self.worker = process("worker", "offstage", "worker", *playbooks, "--model", "openai/scripted")
         self.gateway = process(
             "gateway", "offstage", "serve", "--listen", f"127.0.0.1:{port}", "--model", "openai/scripted"
@@ -175,6 +186,10 @@ class Stack:
         """Returns the amount of each charge that the ledger has gained in this test, and whether it was refunded."""
         async with self._http.get(f"{self._backend}/ledger") as response:
             return [(charge["amount"], charge["refunded"]) for charge in await response.json()][self._old_charges :]
+
+    async def utility_records(self) -> dict:
+        async with self._http.get(f"{self._utility}/records") as response:
+            return await response.json()
 
     def logs(self) -> str:
         return "\n".join(f"{log.name}:\n{log.read_text()[-3000:]}" for log in self._folder.glob("*.log"))
