@@ -76,3 +76,16 @@ func TestAuthorsTextIsEscaped(t *testing.T) {
   c0 -->|"a #34;b#34; #124; c #37;#37; #60;i#62;d#60;/i#62; #35;1#59; #96;e#96; é"| c1
 `, mermaid.Graph(p, nil))
 }
+
+func TestBackgroundWorkIsDrawn(t *testing.T) {
+	p, found := playbook.Parse("desk.yaml", []byte(`
+journeys: {j: {checkpoints: [{id: a, pipeline: look}]}}
+tools: [{id: t, url: "https://a.example", say_while: Looking}]
+pipelines: [{id: look, background: true, steps: [{tool: t}], say: {en: Found, es: Hallado}, say_failed: Lost}]
+handlers: [{id: last, on: session.end, pipeline: look}]
+`))
+	require.NoError(t, found.Err())
+	for _, want := range []string{`["look (background)"]`, `says meanwhile: Looking"`, `>"says: Found"]`, `>"says if it fails: Lost"]`, `h0[/"session.end"/]`} {
+		assert.Contains(t, mermaid.Graph(p, nil), want)
+	}
+}

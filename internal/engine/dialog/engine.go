@@ -62,6 +62,8 @@ type Engine struct {
 	out step
 	// job is set in the engine that works on one.
 	job *Job
+	// relays is the Relays of a job that starts now.
+	relays int
 	// session is what templates read by that name. It is nil until it is needed, and after a change.
 	session *lang.Dict
 	// lastNow is State.Now as it was before this turn.

@@ -30,6 +30,8 @@ type Job struct {
 	Event    *lang.Dict `json:"event,omitempty"`
 	// State is the session's when the job was made.
 	State *State `json:"state"`
+	// Relays counts the jobs that led to this one, each by landing, with no input between them.
+	Relays int `json:"relays,omitempty"`
 	// Overtaken means that a later run of its pipeline has landed.
 	Overtaken bool `json:"overtaken,omitempty"`
 
@@ -99,7 +101,7 @@ func (e *Engine) inBackground(p *playbook.Pipeline) bool {
 
 func (e *Engine) startJob(p *playbook.Pipeline, id string, cause jobCause, from progress) {
 	e.record(wire.Event{Type: wire.EventBackground, Name: p.ID, Kind: wire.BackgroundStarted})
-	e.s.Jobs = append(e.s.Jobs, &Job{ID: id, Pipeline: p.ID, Cause: cause, From: from, Event: e.event, State: e.s.fork()})
+	e.s.Jobs = append(e.s.Jobs, &Job{ID: id, Pipeline: p.ID, Cause: cause, From: from, Event: e.event, Relays: e.relays, State: e.s.fork()})
 	if cause == forCheckpoint || cause == forInterrupt {
 		e.s.Entry.Pipeline, e.s.Entry.Job = pipelineBackground, id
 		e.removeResult(pipelineKey)

@@ -12,6 +12,8 @@ import (
 
 // Land gives the session what a job that is Done has come to.
 func (e *Engine) Land(j *Job) wire.Turn {
+	e.relays = j.Relays + 1
+	defer func() { e.relays = 0 }()
 	return e.run(j.TurnID(), func() {
 		p, stale := e.book.Pipeline(j.Pipeline), e.stale(j)
 		i := slices.Index(e.s.Jobs, j)

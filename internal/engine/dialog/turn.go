@@ -130,7 +130,11 @@ func (e *Engine) hop() bool {
 		return false
 	}
 	if route := e.s.Entry.Route; route != "" {
-		e.move(route, "pipeline", byPolicy)
+		label := "pipeline"
+		if route == here.OnFailure && e.s.Entry.Pipeline == pipelineFailed {
+			label = "on_failure"
+		}
+		e.move(route, label, byPolicy)
 		return true
 	}
 	if e.takeExprRule() {
@@ -146,6 +150,11 @@ func (e *Engine) hop() bool {
 // runOwnPipeline runs the checkpoint's pipeline, and reports whether it moved.
 func (e *Engine) runOwnPipeline(here *playbook.Checkpoint) bool {
 	p := e.book.Pipeline(here.Pipeline)
+	if e.inBackground(p) && e.relays >= maxHops {
+		e.degrade("runtime", "quiesce_hop_exhaustion")
+		e.storePipeline(&e.s.Entry, false)
+		return false
+	}
 	if e.inBackground(p) {
 		e.startJob(p, e.s.Entry.ID, forCheckpoint, progress{})
 		return false

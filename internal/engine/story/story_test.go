@@ -141,3 +141,11 @@ func BenchmarkTurn(b *testing.B) {
 		c.after(tool.Result{OK: true, Status: 201}.Event("hold", ""), said(wire.RoleAssistant, "May I charge the $40 deposit?"))
 	}
 }
+
+func TestABackgroundPipelineIsToldWhereItStartsAndEnds(t *testing.T) {
+	became := func(kind string) wire.Event {
+		return wire.Event{Type: wire.EventBackground, Name: "outage", Kind: kind}
+	}
+	require.Contains(t, newCall().after(became(wire.BackgroundStarted), said(wire.RoleUser, "Tea"), became(wire.BackgroundFailed)),
+		"- 🔀 **outage** starts in the background\n- 💬 **Caller:** Tea\n- 🔀 **outage** has failed in the background\n")
+}
