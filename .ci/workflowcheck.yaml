@@ -14,3 +14,4 @@ decls:
   github.com/nyaruka/phonenumbers.Format: false
   github.com/nyaruka/phonenumbers.IsPossibleNumberWithReason: false
   net/mail.ParseAddress: false
+  mime.ParseMediaType: false

@@ -33,7 +33,7 @@ func (e *Engine) applyVerdict(v wire.Verdict, before int) {
 		entryID := e.s.Entry.ID
 		v.Advance = "" // that is for after the result
 		key := e.applyOne(v, before)
-		if key == "" || e.s.Ended || e.s.Entry.ID != entryID || e.fx.Revised(0) {
+		if key == "" || e.s.Ended || e.s.Awaited != "" || e.s.Entry.ID != entryID || e.fx.Revised(0) {
 			return
 		}
 		made = append(made, *v.Call)

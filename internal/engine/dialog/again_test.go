@@ -113,3 +113,10 @@ func TestADirectorThatKeepsAskingIsStopped(t *testing.T) {
 	require.Contains(t, d.prompts[4].System, "(cut short)")
 	require.Less(t, len(d.prompts[4].System), 12<<10)
 }
+
+func TestAnInterruptDuringTheLookUpLeavesNothingBooked(t *testing.T) {
+	d := newDiary(t, "", picks("free", "day", "Monday", true), picks("book", "id", "S1", false))
+	d.answer = func(tool.Call) tool.Result { return tool.Result{OK: true, Interrupt: "next"} }
+	require.Len(t, d.hears("Book the first on Monday.").Tools, 1)
+	require.Len(t, d.prompts, 1)
+}
