@@ -21,6 +21,7 @@ import (
 // Engine runs a playbook or an agent file. Its methods that return a Turn may
 // block on effects; the rest do not.
 type Engine interface {
+	UseSalt(string)
 	Start(env []playbook.EnvVar, arg wire.Start) wire.Turn
 	Apply(wire.Input) wire.Turn
 	Reject(id string, cause error) wire.Turn

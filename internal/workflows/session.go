@@ -162,7 +162,9 @@ func (s *session) open(arg wire.Start) error {
 	saltFrom(s, loaded.Env)
 	s.attributes.Available, s.plain, s.dispatch.Quick = loaded.Attributes, loaded.Plain, loaded.Quick
 	s.engine = engine.Resume(s.book.Playbook, s.effects(), s.version, engine.State{})
-	s.engine.LastInput = s.inbox.opening.received
+	if s.engine.LastInput = s.inbox.opening.received; s.SealsResult {
+		s.engine.UseSalt(s.Salt) // it comes from the start, so no reset changes it
+	}
 	s.plan()
 	s.takeUp(s.inbox.opening)
 	s.finish(s.turn(s.inbox.opening.input, func() wire.Turn { return s.engine.Start(env, arg) }))

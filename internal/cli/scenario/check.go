@@ -9,7 +9,6 @@ import (
 	"github.com/offstage/offstage/internal/cli/replay"
 	"github.com/offstage/offstage/internal/lang"
 	"github.com/offstage/offstage/internal/lang/media"
-	"github.com/offstage/offstage/internal/secret"
 )
 
 // Report is how a run compared with the scenario.
@@ -30,15 +29,11 @@ type Report struct {
 func (s *Scenario) check(w *world, state wire.State, events []wire.Event, turns []replay.Turn) (*Report, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	report := &Report{Events: events}
+	report := &Report{Events: events, Turns: turns}
 	var say []string
 	var action *wire.Action
 	for _, t := range turns {
-		var err error
-		if t.Input, _, err = secret.MaskJSON(t.Input); err != nil {
-			return nil, err
-		}
-		report.Turns, say = append(report.Turns, t), append(say, t.Turn.Say...)
+		say = append(say, t.Turn.Say...)
 		if t.Input.ID != "" || t.Turn.Action != nil {
 			action = t.Turn.Action
 		}

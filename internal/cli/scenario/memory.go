@@ -155,7 +155,8 @@ func (m *memory) Fire(f plugin.Firing) (plugin.Changes, error) { return m.plugin
 func (m *memory) took(in wire.Input, turn wire.Turn) {
 	j := m.engine.Journal()
 	events := slices.Clone(j.Events[len(j.Events)-(m.firstEvent+j.Version-len(m.events)):])
-	m.events, m.turns = append(m.events, events...), append(m.turns, replay.Turn{Input: in, Turn: turn, Events: events})
+	m.events = append(m.events, events...)
+	m.turns, _ = replay.AppendMasked(m.turns, replay.Turn{Input: in, Turn: turn, Events: slices.Clone(events)}, m.engine.Secrets()) // it came from JSON
 	m.engine.Took(in, m.now)
 }
 

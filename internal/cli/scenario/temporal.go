@@ -167,7 +167,8 @@ func (r *remote) startWorker() error {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		if key := (turnKey{s.Info.WorkflowExecution.ID, s.Input.ID, s.Turn.Version}); !r.seen[key] {
-			r.seen[key], r.turns = true, append(r.turns, replay.Turn{Input: s.Input, Turn: s.Turn, Events: slices.Clone(s.Events)})
+			r.seen[key] = true
+			r.turns, _ = replay.AppendMasked(r.turns, replay.Turn{Input: s.Input, Turn: s.Turn, Events: slices.Clone(s.Events)}, s.Secrets()) // it came from JSON
 			for _, use := range s.Turn.Tools {
 				if strings.HasSuffix(use.Error, tool.ErrInterrupted.Error()) && !strings.HasPrefix(use.Error, "not sent") {
 					r.held.abandon(use.Name)

@@ -125,8 +125,9 @@ func (e *Engine) admit(f *frame, req request) {
 	}
 }
 
-func newRequest(agent string, t *playbook.Tool, args *lang.Dict) request {
+// newRequest salts its key, which is stored in the clear.
+func (e *Engine) newRequest(agent string, t *playbook.Tool, args *lang.Dict) request {
 	const digits = 20
-	sum := tool.Digest(agent, t.Server, t.ID, string(lang.AppendJSON(nil, sorted(lang.WholeNumbers(args)))))
+	sum := tool.Digest(e.s.Salt+agent, t.Server, t.ID, string(lang.AppendJSON(nil, sorted(lang.WholeNumbers(args)))))
 	return request{agent: agent, tool: t, args: args, shown: args, key: callable(t.ID) + "-" + sum[:digits]}
 }

@@ -83,10 +83,10 @@ func (e *Engine) explained(f *frame, r reply) reply {
 // redeem returns the request that a model's arguments stand for.
 func (e *Engine) redeem(agent string, o offer, written *lang.Dict) (request, error) {
 	if !e.lends() {
-		return newRequest(agent, o.tool, written), nil
+		return e.newRequest(agent, o.tool, written), nil
 	}
 	args, lent, err := e.s.Handles.Redeem(written)
-	req := newRequest(agent, o.tool, args)
+	req := e.newRequest(agent, o.tool, args)
 	req.shown, _ = lang.Map(written, func(v lang.Value) lang.Value {
 		if text, ok := v.(string); ok {
 			return secret.WithoutHandles(text)

@@ -56,14 +56,13 @@ func (e *Engine) prepare(req request, step string) tool.Call {
 	agent, t, args := req.agent, req.tool, req.args
 	call := tool.Call{
 		Tool: t, Server: e.book.MCPServer(t.Server), Args: args, Step: step, Secrets: e.secrets().Values(),
-		Caller: plugin.NewCaller(e.agents, agent, e.s.Run.Context),
+		Caller: plugin.NewCaller(e.agents, agent, e.s.Run.Context), Masking: e.book.Masking, Lent: req.lent, Salt: e.s.Salt,
 	}
 	if t.Type == playbook.Function {
 		call.View = &tool.View{Slots: e.s.Slots.Clone()}
 	}
 	masked := lang.NewDict().Set("args", secret.NewSet().Under(e.book.Masking).Value(req.shown.Clone()))
 	identifying, _ := e.secrets().Identifying(secret.Plain, lang.NewDict().Set("args", args), masked).(*lang.Dict)
-	call.Follow(e.book.Masking, req.lent)
 	call.Describe(masked, identifying, e.secrets())
 	return call
 }

@@ -22,6 +22,8 @@ const (
 // workflow as sealed JSON, so its field names are permanent. Maps are only ever
 // looked up.
 type State struct {
+	// Salt is tool.Call's.
+	Salt     string           `json:"salt,omitempty"`
 	Journal  journal.Journal  `json:"journal"`
 	Failures journal.Failures `json:"failures"`
 	Ended    bool             `json:"ended"`
@@ -123,3 +125,6 @@ func (e *Engine) Shed(int) bool {
 	e.degrade("state", "the counts of earlier calls were dropped: the session's state is too large to carry")
 	return true
 }
+
+// UseSalt gives the session its tool.Call.Salt, before Start.
+func (e *Engine) UseSalt(salt string) { e.s.Salt = salt }

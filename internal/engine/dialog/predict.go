@@ -22,7 +22,7 @@ func (e *Engine) predict(onward func(*Engine)) tool.Prediction {
 		// This is all that a step's request can depend on.
 		s: &State{
 			Entry:     entry{At: e.s.Entry.At},
-			StartedAt: e.s.StartedAt, Now: e.s.Now, Session: e.s.Session, Language: e.s.Language, Secrets: e.s.Secrets, Once: maps.Clone(e.s.Once),
+			StartedAt: e.s.StartedAt, Salt: e.s.Salt, Now: e.s.Now, Session: e.s.Session, Language: e.s.Language, Secrets: e.s.Secrets, Once: maps.Clone(e.s.Once),
 			Env: e.s.Env.Clone(), EnvWritten: maps.Clone(e.s.EnvWritten),
 			Slots: e.s.Slots.Clone(), SlotInfo: maps.Clone(e.s.SlotInfo), SlotBytes: e.s.SlotBytes,
 			Results: e.s.Results.Clone(), Masked: e.s.Masked.Clone(),

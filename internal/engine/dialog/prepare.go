@@ -24,8 +24,7 @@ func (e *Engine) scopeFor(s step) *lang.Dict {
 // fit to be reported but not sent.
 func (e *Engine) prepare(s step) (tool.Call, error) {
 	t := s.tool
-	call := tool.Call{Tool: t, Server: e.book.MCPServer(t.Server), Step: s.id, Secrets: e.secrets().Values()}
-	call.Follow(e.book.Masking, nil)
+	call := tool.Call{Tool: t, Server: e.book.MCPServer(t.Server), Step: s.id, Secrets: e.secrets().Values(), Masking: e.book.Masking, Salt: e.s.Salt}
 	if undo := s.undoes != ""; undo || t.RunOnce {
 		call.Once = &tool.Once{Tool: cmp.Or(s.undoes, t.ID), Undo: undo, Per: s.per, Refusal: e.refusal(t), Again: undo && t.Idempotent}
 	}

@@ -128,6 +128,20 @@ tools:
 	}
 }
 
+func TestAPINCannotBeGuessedFromAFingerprint(t *testing.T) {
+	fingerprint := func(salt, slot string) string {
+		c := newCall(t, `
+journeys: {j: {checkpoints: [{id: a, gate: soft, slots: {`+slot+`: {}}, advance_when: [{when: go, to: j.b}]}, {id: b, on_enter: [verify]}]}}
+tools: [{id: verify, method: POST, url: "http://b.test/{{ slots.`+slot+` }}"}]`).start()
+		c.UseSalt(salt)
+		c.Apply(says("Here.", wire.Verdict{Slots: wire.Values{slot: "4821"}, Advance: "j.b"}))
+		return c.calls[0].Fingerprint
+	}
+	assert.NotEqual(t, fingerprint("", "pin"), fingerprint("salt", "pin"))
+	assert.Equal(t, fingerprint("salt", "pin"), fingerprint("salt", "pin"))
+	assert.Equal(t, fingerprint("", "table"), fingerprint("salt", "table"))
+}
+
 func TestARefreshedTokenMakesTheSameRequest(t *testing.T) {
 	for _, token := range []string{"env.SID", "slots.sid", "slots.access_token", "results.login.data.sid", "results.login.data.access_token"} {
 		c := newCall(t, `

@@ -19,6 +19,8 @@ import (
 type State struct {
 	Journal   journal.Journal `json:"journal"`
 	StartedAt time.Time       `json:"started_at"`
+	// Salt is tool.Call's.
+	Salt string `json:"salt,omitempty"`
 	// Now is when the latest turn began. It is zero in a run whose clock stands still.
 	Now     time.Time    `json:"now,omitzero"`
 	Ended   bool         `json:"ended"`
@@ -174,3 +176,6 @@ func (e *Engine) Carry() *State {
 	s.Journal = s.Journal.Tail()
 	return &s
 }
+
+// UseSalt gives the session its tool.Call.Salt, before Start.
+func (e *Engine) UseSalt(salt string) { e.s.Salt = salt }

@@ -13,6 +13,7 @@ import (
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/engine/plugin"
 	"github.com/offstage/offstage/internal/lang"
+	"github.com/offstage/offstage/internal/secret"
 	"github.com/offstage/offstage/playbook"
 )
 
@@ -37,6 +38,9 @@ type Call struct {
 	Secrets []string `json:"secrets,omitempty"`
 	// ShortSecrets are those in Scope that are too short to be among Secrets.
 	ShortSecrets []string `json:"short_secrets,omitempty"`
+	// Masking is the playbook's, and Lent the short secrets that a model passed on unseen.
+	Masking secret.Rules `json:"masking,omitzero"`
+	Lent    []string     `json:"lent,omitempty"`
 	// SecretEnv lists the env names, among those read or updated, that hold secrets.
 	SecretEnv []string `json:"secret_env,omitempty"`
 	// Origins are the addresses that the playbook names, unexpanded. Credentials
@@ -60,6 +64,8 @@ type Call struct {
 	SealsValues bool `json:"seals_values,omitempty"`
 
 	Shown Request `json:"-"`
+	// Salt keeps a caller's secret from being guessed from the Fingerprint, which is stored in the clear.
+	Salt string `json:"-"`
 	// These are set by Input.Open.
 	Session  string `json:"-"`
 	FirstRun string `json:"-"`

@@ -36,11 +36,16 @@ func (c *Call) Describe(masked, identifying *lang.Dict, known *secret.Set) {
 			c.Shown.Body.Value = fmt.Sprintf("(%d bytes)", size)
 		}
 	}
-	if c.masking().Rules.KnowsCallers() {
-		if !lang.Equal(identifying, masked) {
+	if c.Masking.KnowsCallers() {
+		personal := !lang.Equal(identifying, masked)
+		if personal {
 			req, variables, _ = c.preview(identifying)
 		}
 		parts = c.identity(req, variables, identifying, masked)
+		// Other sessions compare a once_per call's fingerprint with theirs.
+		if personal && c.Salt != "" && (c.Once == nil || c.Once.Per == "") {
+			parts = append(parts, c.Salt)
+		}
 	}
 	c.Fingerprint = Digest(parts...)
 }
@@ -60,7 +65,7 @@ func (c Call) preview(scope *lang.Dict) (_ Request, variables *secret.Set, ok bo
 // identity lists what tells req from other requests. A caller's secret that
 // does not show in it, as one sent in a header or as a password, is added.
 func (c Call) identity(req Request, variables *secret.Set, identifying, masked *lang.Dict) []string {
-	plain := func(v lang.Value) lang.Value { return c.masking().Rules.WithoutCredentials(variables.Substitute(v)) }
+	plain := func(v lang.Value) lang.Value { return c.Masking.WithoutCredentials(variables.Substitute(v)) }
 	parts := []string{req.Method, lang.Text(plain(req.URL)), string(lang.AppendJSON(nil, plain(req.Body.Value)))}
 	callers := secret.NewSet()
 	callers.AddHidden(identifying, masked)
@@ -79,7 +84,7 @@ func (c Call) identity(req Request, variables *secret.Set, identifying, masked *
 // the request can be mistaken for. Any other must stay, since it may decide what
 // else is sent, and is found in the request only if it is long enough to tell.
 func (c Call) hideVariables(masked *lang.Dict) (*lang.Dict, *secret.Set) {
-	variables := secret.NewSet().Under(c.masking().Rules)
+	variables := secret.NewSet().Under(c.Masking)
 	if len(c.Declared) == 0 {
 		return masked, variables
 	}

@@ -22,9 +22,9 @@ func (c Call) Finish(r Result, secrets *secret.Set) Result {
 	if !r.OK {
 		carried = c.shortSecrets(secrets)
 	}
-	carried.Add(c.masking().Lent)
+	carried.Add(c.Lent)
 	known := len(secret.NewSet(c.Secrets...).Values()) // secrets lists these first
-	sent := slices.Clone(secrets.Under(c.masking().Rules).Values()[known:])
+	sent := slices.Clone(secrets.Under(c.Masking).Values()[known:])
 	data := r.Data.Value
 	kept := len(lang.AppendJSON(nil, data)) <= MaxDataBytes
 	if kept {
@@ -34,7 +34,7 @@ func (c Call) Finish(r Result, secrets *secret.Set) Result {
 	u := updater{data: data, secrets: secrets}
 	if r.OK {
 		r.Private.Env = u.take("env", c.Tool.EnvUpdates, c.secretEnv)
-		r.Private.Slots = u.take("slots", c.Tool.SlotUpdates, func(name string) bool { return c.masking().Rules.Slot(name).Secret() })
+		r.Private.Slots = u.take("slots", c.Tool.SlotUpdates, func(name string) bool { return c.Masking.Slot(name).Secret() })
 		r.Private.Masked = u.masked
 	}
 
@@ -64,7 +64,7 @@ func (c Call) Finish(r Result, secrets *secret.Set) Result {
 
 // withoutEchoes keeps an agent from being lent the credentials that the worker sent for it.
 func (c Call) withoutEchoes(data lang.Value, sent []string) lang.Value {
-	if c.Caller == nil || !c.masking().Rules.KnowsCallers() {
+	if c.Caller == nil || !c.Masking.KnowsCallers() {
 		return data
 	}
 	return secret.NewSet(sent...).Substitute(data)
@@ -89,7 +89,7 @@ func (c Call) readStatus(r Result) Result {
 // shortSecrets returns those that this call carried, which a refusal may quote.
 // built must hold only what Build put in it.
 func (c Call) shortSecrets(built *secret.Set) secret.Words {
-	given := secret.NewSet().Under(c.masking().Rules)
+	given := secret.NewSet().Under(c.Masking)
 	given.Learn(c.Args)
 	if c.View != nil {
 		given.Learn(c.View.Slots)

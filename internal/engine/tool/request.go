@@ -32,7 +32,7 @@ type Header struct{ Name, Value string }
 // Build renders the real request. It adds the secrets that the request holds
 // to secrets, whether or not it succeeds.
 func (c Call) Build(lookup LookupEnv, secrets *secret.Set) (Request, error) {
-	scope, err := c.expand(lookup, secrets.Under(c.masking().Rules))
+	scope, err := c.expand(lookup, secrets.Under(c.Masking))
 	if err == nil {
 		scope, err = c.fillWebhookURL(scope, lookup, secrets)
 	}
