@@ -302,7 +302,7 @@ journeys: {j: {checkpoints: [{id: a, mcps: [stock]}]}}`)
 // The first example of each format in the manual is a whole playbook.
 func TestManualsExamplesLoadCleanly(t *testing.T) {
 	examples := 0
-	for _, page := range []string{"playbooks.md", "other-formats.md"} {
+	for _, page := range []string{"playbooks.md", "other-formats.md", "background.md"} {
 		for _, block := range strings.Split(string(read(t, "../docs/"+page)), "```yaml\n")[1:] {
 			text, _, _ := strings.Cut(block, "```")
 			if !strings.HasPrefix(text, "tools:") && !strings.HasPrefix(text, "interrupts:") {
@@ -312,5 +312,5 @@ func TestManualsExamplesLoadCleanly(t *testing.T) {
 			}
 		}
 	}
-	assert.Equal(t, 4, examples)
+	assert.Equal(t, 5, examples)
 }

@@ -31,9 +31,9 @@ func (x *reply) followTools(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	done, usual, last := make(chan struct{}), x.Filler, x.view.sayWhile()
 	follow := func(v view) {
-		switch line := v.sayWhile(); {
-		case line == last:
-		case line == "":
+		switch line := v.sayWhile(); line {
+		case last:
+		case "":
 			x.voice.changeFiller(usual, longestGap)
 		default:
 			x.voice.changeFiller(line, x.FillerAfter) // a quick tool needs no line

@@ -193,8 +193,10 @@ func (fx effects) Judge(named string, prompt model.Request) (_ *wire.Verdict, er
 	case turn.Verdict != nil:
 		return turn.Verdict, nil
 	}
-	if turn.Verdict = fx.standingVerdict(); turn.Verdict != nil {
-		return turn.Verdict, nil
+	if turn == fx.current { // an early verdict has seen no result of this turn's
+		if turn.Verdict = fx.standingVerdict(); turn.Verdict != nil {
+			return turn.Verdict, nil
+		}
 	}
 	if turn.Verdict, err = fx.judge(named, prompt); err != nil {
 		turn.NoVerdict = err.Error()

@@ -100,9 +100,10 @@ func (m *memory) work() bool {
 	if i < 0 {
 		return false
 	}
-	j, waits := m.jobs[i], false
-	if j.due, waits = j.resume(); !waits {
-		j.over, m.inbox = true, append(m.inbox, arrival{job: j.job})
+	j := m.jobs[i]
+	due, waits := j.resume()
+	if j.due, j.over = due, !waits; j.over {
+		m.inbox = append(m.inbox, arrival{job: j.job})
 	}
 	return true
 }
