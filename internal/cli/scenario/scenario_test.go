@@ -211,7 +211,7 @@ func TestMistakesInAScenario(t *testing.T) {
 		"inputs: [{kind: uttrance}]":            `:2:10: input 1: the input's kind is "uttrance"`,
 		"inputs: [{kind: wait}]":                `:2:10: input 1: a wait needs "seconds"`,
 		"inputs: {kind: end}":                   `:2:9: "inputs" must be a list`,
-		"backend: {GET /x: [{body: {}}]}":       `:2:21: unknown key "body" in an answer; expected one of status, json, text, headers, drop, error`,
+		"backend: {GET /x: [{body: {}}]}":       `:2:21: unknown key "body" in an answer; expected one of status, json, text, headers, delay, drop, error`,
 		"backend: {GET /x: [{status: 42}]}":     `:2:29: "status" must be a number from 100 to 599`,
 		"backend: {GET /x: [404]}":              `:2:20: each item of "GET /x" must be a mapping`,
 		"backend: {/x: [{}]}":                   `:2:11: a route is a method and`,
