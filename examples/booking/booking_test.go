@@ -4,37 +4,13 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/examples/booking"
-	"github.com/offstage/offstage/internal/cli/scenario"
-	"github.com/offstage/offstage/playbook"
 )
-
-func TestScenariosPassAndReachEverything(t *testing.T) {
-	p, diagnostics := playbook.Parse("booking.yaml", []byte(booking.Playbook))
-	require.Empty(t, diagnostics.String())
-	paths, err := scenario.Find("scenarios")
-	require.NoError(t, err)
-
-	var events []wire.Event
-	for _, path := range paths {
-		t.Run(filepath.Base(path), func(t *testing.T) {
-			s, err := scenario.Load(path)
-			require.NoError(t, err)
-			report, err := s.Run(t.Context())
-			require.NoError(t, err)
-			require.Empty(t, strings.Join(report.Differences, "\n"))
-			events = append(events, report.Events...)
-		})
-	}
-	require.Empty(t, scenario.Unreached(p, events))
-}
 
 // The demo's claim rests on this: a second request would be a second charge.
 func TestBackendChargesEveryRequest(t *testing.T) {

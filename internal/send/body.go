@@ -89,6 +89,8 @@ func readData(r *tool.Result, as media.Type, body []byte, textKey string) {
 		data.Set(textKey, strings.ToValidUTF8(string(text), "\ufffd"))
 		if fields != nil && len(lang.AppendJSON(nil, data)) > tool.MaxDataBytes {
 			data = fields
+		} else if fields != nil {
+			r.Source = textKey
 		}
 	}
 	r.Data.Value = data

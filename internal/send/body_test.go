@@ -103,6 +103,14 @@ func TestBasicAuth(t *testing.T) {
 	assert.Equal(t, secret.Mask, lang.Field[string](r.Data.Value, "text"), "the echo is masked")
 }
 
+func TestASecretThatXMLNamesIsNotShown(t *testing.T) {
+	p, _ := playbook.Parse("t.yaml", []byte("journeys: {j: {checkpoints: [{id: a}]}}\n"+
+		"tools: [{id: t, method: POST, url: 'http://localhost', headers: {Content-Type: text/xml}, body_text: '<a><Password>sample-words</Password></a>'}]"))
+	call := tool.Call{Tool: p.Tools[0], Scope: lang.NewDict()}
+	call.Describe(call.Scope, call.Scope, secret.NewSet())
+	assert.Equal(t, "<a><Password>***</Password></a>", call.Shown.Body.Value)
+}
+
 func answered(t *testing.T, body []byte, header ...string) tool.Result {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set(header[0], header[1])
@@ -127,7 +135,8 @@ func TestAnswersAreReadAsDeclared(t *testing.T) {
 		{"text/xml", "<a>1</a>", "text", `"<a>1</a>"`},
 		{"text/xml", "<a>1", "text", `"<a>1"`},
 		{"application/x-www-form-urlencoded", "a[b]=x+%26&a[l][1]=2&a[l][0]=1&a[m][]=3&a[r]=4&a[r]=5\n", "a", `{"b":"x &","l":["1","2"],"m":["3"],"r":["4","5"]}`},
-		{"application/x-www-form-urlencoded", "access_token=sample-token", "text", `"access_token=***"`},
+		{"application/x-www-form-urlencoded", "access_token=sample-token", "text", `"***"`},
+		{"text/xml", "<a><pin>1234</pin></a>", "text", `"***"`},
 	} {
 		got, _ := lang.Lookup(answered(t, []byte(c.body), "Content-Type", c.contentType).Data.Value, c.path)
 		assert.Equal(t, c.want, string(lang.AppendJSON(nil, got)), c.body)

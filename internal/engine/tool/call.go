@@ -187,6 +187,8 @@ type Result struct {
 	// Generation is that of the shared tokens which it was sent with.
 	Tokenless  bool `json:"tokenless,omitempty"`
 	Generation int  `json:"generation,omitempty"`
+	// Source, in a raw result, is the key in Data of the text that its other fields were read from.
+	Source string `json:"-"`
 	// Truncated says what was too large to keep, if anything was.
 	Truncated  string        `json:"truncated,omitempty"`
 	RetryAfter time.Duration `json:"retry_after,omitempty"`

@@ -31,7 +31,11 @@ func (c *Call) Describe(masked, identifying *lang.Dict, known *secret.Set) {
 		parts = []string{req.Method, address, parts[0]}
 		c.Shown = Request{Method: req.Method, URL: Clip(known.Text(address), maxShownBytes)}
 		if size := len(parts[2]); size <= maxShownBytes {
-			c.Shown.Body.Value = known.Value(body)
+			written := secret.NewSet().Under(c.Masking)
+			written.Learn(c.textFields(req.Body.Value))
+			if c.Shown.Body.Value = known.Value(body); len(written.Values()) > 0 {
+				c.Shown.Body.Value = written.Value(c.Shown.Body.Value)
+			}
 		} else {
 			c.Shown.Body.Value = fmt.Sprintf("(%d bytes)", size)
 		}

@@ -48,6 +48,9 @@ func (c Call) Finish(r Result, secrets *secret.Set) Result {
 			masked = carried.Value(masked)
 		}
 		if r.Data.Value = masked; !lang.Equal(masked, data) {
+			if r.Source != "" { // it has the same secrets, however short or escaped
+				r.Data.Value = secret.At(masked, r.Source)
+			}
 			r.Private.Data.Value = c.withoutEchoes(data, sent)
 		}
 	} else {
@@ -57,7 +60,7 @@ func (c Call) Finish(r Result, secrets *secret.Set) Result {
 		r.Private.Env, r.Private.Slots = nil, nil
 		r.Truncated = fmt.Sprintf("its updates are over %d KiB and were dropped", MaxDataBytes>>10)
 	}
-	r.Error = Clip(carried.Text(secrets.Text(r.Error)), maxErrorBytes)
+	r.Source, r.Error = "", Clip(carried.Text(secrets.Text(r.Error)), maxErrorBytes)
 	r.Private.Secrets = secret.Recent(nil).With(secrets.Values()[known:])
 	return r
 }

@@ -62,6 +62,7 @@ func (c Call) Build(lookup LookupEnv, secrets *secret.Set) (Request, error) {
 	}
 	secrets.Learn(req.URL)
 	secrets.Learn(req.Body.Value)
+	secrets.Learn(c.textFields(req.Body.Value))
 	if req.address.Blank != "" {
 		return req, fmt.Errorf("url: %s is blank, which leaves a segment of the path empty", req.address.Blank)
 	}
@@ -69,6 +70,14 @@ func (c Call) Build(lookup LookupEnv, secrets *secret.Set) (Request, error) {
 		return req, c.checkOrigin(req, lookup, secrets)
 	}
 	return req, nil
+}
+
+// textFields reads a body_text that is a form or XML, whose names say what in it is secret.
+func (c Call) textFields(body lang.Value) (fields *lang.Dict) {
+	if text, ok := body.(string); ok && c.Tool.BodyText != nil {
+		fields, _ = media.Type{Name: media.Parse(c.Tool.BodyType).Name, Charset: "utf-8"}.Fields([]byte(text))
+	}
+	return fields
 }
 
 // basicAuth renders an Authorization header. With no password, the user's name is the secret.

@@ -1,4 +1,4 @@
-package utility_test
+package examples_test
 
 import (
 	"path/filepath"
@@ -13,9 +13,15 @@ import (
 )
 
 func TestScenariosPassAndReachEverything(t *testing.T) {
-	p, diagnostics := playbook.Load("utility.yaml")
+	for _, example := range []string{"booking", "utility"} {
+		t.Run(example, func(t *testing.T) { passAndReachEverything(t, example) })
+	}
+}
+
+func passAndReachEverything(t *testing.T, example string) {
+	p, diagnostics := playbook.Load(filepath.Join(example, example+".yaml"))
 	require.Empty(t, diagnostics.String())
-	paths, err := scenario.Find("scenarios")
+	paths, err := scenario.Find(filepath.Join(example, "scenarios"))
 	require.NoError(t, err)
 
 	var events []wire.Event
