@@ -13,27 +13,36 @@ import (
 func (a *app) generateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "generate FILE",
-		Short: "Write a Go worker, with a stub for each function that is missing",
+		Short: "Write a stub for each function that is missing, in Go or Python",
 		Long: `Write a Go worker, with a stub for each function that is missing.
+With --lang python, write the stubs for offstage-tools to serve instead.
 
 For an agent file, it also writes stubs of resolvers, hooks, the access check
 and prompt files.
 
 No file is ever overwritten, so run it again whenever FILE gains a function.
 Each item is listed as create, skip (the folder has it) or ignore (it needs no
-Go code).`,
+code).`,
 		Example: `  offstage generate repairs.yaml
-  go mod init repairs && go mod tidy && go run .`,
+  go mod init repairs && go mod tidy && go run .
+  offstage generate agents.yaml --lang python && offstage-tools agents.yaml`,
 		Args: takes(1, 1),
 	}
 	out := cmd.Flags().StringP("out", "o", "", "write to `DIR` (default the folder of FILE)")
+	language := cmd.Flags().String("lang", "go", "the `LANGUAGE`: go or python")
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		write := generate.Write
+		if *language == "python" {
+			write = generate.WritePython
+		} else if *language != "go" {
+			return usagef("--lang is go or python, not %q", *language)
+		}
 		f, err := a.loadFile(args[0], playbook.LoadDraft)
 		if err != nil {
 			return err
 		}
-		items, err := generate.Write(f.playbook, f.path, cmp.Or(*out, filepath.Dir(f.path)))
+		items, err := write(f.playbook, f.path, cmp.Or(*out, filepath.Dir(f.path)))
 		if *asJSON && items != nil {
 			return cmp.Or(a.printJSON(items), err)
 		}

@@ -133,11 +133,11 @@ class Stack:
         self._binaries, self._folder = binaries, folder
         self._gates: dict[str, Gate] = {}
         self._old_charges = 0
-        self._env = {"PATH": os.environ["PATH"], "HOME": str(folder)}
+        self.env = {"PATH": os.environ["PATH"], "HOME": str(folder)}
 
     async def start(self, exits: AsyncExitStack) -> None:
         def process(name: str, program: str, *args: object) -> Process:
-            made = Process(self._folder / f"{name}.log", self._env, self._binaries / program, *args)
+            made = Process(self._folder / f"{name}.log", self.env, self._binaries / program, *args)
             exits.push_async_callback(made.kill)
             return made
 
@@ -145,7 +145,7 @@ class Stack:
         keygen = await asyncio.create_subprocess_exec(
             self._binaries / "offstage", "keygen", stdout=asyncio.subprocess.PIPE
         )
-        self._env["OFFSTAGE_KEY"] = (await keygen.communicate())[0].decode().strip()
+        self.env["OFFSTAGE_KEY"] = (await keygen.communicate())[0].decode().strip()
         backend = process("backend", "backend", "--listen", "127.0.0.1:0")
         self._backend = re.search(r"http://\S+", await backend.start())[0]
         soon = "--outage-time", "300ms", "--settle-time", "300ms"
@@ -153,7 +153,7 @@ class Stack:
         self._utility = re.search(r"http://\S+", await utility.start())[0]
         temporal = process("temporal", "offstage", "dev", "--port", 0, "--http-port", 0, "--ui-port", 0)
         address = re.search(r"at (\S+),", await temporal.start())[1]
-        self._env |= {
+        self.env |= {
             "TEMPORAL_ADDRESS": address,
             "OFFSTAGE_API_KEY": API_KEY,
             "OPENAI_BASE_URL": await serve(_model, exits) + "/v1",
@@ -163,7 +163,7 @@ class Stack:
             "UTILITY_HELP_DESK": FRONT_DESK,
         }
         port = exits.enter_context(reserved_port())
-        self.url = self._env["OFFSTAGE_PUBLIC_URL"] = f"http://127.0.0.1:{port}"
+        self.url = self.env["OFFSTAGE_PUBLIC_URL"] = f"http://127.0.0.1:{port}"
         examples = [ROOT / f"examples/{name}/{name}.yaml" for name in ("booking", "utility")]
         playbooks = *examples, Path(__file__).with_name("desk.yaml")
         self.worker = process("worker", "offstage", "worker", *playbooks, "--model", "openai/scripted")

@@ -39,7 +39,7 @@ def test_it_installs(line, tmp_path):
     assert done.returncode == 0, done.stderr
     assert (target / "offstage/py.typed").exists()
     metadata = next(target.glob("*.dist-info/METADATA")).read_text()
-    assert re.findall(r"Provides-Extra: (.*)", metadata) == ["livekit", "pipecat"]
+    assert re.findall(r"Provides-Extra: (.*)", metadata) == ["livekit", "pipecat", "tools"]
     check = "import sys, offstage; print(offstage.__file__, 'pipecat' in sys.modules or 'livekit' in sys.modules)"
     found = subprocess.check_output([sys.executable, "-c", check], env=os.environ | {"PYTHONPATH": target}, text=True)
     assert found.split() == [str(target / "offstage/__init__.py"), "False"]

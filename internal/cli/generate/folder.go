@@ -24,8 +24,12 @@ type folder struct {
 	files map[string]bool
 }
 
+func emptyFolder() *folder {
+	return &folder{declared: map[string]string{}, calls: map[string]string{}, files: map[string]bool{}}
+}
+
 func readFolder(dir string) (*folder, error) {
-	f := &folder{declared: map[string]string{}, calls: map[string]string{}, files: map[string]bool{}}
+	f := emptyFolder()
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err

@@ -1,6 +1,6 @@
 // Package generate writes the Go program that a playbook needs: a worker, and a
-// stub for each function that the folder does not register yet. It never
-// changes a file that exists.
+// stub for each function that the folder does not register yet, or else stubs in
+// Python. It never changes a file that exists.
 package generate
 
 import (
@@ -26,7 +26,7 @@ const (
 	Create Action = "create"
 	// Skip means that the folder has it already.
 	Skip Action = "skip"
-	// Ignore means that it needs no Go code.
+	// Ignore means that it needs no code.
 	Ignore Action = "ignore"
 )
 
