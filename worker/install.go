@@ -14,7 +14,8 @@ type loaded struct {
 	// drop stops the watch on its MCP servers, and runs an agent file's on_engine_stop hooks, once.
 	drop func()
 	// waits means that new sessions do not get it yet, for want of the Python worker.
-	waits bool
+	// served means that they get it, or else what had its name before.
+	waits, served bool
 }
 
 // install hands new sessions the worker's own copy of p, completed from the
@@ -33,7 +34,7 @@ func (w *Worker) install(name string, p *playbook.Playbook) error {
 		earlier.drop = func() {}
 	}
 	if w.started && w.awaitsPython(name, p) {
-		w.loaded[name] = loaded{p, earlier.drop, true}
+		w.loaded[name] = loaded{Playbook: p, drop: earlier.drop, waits: true, served: earlier.served}
 		return nil
 	}
 	stop, err := w.startAgents(p)
@@ -57,7 +58,7 @@ func (w *Worker) install(name string, p *playbook.Playbook) error {
 		return fmt.Errorf("playbook %s: %w", name, err)
 	}
 	earlier.drop()
-	w.loaded[name] = loaded{p, drop, false}
+	w.loaded[name] = loaded{Playbook: p, drop: drop, served: w.started}
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,12 +30,17 @@ func (w *Worker) awaitsPython(name string, p *playbook.Playbook) bool {
 		return false
 	}
 	missing := strings.Join(w.missing(p), ", ")
-	if missing != "" && w.polling {
-		w.options.Logger.Warn("An agent file waits for a Python worker; start one with `offstage-tools FILE`", "playbook", name, "missing", missing)
-		w.library.Expect(name, fmt.Sprintf("playbook %s waits for a Python worker that has %s; start one with `offstage-tools FILE`", name, missing))
+	// Listing a server's tools may call Python's hooks, by a workflow that this worker must be polling for.
+	if missing == "" && w.polling {
+		return false
 	}
-	// Listing a server's tools may call Python's hooks, by a workflow that this worker must run.
-	return missing != "" || !w.polling
+	if !w.loaded[name].served {
+		w.library.Expect(name, fmt.Sprintf("playbook %s waits for a Python worker that has %s", name, cmp.Or(missing, "its plugins")))
+	}
+	if w.polling {
+		w.options.Logger.Warn("An agent file waits for a Python worker; start one with `offstage-tools FILE`", "playbook", name, "missing", missing)
+	}
+	return true
 }
 
 // missing names what p calls on, and neither this worker nor the Python one has. w.mu is held.

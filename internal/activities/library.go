@@ -53,22 +53,16 @@ func (l *Library) Add(name string, p *playbook.Playbook) error {
 	if _, err := l.Snapshots.Open(s); err != nil { // so that no caller waits for this
 		return err
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
 	l.put(name, loadable{snapshot: s, env: p.Env, tools: p.Tools})
 	return nil
 }
 
-// Expect tells new sessions why name has no playbook yet, unless it has one.
-func (l *Library) Expect(name, why string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if book, ok := l.books[name]; !ok || book.awaits != "" {
-		l.put(name, loadable{awaits: why})
-	}
-}
+// Expect tells new sessions why name has no playbook yet.
+func (l *Library) Expect(name, why string) { l.put(name, loadable{awaits: why}) }
 
 func (l *Library) put(name string, book loadable) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	if l.books == nil {
 		l.books = map[string]loadable{}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 	commonpb "go.temporal.io/api/common/v1"
 	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/activity"
 
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/engine/plugin"
@@ -97,7 +98,9 @@ func (py *Python) ask(ctx context.Context, name string, question, out any) error
 		Activity: name, TaskQueue: PythonQueue(t.TaskQueue), Key: id, Deadline: deadline, Heartbeat: pythonHeartbeat,
 		Argument: TaskArgument{Sealed: seal.Seal(t.Keys, TaskArgument{Args: lang.JSON{Value: args}})},
 	})
-	go t.forget(context.WithoutCancel(ctx), id)
+	if activity.IsActivity(ctx) {
+		go t.forget(context.WithoutCancel(ctx), id)
+	}
 	switch r = t.openPython(r); {
 	case r.Unsent || r.Unknown:
 		return pythonError("the Python worker did not answer: " + r.Error)
@@ -118,7 +121,7 @@ func (t *Tasks) openPython(r tool.Result) tool.Result {
 	return tool.Unknown(fmt.Errorf("the Python worker failed: %s", r.Error))
 }
 
-// forget deletes a plugin's task, which no session's history leads to, and so `session erase` could not find.
+// forget deletes the task of a session's plugin, which its history does not lead to, and so `session erase` could not find.
 func (t *Tasks) forget(ctx context.Context, id string) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()

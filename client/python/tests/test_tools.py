@@ -192,4 +192,6 @@ async def test_a_registry_through_a_killed_go_worker(desk):
     await desk.say(id, "Again", verdict={"advance": "shop.ask"})
     await desk.say(id, "Yes", verdict={"advance": "shop.pay"})
     assert desk.read("charges.txt") == "30 4242424242424242 north shop.pay\n"
-    assert b"4242424242424242" not in await desk.stored()
+    stored = await desk.stored()
+    assert b"charge" in stored
+    assert b"4242424242424242" not in stored
