@@ -122,8 +122,6 @@ type Hook struct {
 	Point HookPoint `json:"point"`
 	// Name is the entry's ref, or "PLUGIN.METHOD".
 	Name string `json:"name"`
-	// Plugin is PLUGIN, for whoever writes its code. Sessions go by Name.
-	Plugin string `json:"-"`
 	// Warn means that its error is only logged.
 	Warn bool `json:"warn,omitempty"`
 }

@@ -202,7 +202,7 @@ var hookShape = object("a hook", func(f *fields, h *Hook) {
 	case ref == nil && (!hasPlugin || !hasMethod):
 		f.errorf(f.node.position, "missing-key", `a hook needs "ref", or "plugin" with "method"`)
 	case ref == nil:
-		h.Name, h.Plugin = plugin+"."+method, plugin
+		h.Name = plugin + "." + method
 	}
 })
 

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/offstage/offstage/playbook"
 )
 
@@ -18,7 +20,11 @@ import (
 func WritePython(p *playbook.Playbook, source, dir string) (items []Item, err error) {
 	files := pythonFunctions(p)
 	if p.Agents != nil {
-		files = slices.Concat(files, pythonResolvers(p.Agents), pythonHooks(p.Agents), pythonGuards(p))
+		plugins, err := hookPlugins(source)
+		if err != nil {
+			return nil, err
+		}
+		files = slices.Concat(files, pythonResolvers(p.Agents), pythonHooks(p.Agents, plugins), pythonGuards(p))
 	}
 	for _, f := range files {
 		item, err := f.write(dir)
@@ -156,18 +162,37 @@ func pythonResolvers(a *playbook.Agents) (files []*pythonFile) {
 	return files
 }
 
-func pythonHooks(a *playbook.Agents) (files []*pythonFile) {
+// hookPlugins maps each PLUGIN.METHOD in an agent file to its PLUGIN. Once loaded, such a name looks like a ref.
+func hookPlugins(source string) (map[string]string, error) {
+	var file struct {
+		Hooks map[string][]struct{ Plugin, Method string }
+	}
+	text, err := os.ReadFile(source)
+	if err == nil {
+		err = yaml.Unmarshal(text, &file)
+	}
+	plugins := map[string]string{}
+	for _, entries := range file.Hooks {
+		for _, entry := range entries {
+			plugins[entry.Plugin+"."+entry.Method] = entry.Plugin
+		}
+	}
+	return plugins, err
+}
+
+func pythonHooks(a *playbook.Agents, plugins map[string]string) (files []*pythonFile) {
 	manifest := &pythonFile{what: "list of hook plugins", path: "plugins/plugins.toml", template: "manifest"}
 	for _, h := range a.Hooks {
+		plugin := plugins[h.Name]
 		// A ref is MODULE:NAME or MODULE.NAME, and its NAME may be CLASS.METHOD.
 		module, name, found := strings.Cut(h.Name, ":")
 		if dot := strings.LastIndex(h.Name, "."); !found && dot >= 0 {
 			module, name = h.Name[:dot], h.Name[dot+1:]
 		}
-		m := member{Name: name, Alone: h.Plugin != "" || slices.Contains([]playbook.HookPoint{playbook.OnEngineStart, playbook.OnEngineStop, playbook.OnRunStart}, h.Point)}
-		if h.Plugin != "" {
-			m.Name, m.Class = strings.TrimPrefix(h.Name, h.Plugin+"."), camel(splitWords(h.Plugin))+"Hook"
-			module = "plugins.hooks." + strings.ReplaceAll(h.Plugin, "-", "_")
+		m := member{Name: name, Alone: plugin != "" || slices.Contains([]playbook.HookPoint{playbook.OnEngineStart, playbook.OnEngineStop, playbook.OnRunStart}, h.Point)}
+		if plugin != "" {
+			m.Name, m.Class = strings.TrimPrefix(h.Name, plugin+"."), camel(splitWords(plugin))+"Hook"
+			module = "plugins.hooks." + strings.ReplaceAll(plugin, "-", "_")
 		} else if class, method, ok := strings.Cut(name, "."); ok {
 			m.Name, m.Class = method, class
 		}
@@ -175,13 +200,13 @@ func pythonHooks(a *playbook.Agents) (files []*pythonFile) {
 			files = append(files, unnameable("hook "+h.Name))
 			continue
 		}
-		if h.Plugin != "" {
-			manifest.add(member{Name: h.Plugin, Class: module + ":" + m.Class})
+		if plugin != "" {
+			manifest.add(member{Name: plugin, Class: module + ":" + m.Class})
 		}
 		path := strings.ReplaceAll(module, ".", "/") + ".py"
 		i := slices.IndexFunc(files, func(f *pythonFile) bool { return f.path == path })
 		if i < 0 {
-			i, files = len(files), append(files, &pythonFile{what: "hooks in " + module, path: path, template: "hooks", Variant: h.Plugin != ""})
+			i, files = len(files), append(files, &pythonFile{what: "hooks in " + module, path: path, template: "hooks", Variant: plugin != ""})
 		}
 		files[i].add(m)
 	}
