@@ -13,7 +13,7 @@ var sessionFields = []string{"id", "caller", "callee", "metadata", "language", "
 
 // writers are the names that something in the playbook gives a value.
 type writers struct {
-	env, results, views, slots nameSet
+	env, results, views, slots, tools nameSet
 	// anyResult and anySlot are set when tools that the file does not describe write them.
 	anyResult, anySlot bool
 }
@@ -32,6 +32,7 @@ func writersOf(p *Playbook) *writers {
 		add(&w.views, v.Name)
 	}
 	for _, t := range p.Tools {
+		add(&w.tools, t.ID)
 		add(&w.results, t.StoreAs)
 		for _, u := range t.EnvUpdates {
 			add(&w.env, u.Name)
@@ -80,6 +81,7 @@ func (l *loader) checkReads(p *Playbook) {
 	for _, s := range l.snippets {
 		for _, path := range s.reads {
 			p.ReadsSession = p.ReadsSession || path[0] == "session"
+			p.ReadsCalls = p.ReadsCalls || path[0] == "calls"
 			for _, name := range []string{"transcript", "summary"} {
 				if path[0] == "session" && (len(path) == 1 || path[1] == name) && !slices.Contains(p.Recaps, name) {
 					p.Recaps = append(p.Recaps, name)
@@ -115,6 +117,8 @@ func (l *loader) checkRead(w *writers, s *snippet, path []string) {
 		warn(`the env name%s is not under "env" or in any "env_updates"; %s`, s.show(name), l.advice(name, &w.env))
 	case root == "views" && !w.views.has(name):
 		warn("there is no view%s; %s", s.show(name), l.advice(name, &w.views))
+	case root == "calls" && !w.tools.has(name):
+		warn("there is no tool%s; %s", s.show(name), l.advice(name, &w.tools))
 	case root == "pipeline" && name != "ok" && name != "failed":
 		warn(`"pipeline" has only ok and failed, not%s`, s.show(name))
 	case IsWebhookURL(path):

@@ -51,6 +51,7 @@ var fullShape = object("the playbook", func(f *fields, p *Playbook) {
 	if linger := f.given("policies").get("linger"); linger == nil || linger.kind == nullNode {
 		p.defaultLinger()
 	}
+	p.scopeKnowledge()
 	f.declareServers(p)
 })
 
@@ -103,7 +104,8 @@ var policiesShape = object(`"policies"`, func(f *fields, p *Policies) {
 	optional(f, "idle_timeout", &p.IdleTimeout, duration, "Seconds without input after which the session ends.")
 	optional(f, "linger", &p.Linger, durationOrZero, "Seconds to wait for late webhooks after the end. The default is 300 with a webhook handler, else 0.")
 	waitLines(f, p, line)
-	f.inert("context", "extended_timeout")
+	optional(f, "context", &p.Context, contextShape, "The context of each checkpoint that names none.")
+	f.inert("extended_timeout")
 })
 
 var silenceShape = object(`"silence"`, func(f *fields, s *Silence) {

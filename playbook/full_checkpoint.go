@@ -41,8 +41,9 @@ func (l *loader) declareCheckpoint(journey string, c *Checkpoint) {
 }
 
 var (
-	gateShape   = choice(Soft, Hard)
-	entityShape = matching(`^[a-z_][a-z0-9_]*$`, "lower-case letters, digits and underscores, not starting with a digit")
+	gateShape    = choice(Soft, Hard)
+	contextShape = choice(Append, Reset, ResetWithSummary)
+	entityShape  = matching(`^[a-z_][a-z0-9_]*$`, "lower-case letters, digits and underscores, not starting with a digit")
 )
 
 var checkpointShape = object("a checkpoint", func(f *fields, c *Checkpoint) {
@@ -53,7 +54,6 @@ var checkpointShape = object("a checkpoint", func(f *fields, c *Checkpoint) {
 	optional(f, "slots", &c.Slots, slotsShape, "The values that a verdict may write here.")
 	optional(f, "advance_when", &c.Rules, listOf(ruleShape), "The ways out, in order.")
 	optional(f, "say_verbatim", &c.SayVerbatim, orBlank(line), "A line spoken exactly as it renders.")
-	optional(f, "exit_say", &c.ExitSay, orBlank(line), "A line spoken when a rule leaves this checkpoint.")
 	optional(f, "auto", &c.Auto, boolean, "Leave by the first rule without waiting for the caller.")
 	optional(f, "strict", &c.Strict, boolean, "The Talker may only repeat say_verbatim.")
 	optional(f, "on_enter", &c.OnEnter, listOf(toolID), "Tools to call on each entry. Their failures do not route.")
@@ -61,7 +61,9 @@ var checkpointShape = object("a checkpoint", func(f *fields, c *Checkpoint) {
 	optional(f, "on_failure", &c.OnFailure, optionalRef, "Where to go after an unrouted pipeline failure or a spent turn budget.")
 	optional(f, "tools", &c.Tools, listOf(toolID), "Tools that the Director may call here.")
 	optional(f, "mcps", &c.MCPs, listOf(reference[string](serverNames)), "MCP servers whose tools the Director may call here.")
-	f.inert("uses_kb", "context", "summary_prompt")
+	optional(f, "context", &c.Context, contextShape, "With reset, the models see only what is said from this checkpoint on.")
+	usesKBField(f, "uses_kb", c)
+	f.inert("summary_prompt")
 })
 
 // stageFields are the keys that a checkpoint shares with a step of the simple format.
@@ -70,6 +72,8 @@ func stageFields(f *fields, c *Checkpoint) {
 	required(f, "id", &c.Ref, convert(identifier, func(id string) Ref { return Ref(id) }), "A name that is unique in its journey.")
 	optional(f, "entity", &c.Entity, entityShape, "Whose slots these are.")
 	optional(f, "gate", &c.Gate, gateShape, "At a hard gate a slot must be confirmed before a rule may rely on it.")
+	optional(f, "exit_say", &c.ExitSay, orBlank(line), "A line spoken exactly as it renders when a rule leads on from here.")
+	optional(f, "then_say", &c.ThenSay, byKind(mapNode, line, proseTemplate), "Tells the Talker what to say first after a rule leads on from here.")
 	optional(f, "turn_budget", &c.TurnBudget, count, "Caller turns after which the Talker is told to wrap up.")
 	optional(f, "terminal", &c.Terminal, boolean, "Entering ends the session.")
 	optional(f, "outcome", &c.Outcome, text, "The session's outcome if it ends here.")
@@ -95,7 +99,11 @@ var slotShape = object("a slot", func(f *fields, s *Slot) {
 	optional(f, "resolve_from", &s.ResolveFrom, resolveFromShape, "A stored list of names and ids for the Director to choose from.")
 	secretField(f, s)
 	optional(f, "from_host", &s.FromHost, boolean, "The host supplies it, so validation does not look for something that writes it.")
-	f.inert("allow_empty", "future_only", "anchor")
+	optional(f, "allow_empty", &s.AllowEmpty, boolean, "Blank text is a value, for a caller who wants none.")
+	futureOnlyField(f, s)
+	anchor := "inherit"
+	optional(f, "anchor", &anchor, choice("inherit", "off", "shadow", "enforce"), "With enforce, a verdict's value must come from the caller's words.")
+	s.Anchored = anchor == "enforce"
 	if s.Type == Date && s.Gate == "" {
 		s.Gate = Hard
 	}
@@ -103,6 +111,20 @@ var slotShape = object("a slot", func(f *fields, s *Slot) {
 		f.warnf(f.node.find("type"), "value", `an enum with no "values" accepts nothing; list its members`)
 	}
 })
+
+func futureOnlyField(f *fields, s *Slot) {
+	var futureOnly bool
+	optional(f, "future_only", &futureOnly, boolean, `Refuses a date that has passed, as "min: today" does.`)
+	switch {
+	case !futureOnly:
+	case s.Type != Date:
+		f.noEffect("on a slot that is not a date", "future_only")
+	case s.Min != "":
+		f.errorf(f.node.find("future_only"), "value", `"future_only" means "min: today"; give only one of them`)
+	default:
+		s.Min = "today"
+	}
+}
 
 var resolveFromShape = object(`"resolve_from"`, func(f *fields, r *ResolveFrom) {
 	*r = ResolveFrom{ListField: "items", NameField: "name", IDField: "id"}

@@ -87,7 +87,7 @@ var toolShape = object("a tool", func(f *fields, t *Tool) {
 	optional(f, "on_expire", &t.OnExpire, orBlank(reference[string](handlerNames)), "The handler to run when the result expires.")
 	optional(f, "compensate", &t.Compensate, orBlank(toolID), "The tool that undoes this one when a later step fails.")
 	optional(f, "say_while", &t.SayWhile, line, "Said in place of the filler while it runs.")
-	f.inert("tier")
+	optional(f, "tier", &t.Tier, choice(Reversible, Compensable, Irreversible), "A compensable or irreversible tool waits for its checkpoint's required slots.")
 	if f.describing() {
 		return
 	}
@@ -97,6 +97,10 @@ var toolShape = object("a tool", func(f *fields, t *Tool) {
 	}
 	if t.Compensate != "" && t.Compensate == t.ID {
 		f.errorf(f.node.find("compensate"), "value", "a tool cannot undo itself; name the tool that reverses it")
+	}
+	if t.Tier != "" {
+		f.noEffect(`beside "tier", where it is for SuperDialog's supervisor; remove "tier" to undo this tool when a later step fails`, "compensate")
+		t.Compensate = ""
 	}
 	if t.OncePer != nil && !t.RunOnce {
 		f.errorf(f.node.find("once_per"), "value", `"once_per" needs "run_once: true"`)

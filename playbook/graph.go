@@ -75,7 +75,8 @@ var graphShape = object("the flow", func(f *fields, p *Playbook) {
 	optional(f, "agent_language", &p.Guidelines.Languages, languagesShape, "The Talker's language.")
 	optional(f, "agent_tone", &p.Guidelines.Tone, flowToneShape, "professional or casual.")
 	maskingFields(f, &p.Masking)
-	f.ignored("name", "objective", "agent_gender")
+	f.ignored("name")
+	f.inert("objective", "agent_gender")
 	if f.describing() {
 		return
 	}
@@ -112,8 +113,10 @@ var flowNodeShape = object("a node", func(f *fields, n *flowNode) {
 	optional(f, "edges", &n.edges, listOf(flowEdgeShape), "The ways out, in order.")
 	optional(f, "actions", &n.actions, listOf(nodeActionShape), "Actions to run on entry.")
 	optional(f, "tools", &n.tools, listOf(flowToolShape), "Tools that the Director may call here.")
-	f.ignored("completion_criteria", "allow_skip", "interruptible", "langGraph", "type", "flow_stage",
-		"response_mode", "on_enter_actions", "on_exit_actions")
+	f.ignored("langGraph", "type", "flow_stage", "response_mode")
+	f.inert("completion_criteria", "on_enter_actions", "on_exit_actions")
+	inertSwitch(f, "allow_skip", true)
+	inertSwitch(f, "interruptible", true)
 	n.router = strings.EqualFold(nodeType, "router")
 })
 
@@ -127,6 +130,7 @@ var nodeActionShape = refine(
 		optional(f, "trigger_type", &trigger, triggers, `Another name for "trigger".`)
 		f.ignored("id")
 		if trigger != "on_enter" {
+			f.warnf(f.node.position, "no-effect", "an on_exit action never runs; give it to the next node, with the trigger on_enter")
 			*id = nil
 		}
 	}),
@@ -138,8 +142,17 @@ var flowEdgeShape = object("an edge", func(f *fields, e *flowEdge) {
 	optional(f, "target_node_id", &e.target, text, "The node that it leads to.")
 	optional(f, "input_schema", &e.input, byKind(textNode, orBlank(byValue(edgeInputShape)), byValue(edgeInputShape)),
 		"A JSON Schema of the slots that it collects.")
-	f.ignored("actions", "criteria", "is_fallback", "guard")
+	f.inert("actions", "criteria", "guard")
+	inertSwitch(f, "is_fallback", false)
 })
+
+// inertSwitch is inert for a boolean, which editors write even when it has its usual value.
+func inertSwitch(f *fields, key string, usual bool) {
+	f.ignored(key)
+	if n := f.given(key); n != nil && n.value() == !usual {
+		f.noEffect("in offstage", key)
+	}
+}
 
 var edgeInputShape = object(`"input_schema"`, func(f *fields, in *edgeInput) {
 	f.allowOthers()

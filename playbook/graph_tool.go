@@ -25,8 +25,11 @@ var flowActionShape = object("an action", func(f *fields, a *flowAction) {
 	required(f, "method", &a.Method, methodShape, "The HTTP method.")
 	required(f, "url", &a.url, written, "The address, as a template.")
 	optional(f, "headers", &a.headers, deferred(flowHeadersShape), "Request headers, as templates.")
-	optional(f, "body", &a.body, deferred(anything), "The JSON body, as a mapping or as text.")
-	optional(f, "body_template", &a.body, orBlank(deferred(anything)), `Another name for "body", which it replaces.`)
+	optional(f, "body_template", &a.body, orBlank(deferred(anything)), `Another name for "body", which replaces it.`)
+	optional(f, "body", &a.body, orBlank(deferred(anything)), "The JSON body, as a mapping or as text.")
+	if f.given("body").filled() {
+		f.noEffect(`beside "body"`, "body_template")
+	}
 	optional(f, "timeout", &a.Timeout, duration, "Seconds to wait for an answer.")
 	optional(f, "store_response_as", &a.StoreAs, resultKey, "The name that templates read the answer by.")
 	optional(f, "run_once", &a.RunOnce, boolean, "Send it at most once in a session.")

@@ -38,6 +38,8 @@ type Playbook struct {
 	Pronunciations []Pronunciation `json:"pronunciations,omitempty"`
 	// ReadsSession is true if any template or expression reads "session".
 	ReadsSession bool `json:"reads_session,omitempty"`
+	// ReadsCalls is true if any reads "calls".
+	ReadsCalls bool `json:"reads_calls,omitempty"`
 	// Recaps lists those of the session's "transcript" and "summary" that are read.
 	Recaps []string `json:"recaps,omitempty"`
 	// Masking is zero in a snapshot of the first release.
@@ -88,7 +90,25 @@ type Checkpoint struct {
 	// Tools and MCPs are offered to the Director while the call is here.
 	Tools []string `json:"tools,omitempty"`
 	MCPs  []string `json:"mcps,omitempty"`
+	// ThenSay is an instruction for the Talker's next reply after a rule leaves.
+	ThenSay *Template `json:"then_say,omitempty"`
+	// Context is empty when that of the policies applies.
+	Context Context `json:"context,omitempty"`
+	// SkipsKB keeps the knowledge base from the Talker. The loader sets it from usesKB.
+	SkipsKB bool `json:"skips_kb,omitempty"`
+
+	usesKB *bool
 }
+
+// Context says how much of the call so far the models see at a checkpoint.
+type Context string
+
+// The contexts. The zero one is Append.
+const (
+	Append           Context = "append"
+	Reset            Context = "reset"
+	ResetWithSummary Context = "reset_with_summary"
+)
 
 // SlotType says how a verdict's value is coerced.
 type SlotType string
@@ -127,8 +147,12 @@ type Slot struct {
 	ResolveFrom   *ResolveFrom `json:"resolve_from,omitempty"`
 	// Secret is nil where the name decides. Sessions go by Playbook.Masking.
 	Secret *bool `json:"-"`
-	// FromHost says that the host supplies the value. Only validation reads it.
+	// FromHost says that the host supplies the value.
 	FromHost bool `json:"from_host,omitempty"`
+	// AllowEmpty makes blank text a value.
+	AllowEmpty bool `json:"allow_empty,omitempty"`
+	// Anchored means that a verdict's value must come from the caller's words.
+	Anchored bool `json:"anchored,omitempty"`
 }
 
 // ResolveFrom points at the names and ids that the Director may choose among.
@@ -175,6 +199,7 @@ type Policies struct {
 	HoldTimeout Seconds  `json:"hold_timeout"`
 	IdleTimeout Seconds  `json:"idle_timeout"`
 	Linger      Seconds  `json:"linger,omitempty"`
+	Context     Context  `json:"context,omitempty"`
 	// A line that is nil is left to the speech loop.
 	Filler   *Template `json:"filler,omitempty"`
 	HoldLine *Template `json:"hold_line,omitempty"`

@@ -3,6 +3,7 @@ package playbook
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/offstage/offstage/internal/lang"
@@ -10,6 +11,13 @@ import (
 
 // mainJourney holds the checkpoints of the formats that have no journeys.
 const mainJourney = "main"
+
+const (
+	// A step that collects more than mostRequired slots is taken to offer alternatives, so it requires none.
+	mostRequired = 2
+	stepBudget   = 4
+	whenFilled   = "its slots are filled"
+)
 
 var simpleFormat = format{
 	shape:   simpleShape,
@@ -43,6 +51,7 @@ var simpleShape = object("the playbook", func(f *fields, p *Playbook) {
 		return
 	}
 
+	p.KnowledgeBase = b.takeKnowledge()
 	p.Persona, p.Guidelines.Gender = b.text(), cmp.Or(b.persona.gender, p.Guidelines.Gender)
 	if b.persona.languages != nil {
 		p.Guidelines.Languages = b.persona.languages
@@ -56,6 +65,7 @@ var simpleShape = object("the playbook", func(f *fields, p *Playbook) {
 		first := p.Checkpoints[0]
 		p.Initial, first.Guidance = first.Ref, cmp.Or(first.Guidance, opening)
 	}
+	p.scopeKnowledge()
 })
 
 var simpleInterruptShape = object("an interrupt", func(f *fields, i *Interrupt) {
@@ -86,13 +96,17 @@ var simpleStepShape = object("a step", func(f *fields, s *simpleStep) {
 	optional(f, "say", &s.Guidance, proseTemplate, "Instructions for the Talker, as a speech template.")
 	optional(f, "collect", &collect, identifiers, "The slots to fill here, all of them text.")
 	optional(f, "done_when", &s.done.When, orBlank(trimmed), "When to move on, in words.")
-	optional(f, "require", &s.done.Requires, collected, "Slots that must be filled before moving on.")
+	optional(f, "require", &s.done.Requires, collected, `Slots that must be filled to move on, and then do. The default is "collect", if that has one or two.`)
 	optional(f, "then", &s.done.To, orBlank(stepRef), "The step to move on to. The default is the next one.")
-	optional(f, "then_say", &s.ExitSay, orBlank(line), "A line spoken on leaving this step.")
 	optional(f, "branches", &s.Rules, listOf(simpleBranchShape), `Other ways out, offered ahead of "done_when".`)
-	f.inert("kb")
-	for _, name := range distinct(collect, itself) {
-		s.Slots = append(s.Slots, &Slot{Name: name, Type: Str})
+	usesKBField(f, "kb", &s.Checkpoint)
+	collect = distinct(collect, itself)
+	if !f.describing() && f.given("require") == nil && len(collect) <= mostRequired {
+		s.done.Requires = collect
+	}
+	for _, name := range collect {
+		// In this format a requirement asks for a value, not for a second turn that confirms it.
+		s.Slots = append(s.Slots, &Slot{Name: name, Type: Str, Gate: Soft, Required: slices.Contains(s.done.Requires, name)})
 	}
 })
 
@@ -111,7 +125,6 @@ func (l *loader) lowerSteps(p *Playbook, steps []*simpleStep) {
 			p.Checkpoints = append(p.Checkpoints, &s.Checkpoint)
 		}
 	}
-	needed := map[string]bool{}
 	for i, s := range steps {
 		if s.done.To == "" && i+1 < len(steps) {
 			s.done.To = steps[i+1].Ref
@@ -121,31 +134,23 @@ func (l *loader) lowerSteps(p *Playbook, steps []*simpleStep) {
 			continue
 		}
 		s.Outcome, s.Rules = "", append(s.Rules, &s.done)
-		for _, r := range s.Rules {
-			for _, name := range r.Requires {
-				needed[name] = true
-			}
-		}
-		asked := byKey(s.done.Requires, itself)
-		for _, slot := range s.Slots {
-			_, slot.Required = asked[slot.Name]
-		}
-	}
-	// In this format a requirement asks for a value, not for a second turn that confirms it.
-	for _, c := range p.Checkpoints {
-		for _, slot := range c.Slots {
-			if needed[slot.Name] {
-				slot.Gate = Soft
-			}
+		s.TurnBudget = cmp.Or(s.TurnBudget, stepBudget)
+		if len(s.done.Requires) > 0 && s.Entity == Caller && s.done.To != s.Ref {
+			always, _ := lang.CompileExpr("True")
+			filled := &Rule{When: whenFilled, Expr: always, To: s.done.To, Requires: s.done.Requires}
+			l.origin[filled], s.Rules = l.origin[s], slices.Insert(s.Rules, 0, filled)
 		}
 	}
 }
 
+// DoneWhenFilled reports whether c is a simple step whose first rule leaves it once it has its slots.
+func (c *Checkpoint) DoneWhenFilled() bool { return len(c.Rules) > 0 && c.Rules[0].When == whenFilled }
+
 func (l *loader) endWith(s *simpleStep) {
-	for _, key := range []string{"branches", "then", "then_say"} {
+	for _, key := range []string{"branches", "then", "then_say", "exit_say"} {
 		if n := l.origin[s].get(key); n.filled() {
 			l.warnf(n.keyAt, "no-effect", `%q has no effect on a step that ends the call (one that is "terminal", or last with no "then")`, key)
 		}
 	}
-	s.Terminal, s.Outcome, s.Rules, s.ExitSay = true, cmp.Or(s.Outcome, "closed"), nil, nil
+	s.Terminal, s.Outcome, s.Rules, s.ExitSay, s.ThenSay = true, cmp.Or(s.Outcome, "closed"), nil, nil, nil
 }

@@ -23,16 +23,16 @@ type scope struct {
 }
 
 var (
-	toolRoots = []string{"slots", "env", "results", "args", "event", "session"}
+	toolRoots = []string{"slots", "env", "results", "args", "event", "session", "calls"}
 
-	speechScope   = &scope{noun: "speech", roots: []string{"slots", "views", "results", "session"}}
+	speechScope   = &scope{noun: "speech", roots: []string{"slots", "views", "results", "session", "calls"}}
 	proseScope    = &scope{noun: "speech", roots: speechScope.roots, prose: true}
 	toolScope     = &scope{noun: "a request", roots: toolRoots, strict: true}
 	headerScope   = &scope{noun: "a header", roots: toolRoots, strict: true, secret: true}
-	ruleScope     = &scope{noun: "a rule", roots: []string{"slots", "env", "results", "pipeline", "session"}}
+	ruleScope     = &scope{noun: "a rule", roots: []string{"slots", "env", "results", "pipeline", "session", "calls"}}
 	whenScope     = &scope{noun: `a tool's "when"`, roots: toolRoots}
-	viewScope     = &scope{noun: "a view", roots: []string{"slots", "results", "session"}}
-	transferScope = &scope{noun: `"transfer"`, roots: []string{"slots", "env", "results", "session"}, strict: true}
+	viewScope     = &scope{noun: "a view", roots: []string{"slots", "results", "session", "calls"}}
+	transferScope = &scope{noun: `"transfer"`, roots: []string{"slots", "env", "results", "session", "calls"}, strict: true}
 
 	speechTemplate = orBlank(template(speechScope))
 	proseTemplate  = orBlank(template(proseScope))

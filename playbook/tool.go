@@ -25,6 +25,17 @@ const (
 	MCP      ToolType = "mcp"
 )
 
+// Tier says how far a tool's effect can be taken back. All but
+// Reversible make it wait for its checkpoint's required slots.
+type Tier string
+
+// The tiers. A tool may have none.
+const (
+	Reversible   Tier = "reversible"
+	Compensable  Tier = "compensable"
+	Irreversible Tier = "irreversible"
+)
+
 // Tool is one call to the outside world.
 type Tool struct {
 	ID          string   `json:"id"`
@@ -75,6 +86,7 @@ type Tool struct {
 	TTL        Seconds `json:"ttl_seconds,omitempty"`
 	OnExpire   string  `json:"on_expire,omitempty"`
 	Compensate string  `json:"compensate,omitempty"`
+	Tier       Tier    `json:"tier,omitempty"`
 
 	// SayWhile takes the filler's place while a call is out.
 	SayWhile *Template `json:"say_while,omitempty"`

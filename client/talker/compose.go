@@ -148,7 +148,7 @@ func (x *reply) generate(ctx context.Context, m model.Model, closing string) err
 	case said != "":
 		req.System += openedWithLines + said
 	}
-	fresh := newSieve(said, closing)
+	fresh, allowed := newSieve(said, closing), newCensor(x.view.NeverSay)
 	for _, message := range x.view.Messages {
 		// Lines enter the transcript when they are yielded, before they are said.
 		if message.Role != wire.RoleAssistant || !slices.Contains(x.view.Unsaid, message.Content) {
@@ -169,15 +169,16 @@ func (x *reply) generate(ctx context.Context, m model.Model, closing string) err
 	resp, err := m.Generate(ctx, req, func(delta string) {
 		silence.Stop() // a speaker may take its time
 		streamed = true
-		x.voice.words(fresh.pass(delta))
+		x.voice.words(allowed.pass(fresh.pass(delta)))
 		silence.Reset(modelSilence)
 	})
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
 	if !streamed {
-		x.voice.words(fresh.pass(resp.Text))
+		x.voice.words(allowed.pass(fresh.pass(resp.Text)))
 	}
-	x.voice.words(fresh.rest())
+	x.voice.words(allowed.pass(fresh.rest()))
+	x.voice.words(allowed.rest())
 	return nil
 }

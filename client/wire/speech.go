@@ -52,6 +52,10 @@ type Speech struct {
 	HoldLine    string  `json:"hold_line,omitempty"`
 	Apology     string  `json:"apology,omitempty"`
 	Goodbye     string  `json:"goodbye,omitempty"`
+	// NeverSay holds phrases. A sentence of the model's that has one is not to be said.
+	NeverSay []string `json:"never_say,omitempty"`
+	// Pronunciations are for a speech engine.
+	Pronunciations []Pronunciation `json:"pronunciations,omitempty"`
 	// Greeting, and the Question that asks for Approval, are an agent file's.
 	Greeting string `json:"greeting,omitempty"`
 	Question string `json:"question,omitempty"`
@@ -73,6 +77,15 @@ type SayWhile struct {
 	// Line is that of the tool that is running, if it has one. It is then the Filler, in place of Usual.
 	Line  string `json:"line,omitempty"`
 	Usual string `json:"usual,omitempty"`
+}
+
+// Pronunciation says how a word sounds. Provider, if set, is the speech provider that it is for.
+type Pronunciation struct {
+	Word       string `json:"word"`
+	Language   string `json:"language"`
+	Respelling string `json:"respelling,omitempty"`
+	IPA        string `json:"ipa,omitempty"`
+	Provider   string `json:"provider,omitempty"`
 }
 
 // Owes reports whether the session has something that the caller has yet to be told.

@@ -10,6 +10,8 @@ import (
 // Verdict is a reading of one caller turn.
 type Verdict struct {
 	Slots Values `json:"slots,omitempty"`
+	// Spans gives, by slot, the caller's words that its value came from. A slot with "anchor: enforce" checks them.
+	Spans json.RawMessage `json:"spans,omitempty"`
 	// Advance is the target of an llm rule; Interrupt is an interrupt's id.
 	Advance   string `json:"advance,omitempty"`
 	Interrupt string `json:"interrupt,omitempty"`

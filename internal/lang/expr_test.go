@@ -43,7 +43,7 @@ func TestEval(t *testing.T) {
 func TestExprMistakes(t *testing.T) {
 	for _, c := range []struct{ src, at, message string }{
 		{"slot.name", "slot", `did you mean "slots"?`},
-		{"views.total", "views", "known: args, env, event, pipeline, results, session, slots"},
+		{"views.total", "views", "known: args, calls, env, event, pipeline, results, session, slots"},
 		{"slots.a || slots.b", "||", `write "or"`},
 		{"slots.a = 1", "=", `write "=="`},
 		{"slots.a == null", "null", "write None"},

@@ -6,7 +6,7 @@ import (
 )
 
 // exprRoots are the names an expression may start from. Templates also have views.
-var exprRoots = []string{"args", "env", "event", "pipeline", "results", "session", "slots"}
+var exprRoots = []string{"args", "calls", "env", "event", "pipeline", "results", "session", "slots"}
 
 func isRoot(name string) bool { return name == "views" || slices.Contains(exprRoots, name) }
 

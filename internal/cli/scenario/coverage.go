@@ -36,8 +36,9 @@ func Unreached(p *playbook.Playbook, events []wire.Event) []string {
 			if rule.Expr != nil {
 				judge = "expr:"
 			}
-			// A rule that ends a detour leads back, wherever it points.
-			if !reached[from+judge+string(rule.To)] && !reached[from+"resume"] && (i > 0 || !reached[from+"auto"]) {
+			// A rule that ends a detour leads back, wherever it points. A simple step is done by its slots or by its verdict.
+			done := c.DoneWhenFilled() && rule.To == c.Rules[0].To && (reached[from+"expr:"+string(rule.To)] || reached[from+"llm:"+string(rule.To)])
+			if !done && !reached[from+judge+string(rule.To)] && !reached[from+"resume"] && (i > 0 || !reached[from+"auto"]) {
 				missed = append(missed, fmt.Sprintf("rule %s -> %s", c.Ref, rule.To))
 			}
 		}

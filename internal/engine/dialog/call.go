@@ -152,6 +152,7 @@ func (e *Engine) send(s step, replay bool) (tool.Call, tool.Result) {
 		args, _ := json.Marshal(call.Shown) // plain values
 		e.record(wire.Event{Type: wire.EventToolCall, Tool: s.tool.ID, Args: args})
 	}
+	defer e.countCall(s.tool.ID) // last, as a prediction starts from before this call
 	if err != nil {
 		return call, tool.Unsent(err)
 	}

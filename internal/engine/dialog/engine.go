@@ -49,6 +49,8 @@ type Engine struct {
 	zone      *time.Location
 	secretEnv func(name string) bool
 	memory    *secret.Memory
+	// decisiveSlots is nil until it is needed.
+	decisiveSlots map[string]bool
 
 	// turn gathers what the current input leads to.
 	turn wire.Turn

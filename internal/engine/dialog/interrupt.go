@@ -79,12 +79,11 @@ func (e *Engine) Interruption(waiting []wire.Input, sent bool) (id string, drop 
 			continue
 		}
 		switch to := e.interruptByID(v.Interrupt); {
-		case to == nil, to.To == e.s.Entry.At:
+		case to == nil, e.within(to):
 		case to.Resume:
 			if !asked {
 				id = in.ID
 			}
-		case e.s.Completed[to.To]:
 		case !hangsUp(e.book.Checkpoint(to.To)), drop && s.yields != yieldsToExits:
 			return in.ID, drop
 		}

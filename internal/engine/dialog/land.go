@@ -75,6 +75,9 @@ func (e *Engine) takeRecord(j *Job) {
 			shown, _ := lang.ParseJSON(event.Value) // writeEnv made it
 			e.s.EnvWritten[event.Key] = w.s.EnvWritten[event.Key]
 			e.writeEnv(event.Key, lang.Field[string](w.s.Env, event.Key), lang.Text(shown))
+		case wire.EventToolCall:
+			e.countCall(event.Tool)
+			e.record(event)
 		default:
 			e.record(event)
 		}
@@ -175,13 +178,10 @@ func (e *Engine) announce(ran *Engine, p *playbook.Pipeline, ok bool) {
 
 // entryOf returns the entry that started a job, if the call is there or on a detour from there.
 func (e *Engine) entryOf(j *Job) *entry {
-	switch {
-	case e.s.Entry.Job == j.ID:
+	if e.s.Entry.Job == j.ID {
 		return &e.s.Entry
-	case e.s.Detour != nil && e.s.Detour.Job == j.ID:
-		return e.s.Detour
 	}
-	return nil
+	return e.leftFor(func(left *entry) bool { return left.Job == j.ID })
 }
 
 // routeOf tells a job's entry how it ended, and returns where that leads now.

@@ -29,7 +29,7 @@ type rendered struct {
 // speechScope is what speech templates can read. It never holds env.
 func (e *Engine) speechScope() *lang.Dict {
 	slots := e.speechSlots()
-	scope := e.withSession(lang.NewDict().Set("slots", slots).Set("results", e.s.Masked).Set("env", nil), true)
+	scope := e.withSession(e.withCalls(lang.NewDict()).Set("slots", slots).Set("results", e.s.Masked).Set("env", nil), true)
 	views := lang.NewDict()
 	for _, v := range e.book.Views {
 		views.Set(v.Name, v.Expr.Eval(scope))

@@ -18,9 +18,12 @@ type misfit struct {
 
 const misfitNote = "Something that the caller gave was not taken. Say why in plain words, and ask for it again:"
 
-// isBlank reports whether a verdict's value stands for none. A flow graph may ask for a blank.
+// isBlank reports whether a verdict's value stands for none. A playbook may ask for a blank.
 func (e *Engine) isBlank(slot *playbook.Slot, value lang.Value) bool {
-	return value == nil || e.version.BendsNothing() && lang.Blank(value) &&
+	if text, _ := value.(string); e.version.ChecksVerdicts() && strings.EqualFold(strings.TrimSpace(text), "null") {
+		return !slices.Contains(slot.Values, text)
+	}
+	return value == nil || e.version.BendsNothing() && lang.Blank(value) && !slot.AllowEmpty &&
 		!slices.ContainsFunc(e.checkpoint().Rules, func(r *playbook.Rule) bool { return slices.Contains(r.MayBeBlank, slot.Name) })
 }
 

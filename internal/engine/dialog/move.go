@@ -3,9 +3,11 @@ package dialog
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/engine/journal"
+	"github.com/offstage/offstage/internal/engine/tool"
 	"github.com/offstage/offstage/internal/lang"
 	"github.com/offstage/offstage/playbook"
 )
@@ -35,6 +37,9 @@ func (e *Engine) moveOrRestart(to playbook.Ref, rule, by string) {
 // advance begins a new entry.
 func (e *Engine) advance(to playbook.Ref, rule, by string) {
 	from := e.s.Entry.At
+	if from != "" && e.held() != nil && (e.s.Detour == nil || e.s.Detour.ID != e.s.Entry.ID) {
+		e.degrade("tool", fmt.Sprintf("%s was never sent: the call left %s first", e.held().ID, from))
+	}
 	if from != "" {
 		e.s.Completed[from] = true
 	}
@@ -57,6 +62,7 @@ func (e *Engine) enter() {
 	e.s.Entry.Entering = false
 	if here.Terminal {
 		e.s.Expiries = nil
+		e.failHeld()
 		e.sayLine(e.renderLine())
 		e.end(wire.Outcome(here.Outcome))
 		e.s.Action = e.action()
@@ -67,6 +73,10 @@ func (e *Engine) enter() {
 func (e *Engine) runOnEnter(ids []string, entryID string, from int) {
 	for i := from; i < len(ids); i++ {
 		s := step{tool: e.book.Tool(ids[i]), id: fmt.Sprintf("%s/on_enter/%d", entryID, i)}
+		if e.mustWait(s.tool) {
+			e.s.Entry.Held = append(e.s.Entry.Held, i)
+			continue
+		}
 		if i+1 < len(ids) {
 			s.onward = func(copied *Engine) { copied.runOnEnter(ids, entryID, i) }
 		}
@@ -86,50 +96,38 @@ func (e *Engine) runOnEnter(ids []string, entryID string, from int) {
 // follows it. line was rendered before this turn's slot writes.
 func (e *Engine) leaveByRule(rule *playbook.Rule, line rendered, label, by string) {
 	_, setsError := rule.Set.Get(errorContext)
-	quiet := e.s.Entry.Pipeline == pipelineFailed || setsError && rule.Expr != nil
+	quiet := e.s.Entry.Pipeline == pipelineFailed || e.holdingPipeline() != nil || setsError && rule.Expr != nil
 	if !quiet {
 		e.sayLine(line)
 	}
 	e.writeSet(rule, by)
+	lead := ""
 	if !quiet {
 		e.sayLine(e.renderSpoken("exit_say", e.checkpoint().ExitSay))
+		lead = e.leadOnward()
 	}
 	switch {
-	case e.s.Detour != nil && !e.book.Checkpoint(rule.To).Terminal:
+	case e.leadsBack(rule):
 		e.goBack()
+		return
 	case label == "auto":
 		e.move(rule.To, label, by)
 	default:
 		e.moveOrRestart(rule.To, label, by)
 	}
+	e.s.Entry.Lead = lead
 }
 
-// interrupt takes an interrupt, if it still applies.
-func (e *Engine) interrupt(in *playbook.Interrupt) bool {
-	label := "interrupt:" + in.ID
-	switch {
-	case !in.Resume && e.s.Completed[in.To]:
-		return false
-	case !in.Resume || in.To == e.s.Entry.At:
-		e.moveOrRestart(in.To, label, byDirector)
-	default:
-		// Detours do not nest: a second one still leads back to where the first began.
-		if e.s.Detour == nil {
-			left := e.s.Entry
-			e.s.Detour = &left
-		}
-		e.advance(in.To, label, byDirector)
-		e.enter()
+// leadOnward returns the checkpoint's then_say, after any that the call brought along in this same turn.
+func (e *Engine) leadOnward() string {
+	lead, own := "", e.renderSpoken("then_say", e.checkpoint().ThenSay)
+	if own.err != nil {
+		e.degrade("speech", own.err.Error())
 	}
-	return true
-}
-
-// goBack ends a detour. The work of entering has been done already.
-func (e *Engine) goBack() {
-	back := e.s.Detour
-	e.s.Detour = nil
-	e.advance(back.At, "resume", byPolicy)
-	e.s.Entry.Pipeline, e.s.Entry.Job, e.s.Entry.Route = back.Pipeline, back.Job, back.Route
+	if e.s.Entry.Turns == 0 {
+		lead = e.s.Entry.Lead
+	}
+	return tool.Clip(strings.TrimSpace(lead+"\n"+own.text), maxLineBytes)
 }
 
 func (e *Engine) takeExprRule() bool {
@@ -144,8 +142,12 @@ func (e *Engine) takeExprRule() bool {
 		if !lang.Truthy(rule.Expr.Eval(scope)) {
 			continue
 		}
-		if missing, unconfirmed := e.unmet(rule); len(missing)+len(unconfirmed) == 0 {
-			e.leaveByRule(rule, e.renderLine(), "expr:"+string(rule.To), byExpr)
+		if e.ready(rule) {
+			line := e.renderLine()
+			if e.alreadyAnswered(rule) {
+				line = rendered{}
+			}
+			e.leaveByRule(rule, line, "expr:"+string(rule.To), byExpr)
 			return true
 		}
 	}

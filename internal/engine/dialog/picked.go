@@ -82,6 +82,7 @@ func (e *Engine) callPicked(call *wire.Call) (stored string, edge *playbook.Rule
 		e.degrade("director", fmt.Sprintf("an argument of %.80q is a mask and not a value, so it was not called", call.Tool))
 		return "", nil
 	}
+	e.stay() // its result is told here
 	t := *picked
 	t.StoreAs = pickedKey(&t)
 

@@ -25,7 +25,7 @@ func (e *Engine) predict(onward func(*Engine)) tool.Prediction {
 			StartedAt: e.s.StartedAt, Salt: e.s.Salt, Now: e.s.Now, Session: e.s.Session, Language: e.s.Language, Secrets: e.s.Secrets, Once: maps.Clone(e.s.Once),
 			Env: e.s.Env.Clone(), EnvWritten: maps.Clone(e.s.EnvWritten),
 			Slots: e.s.Slots.Clone(), SlotInfo: maps.Clone(e.s.SlotInfo), SlotBytes: e.s.SlotBytes,
-			Results: e.s.Results.Clone(), Masked: e.s.Masked.Clone(),
+			Results: e.s.Results.Clone(), Masked: e.s.Masked.Clone(), Calls: e.s.Calls,
 		},
 	}
 	copied.memory = secret.NewMemory(e.book.Masking, &copied.s.Secrets, copied.heldSecrets)

@@ -17,7 +17,7 @@ func (e *Engine) toolScope() *lang.Dict {
 	if e.event != nil {
 		scope.Set("event", e.event)
 	}
-	return e.withSession(scope, false)
+	return e.withSession(e.withCalls(scope), false)
 }
 
 // ruleScope is what expr rules can read.

@@ -16,7 +16,7 @@ func (e *Engine) risky(v wire.Verdict) bool {
 		}
 	}
 	here := e.checkpoint()
-	if e.s.Entry.Pipeline == pipelineNotRun && e.anyWrites(e.pipelineTools(here)) {
+	if len(e.s.Entry.Held) > 0 || e.s.Entry.Pipeline == pipelineNotRun && e.anyWrites(e.pipelineTools(here)) {
 		return true
 	}
 	var next []playbook.Ref
@@ -85,11 +85,16 @@ func (e *Engine) exitsWithoutInput(c *playbook.Checkpoint) []playbook.Ref {
 	if c.Pipeline == "" {
 		return refs
 	}
-	for _, s := range e.book.Pipeline(c.Pipeline).Steps {
+	return slices.Concat(refs, routes(e.book.Pipeline(c.Pipeline)), []playbook.Ref{c.OnFailure})
+}
+
+// routes lists where a pipeline's branches lead, in no order.
+func routes(p *playbook.Pipeline) (refs []playbook.Ref) {
+	for _, s := range p.Steps {
 		//workflowcheck:ignore order cannot change what is reachable
 		for _, branch := range s.On {
 			refs = append(refs, branch.Target())
 		}
 	}
-	return append(refs, c.OnFailure)
+	return refs
 }

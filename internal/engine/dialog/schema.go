@@ -40,6 +40,9 @@ func describeValue(slot *playbook.Slot) string {
 	if slot.Pattern != "" {
 		text += " It should match " + jsonText(slot.Pattern) + "."
 	}
+	if slot.AllowEmpty {
+		text += ` It is "" if the caller says that there is none.`
+	}
 	if limits := describeRange(slot); limits != "" {
 		text += " It should be " + limits + "."
 	}

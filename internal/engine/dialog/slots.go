@@ -1,6 +1,7 @@
 package dialog
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -209,13 +210,24 @@ func (e *Engine) gate(name string) playbook.Gate {
 func (e *Engine) unmet(rule *playbook.Rule) (missing, unconfirmed []string) {
 	for _, name := range rule.Requires {
 		key := storageKey(e.checkpoint().Entity, name)
-		if value, _ := e.s.Slots.Get(key); value == nil || e.missing(value) && !slices.Contains(rule.MayBeBlank, name) {
+		slot := cmp.Or(e.checkpoint().Slot(name), e.book.Slot(name))
+		if !e.filled(key, slot != nil && slot.AllowEmpty || slices.Contains(rule.MayBeBlank, name)) {
 			missing = append(missing, name)
 		} else if e.gate(name) == playbook.Hard && e.s.SlotInfo[key].Status != wire.Confirmed {
 			unconfirmed = append(unconfirmed, name)
 		}
 	}
 	return missing, unconfirmed
+}
+
+func (e *Engine) ready(rule *playbook.Rule) bool {
+	missing, unconfirmed := e.unmet(rule)
+	return len(missing)+len(unconfirmed) == 0
+}
+
+func (e *Engine) filled(key string, mayBeBlank bool) bool {
+	value, _ := e.s.Slots.Get(key)
+	return value != nil && (mayBeBlank || !e.missing(value))
 }
 
 // missing reports whether a value that is required has not been given. Models

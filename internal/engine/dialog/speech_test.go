@@ -221,11 +221,11 @@ func TestTurnSaysWhatHadNoEffect(t *testing.T) {
 	c := newClinic(t)
 	c.Apply(says("A visit.", wire.Verdict{Advance: "j.when"}))
 	require.Equal(t, []string{
-		"slot name: a verdict cannot write it at j.when",
+		"slot nickname: a verdict cannot write it at j.when",
 		"slot day: its value is not a valid date: it names no one day",
 		"advance or call: the value of day did not fit",
 		"interrupt quiet: there is none with that id",
-	}, c.Apply(says("Soon.", wire.Verdict{Slots: wire.Values{"day": "soon", "name": "Ines"}, Interrupt: "quiet", Advance: "j.book"})).Ignored)
+	}, c.Apply(says("Soon.", wire.Verdict{Slots: wire.Values{"day": "soon", "nickname": "Ines"}, Interrupt: "quiet", Advance: "j.book"})).Ignored)
 	require.Equal(t, []string{"no handler is on webhook.paid"}, c.Apply(wire.Input{Kind: wire.KindWebhook, Name: "paid"}).Ignored)
 }
 

@@ -52,6 +52,9 @@ type State struct {
 	// Numerals are the latest lang.Numerals that answers held.
 	Numerals []string `json:"numerals,omitempty"`
 
+	// Calls counts the attempts at each tool, if the playbook reads "calls".
+	Calls *lang.Dict `json:"calls,omitempty"`
+
 	Once     map[string]onceCall         `json:"once"`
 	Expiries []expiry                    `json:"expiries"`
 	Listings map[string][]*playbook.Tool `json:"listings"`
@@ -115,6 +118,16 @@ type entry struct {
 	Note   note      `json:"note"`
 	// Picked lists the results of tools that the Director picked, for the Talker.
 	Picked []string `json:"picked"`
+	// Held lists the places in on_enter of the tools that wait for their slots.
+	Held []int `json:"held,omitempty"`
+	// Lead is the then_say of the checkpoints that led here.
+	Lead string `json:"lead,omitempty"`
+	// PutOff means that the end of the call has been put off, to ask for required slots.
+	PutOff bool `json:"put_off,omitempty"`
+	// Stays is the latest of Turns after which a detour was not to end.
+	Stays int `json:"stays,omitempty"`
+	// Detour is State.Detour as it was, in an entry that was left for another.
+	Detour *entry `json:"detour,omitempty"`
 }
 
 type pipelineState string

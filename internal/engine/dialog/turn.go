@@ -10,11 +10,7 @@ import (
 	"github.com/offstage/offstage/playbook"
 )
 
-const (
-	// graceTurns is how far a call may run over its turn budget before it is moved on.
-	graceTurns = 2
-	maxHops    = 8
-)
+const maxHops = 8
 
 // Apply handles one valid input to completion.
 func (e *Engine) Apply(in wire.Input) wire.Turn {
@@ -78,6 +74,7 @@ func (e *Engine) callerTurn(in wire.Input) {
 		}
 		if e.extendsLastTurn(in) {
 			before = e.s.LastTurn.Version
+			e.stay()
 			if e.s.LastTurn.Acted {
 				// These words answered a question that the session has moved on from.
 				verdict.Advance, verdict.Call = "", nil
@@ -92,9 +89,10 @@ func (e *Engine) callerTurn(in wire.Input) {
 		}
 		e.applyVerdict(verdict, before)
 	}
-	if !e.s.Ended && e.s.Detour != nil && e.s.Entry.ID == entryID && len(e.checkpoint().Rules) == 0 {
-		e.goBack()
+	if missedNews {
+		e.stay() // they have yet to hear what the detour was for
 	}
+	e.endDetour(entryID)
 	e.applyBudget()
 	e.moveOn()
 
@@ -123,7 +121,10 @@ func (e *Engine) moveOn() {
 // hop makes at most one move, and reports whether it did.
 func (e *Engine) hop() bool {
 	here := e.checkpoint()
-	if here.Pipeline != "" && e.s.Entry.Pipeline == pipelineNotRun && e.runOwnPipeline(here) {
+	e.sendHeld()
+	if e.holdingPipeline() != nil {
+		e.removeResult(pipelineKey) // an earlier one's must not pass for its own
+	} else if here.Pipeline != "" && e.s.Entry.Pipeline == pipelineNotRun && e.runOwnPipeline(here) {
 		return true
 	}
 	if e.s.Awaited != "" {
@@ -140,7 +141,7 @@ func (e *Engine) hop() bool {
 	if e.takeExprRule() {
 		return true
 	}
-	if here.Auto && len(here.Rules) > 0 {
+	if here.Auto && len(here.Rules) > 0 && e.held() == nil {
 		e.leaveByRule(&playbook.Rule{To: here.Rules[0].To}, e.renderLine(), "auto", byPolicy)
 		return true
 	}
@@ -227,7 +228,7 @@ func (e *Engine) verdictFor(in wire.Input) wire.Verdict {
 		e.s.Debt.Apology = !e.untold(nil) // an apology must not pass for the telling of a result
 		return wire.Verdict{}
 	}
-	return *verdict
+	return e.withPlainWords(*verdict, in.Text)
 }
 
 // holdFor returns how long to wait for a revision before acting on a verdict.
@@ -244,17 +245,6 @@ func (e *Engine) holdFor(in wire.Input, verdict wire.Verdict) time.Duration {
 func (e *Engine) extendsLastTurn(in wire.Input) bool {
 	last := e.s.LastTurn
 	return in.Position != 0 && in.Position == last.Position && strings.HasPrefix(transcript.Letters(in.Text), last.Text)
-}
-
-func (e *Engine) applyBudget() {
-	here := e.checkpoint()
-	if e.s.Ended || here.TurnBudget <= 0 || e.s.Entry.Turns <= here.TurnBudget {
-		return
-	}
-	e.setNote(note{Kind: steer, Text: "This step is taking too long. Wrap it up and move the call on."})
-	if e.s.Entry.Turns > here.TurnBudget+graceTurns && here.OnFailure != "" {
-		e.move(here.OnFailure, "policy:turn_budget", byPolicy)
-	}
 }
 
 func (e *Engine) setNote(n note) {

@@ -21,18 +21,25 @@ func (e *Engine) applyOne(v wire.Verdict, before int) (stored string) {
 	if len(v.Slots) > 0 {
 		values = e.unmaskedSlots(e.decode(v.Slots))
 	}
-	if name := e.refusedCorrection(v, values); name != "" && e.risky(wire.Verdict{Advance: v.Advance, Call: v.Call}) {
-		e.ignore("advance or call: the caller changed %s, which cannot be written at %s", name, e.s.Entry.At)
+	values, others := e.withLanguage(values), e.elsewhere()
+	if name := e.correction(v, values); name != "" && e.risky(wire.Verdict{Advance: v.Advance, Call: v.Call}) {
 		v.Advance, v.Call = "", nil
-		v.Note = "The caller changed " + name + ", which this step cannot change, so nothing was done. Ask whether to go ahead as it stood, or to change it."
+		if named(others, name) != nil {
+			e.ignore("advance or call: the caller changed %s in the same words", name)
+			v.Note = "The caller changed " + name + ", so nothing was done yet. Read it back, and ask whether to go ahead."
+		} else {
+			e.ignore("advance or call: the caller changed %s, which cannot be written at %s", name, e.s.Entry.At)
+			v.Note = "The caller changed " + name + ", which this step cannot change, so nothing was done. Ask whether to go ahead as it stood, or to change it."
+		}
+		e.stay()
 		e.owe()
 	}
-	rule := e.llmRule(v.Advance)
 	var line rendered
-	if rule != nil || v.Call != nil {
+	if v.Advance != "" || v.Call != nil {
 		line = e.renderLine()
 	}
-	misfits := e.writeVerdictSlots(values, before)
+	misfits := e.writeVerdictSlots(v, values, others, before)
+	rule := e.llmRule(v.Advance)
 	if e.heldBack(v, misfits) {
 		e.ignore("advance or call: the value of %s did not fit", misfits[0].slot)
 		rule, v.Advance, v.Call = nil, "", nil
@@ -48,6 +55,12 @@ func (e *Engine) applyOne(v wire.Verdict, before int) (stored string) {
 		e.ignore("interrupt %s: the call has already left %s", in.ID, in.To)
 	}
 	noted := false
+	if t := e.heldPick(v.Call); t != nil {
+		e.ignore("advance or call: the tier of %s makes it wait for the required slots", t.ID)
+		rule, v.Advance, v.Call, v.Note = nil, "", nil, e.whyHeld(t)
+		e.stay()
+		e.owe()
+	}
 	stored, edge := e.callPicked(v.Call)
 	if edge != nil {
 		e.leaveByRule(edge, line, "llm:"+string(edge.To), byDirector)
@@ -67,9 +80,9 @@ func (e *Engine) applyOne(v wire.Verdict, before int) (stored string) {
 	return stored
 }
 
-// refusedCorrection names a slot of another checkpoint to which a verdict that acts gives a new value.
+// correction names a slot of another checkpoint to which a verdict that acts gives a new value.
 // "Yes, but make it 20" is no yes to 50.
-func (e *Engine) refusedCorrection(v wire.Verdict, values *lang.Dict) string {
+func (e *Engine) correction(v wire.Verdict, values *lang.Dict) string {
 	if values == nil || v.Advance == "" && v.Call == nil || !e.version.HeedsCorrections() {
 		return ""
 	}
@@ -89,11 +102,27 @@ func (e *Engine) refusedCorrection(v wire.Verdict, values *lang.Dict) string {
 	return ""
 }
 
-func (e *Engine) llmRule(to string) *playbook.Rule {
+// llmRule returns the first llm rule to a target that is ready, or else the first, or nil.
+func (e *Engine) llmRule(to string) (first *playbook.Rule) {
+	lacking := false
 	for _, rule := range e.checkpoint().Rules {
-		if rule.Expr == nil && string(rule.To) == to {
+		if rule.Expr != nil || string(rule.To) != to {
+			continue
+		}
+		if !e.version.ChecksVerdicts() || e.ready(rule) {
 			return rule
 		}
+		// One that lacks only a confirmation may get it from this very verdict.
+		if missing, _ := e.unmet(rule); first == nil || lacking && len(missing) == 0 {
+			first, lacking = rule, len(missing) > 0
+		}
+	}
+	return first
+}
+
+func named(slots []*playbook.Slot, name string) *playbook.Slot {
+	if i := slices.IndexFunc(slots, func(s *playbook.Slot) bool { return s.Name == name }); i >= 0 {
+		return slots[i]
 	}
 	return nil
 }
@@ -108,36 +137,41 @@ func (e *Engine) interruptByID(id string) *playbook.Interrupt {
 }
 
 // writeVerdictSlots writes the values that fit, and returns those that the Talker is to ask for again.
-func (e *Engine) writeVerdictSlots(values *lang.Dict, before int) (misfits []misfit) {
+// others are the slots of other checkpoints that it may write.
+func (e *Engine) writeVerdictSlots(v wire.Verdict, values *lang.Dict, others []*playbook.Slot, before int) (misfits []misfit) {
 	if values == nil {
 		return nil
 	}
 	here := e.checkpoint()
 	for name, value := range values.All() {
-		if slot := here.Slot(name); value != nil && (slot == nil || slot.Authoritative) {
+		if slot := here.Slot(name); value != nil && (slot == nil && named(others, name) == nil || slot != nil && slot.Authoritative) {
 			e.ignore("slot %s: a verdict cannot write it at %s", name, here.Ref)
 		}
 	}
 	e.learnVerdict(values) // before any is recorded, as one may quote another
 	var writes []write
-	for _, slot := range here.Slots {
+	for _, slot := range slices.Concat(here.Slots, others) {
 		value, _ := values.Get(slot.Name)
 		if e.isBlank(slot, value) || slot.Authoritative {
 			continue
 		}
-		value, err := e.coerce(slot, value)
+		value, err := e.take(slot, value, v)
 		if err == nil {
 			writes = append(writes, write{entity: here.Entity, name: slot.Name, value: value, status: wire.Confirmed, by: byDirector})
 			continue
 		}
-		if e.ignore("slot %s: its value %v", slot.Name, err); e.version.BendsNothing() {
+		if e.ignore("slot %s: its value %v", slot.Name, err); e.version.BendsNothing() && here.Slot(slot.Name) != nil {
 			misfits = append(misfits, misfit{slot.Name, err})
 		}
 	}
 	for _, w := range e.ordered(writes) {
 		key := storageKey(w.entity, w.name)
 		repeated := e.holds(key, w.value) && e.s.SlotInfo[key].Version <= before
-		if e.gate(w.name) == playbook.Hard && !repeated {
+		hard := e.gate(w.name) == playbook.Hard
+		if other := named(others, w.name); other != nil {
+			hard, repeated = other.Gate == playbook.Hard, false // it is confirmed where it is asked for
+		}
+		if hard && !repeated {
 			w.status = wire.Provisional
 		}
 		e.writeSlot(w)
@@ -153,8 +187,14 @@ func (e *Engine) takeLLMRule(rule *playbook.Rule, line rendered, before int) boo
 		return e.s.SlotInfo[storageKey(entity, name)].Version > before
 	})
 	if len(missing) > 0 || fresh {
-		e.setNote(note{Kind: steer, Text: refusal(missing, unconfirmed)})
+		if len(missing) == 0 {
+			e.stay() // or what a detour was told could never be confirmed
+		}
+		e.setNote(note{Kind: steer, Text: "The call cannot move on yet." + wanted(missing, unconfirmed)})
 		return false
+	}
+	if e.unfounded(rule, before) {
+		rule = &playbook.Rule{To: e.s.Detour.At, Set: rule.Set}
 	}
 	// The caller's "no, that's all" may answer a question that should not have
 	// been asked. It keeps the call open once; a second goodbye is meant.
@@ -166,12 +206,15 @@ func (e *Engine) takeLLMRule(rule *playbook.Rule, line rendered, before int) boo
 		value, _ := e.s.Slots.Get(storageKey(entity, name))
 		e.writeSlot(write{entity: entity, name: name, value: value, status: wire.Confirmed, by: byDirector})
 	}
+	if e.book.Checkpoint(rule.To).Terminal && e.endMustWait() {
+		return false
+	}
 	e.leaveByRule(rule, line, "llm:"+string(rule.To), byDirector)
 	return true
 }
 
-func refusal(missing, unconfirmed []string) string {
-	text := "The call cannot move on yet."
+// wanted tells the Talker how to get slots ready.
+func wanted(missing, unconfirmed []string) (text string) {
 	if len(missing) > 0 {
 		text += " Ask for: " + strings.Join(missing, ", ") + "."
 	}

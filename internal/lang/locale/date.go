@@ -53,9 +53,10 @@ var dateWords = vocabularies(func(l *language, v vocabulary) {
 })
 
 var (
-	timestamp = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)[Tt ]\d\d:\d\d(:\d\d([.,]\d+)?)? ?([Zz]|[+-]\d\d(:?\d\d)?)?$`)
-	yearFirst = regexp.MustCompile(`^(\d{4})[-/.](\d\d?)[-/.](\d\d?)$`)
-	yearLast  = regexp.MustCompile(`^(\d\d?)[-/.](\d\d?)(?:[-/.](\d{4}))?$`)
+	timestamp   = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)[Tt ]\d\d:\d\d(:\d\d([.,]\d+)?)? ?([Zz]|[+-]\d\d(:?\d\d)?)?$`)
+	countedDays = regexp.MustCompile(`^(?:in )?([1-9]\d{0,2}|a|one) (day|week)s?(?: from (?:now|today))?\.?$`)
+	yearFirst   = regexp.MustCompile(`^(\d{4})[-/.](\d\d?)[-/.](\d\d?)$`)
+	yearLast    = regexp.MustCompile(`^(\d\d?)[-/.](\d\d?)(?:[-/.](\d{4}))?$`)
 )
 
 // Date reads the day that text names, as YYYY-MM-DD. A weekday, or a day with no year,
@@ -66,6 +67,13 @@ func (l Locale) Date(text string, now time.Time) (string, error) {
 	}
 	if m := timestamp.FindStringSubmatch(text); m != nil {
 		text = m[1]
+	}
+	if m := countedDays.FindStringSubmatch(strings.ToLower(text)); m != nil {
+		days := max(number(m[1]), 1)
+		if m[2] == "week" {
+			days *= 7
+		}
+		return day(now.Date()).AddDate(0, 0, days).Format(time.DateOnly), nil
 	}
 	parts, ok := firstReading(l, func(in *language) (dateParts, bool) { return l.dateParts(dateWords(in).read(text)) })
 	if parts.ambiguous {

@@ -50,6 +50,7 @@ func TestDate(t *testing.T) {
 	for tag, cases := range map[string]map[string]string{
 		"en": {
 			"Today": "2030-01-08", "tomorrow": "2030-01-09", "the day after tomorrow": "2030-01-10", "tomorrow morning": "2030-01-09",
+			"in 3 days": "2030-01-11", "2 weeks from now": "2030-01-22", "In a week": "2030-01-15", "in 0 days": none,
 			"Friday": "2030-01-11", "Tuesday": "2030-01-15", "this Tuesday": "2030-01-08", "next Tuesday afternoon": "2030-01-15",
 			"next Friday": "2030-01-11", "Friday next week": "2030-01-18", "last Tuesday": "2030-01-01", "last Mon": "2030-01-07",
 			"March 3rd": "2030-03-03", "the twenty-first of May": "2030-05-21", "7 January": "2031-01-07", "8 Jan": "2030-01-08",

@@ -23,7 +23,6 @@ global_actions:
     name: Pay
     method: POST
     url: "{{API}}/pay"
-    body: {ignored: true}
     body_template: '{"ok": {{held.success|tojson}}{% set n = seats %}, "seats": {{n}}}'
     condition: "{{ held.success and seats }}"
     run_once: true
@@ -70,7 +69,7 @@ nodes:
   - id: reserve
     name: Reserve
     node_type: router
-    actions: [{trigger: on_enter, action_id: hold}, {trigger_type: on_exit, action_id: renew}]
+    actions: [{trigger: on_enter, action_id: hold}]
     edges:
       - {id: held, condition: held.success is true, target_node_id: charge}
       - {id: taken, condition: held.status == 409 — route back, target_node_id: greet}

@@ -8,6 +8,7 @@ timezone: Europe/Oslo
 llm: {provider: openai, model: small}
 facts:
   price: 40.0
+  knowledge_base: {boosters: Once a year.}
   open: [Monday, {day: Friday, until: "13:00"}]
 objections:
   - {trigger: Too dear., handle: Mention the plan.}
@@ -20,6 +21,8 @@ playbook:
     require: [pet_name]
     done_when: The pet is named.
     then: day
+    kb: true
+    exit_say: Thank you.
     then_say: "Lovely, {{ slots.pet_name }}."
     branches:
       - {when: The pet has died., to: sorry}

@@ -1,0 +1,109 @@
+package dialog
+
+import (
+	"slices"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/language/display"
+
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/lang"
+	"github.com/offstage/offstage/playbook"
+)
+
+// maxOffered bounds the other checkpoints' slots that the Director is told of.
+const maxOffered = 40
+
+// elsewhere returns the slots of other checkpoints that a verdict may write here. Each has
+// the gate that it would have there, if that is hard, so giving a value early skips no check.
+func (e *Engine) elsewhere() (slots []*playbook.Slot) {
+	if !e.version.TakesVolunteeredSlots() || e.book.MultiEntity {
+		return nil
+	}
+	here, seen := e.checkpoint(), map[string]*playbook.Slot{}
+	barred := map[string]bool{}
+	for _, c := range e.book.Checkpoints {
+		for _, slot := range c.Slots {
+			barred[slot.Name] = barred[slot.Name] || slot.Authoritative || slot.FromHost || c == here
+			if c.Entity != here.Entity {
+				continue
+			}
+			if seen[slot.Name] == nil {
+				seen[slot.Name] = new(*slot)
+				slots = append(slots, seen[slot.Name])
+			}
+			if slot.Gate == playbook.Hard || slot.Gate == "" && (c.Gate == playbook.Hard || here.Gate == playbook.Hard) {
+				seen[slot.Name].Gate = playbook.Hard
+			}
+		}
+	}
+	return slices.DeleteFunc(slots, func(s *playbook.Slot) bool {
+		return barred[s.Name] || e.decisive(s.Name) || s.Gate == playbook.Hard && e.s.SlotInfo[storageKey(here.Entity, s.Name)].Status == wire.Confirmed
+	})
+}
+
+// decisive reports whether an expr rule leads to a write on a slot's word. A yes
+// that was given early must not answer a question that was never asked.
+func (e *Engine) decisive(name string) bool {
+	if e.decisiveSlots != nil || len(e.book.Tools) == 0 {
+		return e.decisiveSlots[name]
+	}
+	e.decisiveSlots = map[string]bool{}
+	for _, c := range e.book.Checkpoints {
+		for _, rule := range c.Rules {
+			if read := slotsTested(rule); len(read) > 0 && e.reachesWrite([]playbook.Ref{rule.To}) {
+				for _, tested := range read {
+					e.decisiveSlots[tested] = true
+				}
+			}
+		}
+	}
+	return e.decisiveSlots[name]
+}
+
+// slotsTested lists the slots that decide an expr rule.
+func slotsTested(rule *playbook.Rule) []string {
+	if rule.Expr == nil {
+		return nil
+	}
+	names := slices.Clone(rule.Requires)
+	for _, path := range rule.Expr.Reads() {
+		if path[0] == "slots" && len(path) > 1 {
+			names = append(names, path[1])
+		}
+	}
+	return names
+}
+
+// offeredElsewhere is what the Director is told of elsewhere.
+func (e *Engine) offeredElsewhere() []*playbook.Slot {
+	slots := slices.DeleteFunc(e.elsewhere(), func(s *playbook.Slot) bool { return s.ResolveFrom != nil })
+	return slots[:min(len(slots), maxOffered)]
+}
+
+// alreadyAnswered reports whether the call is passing a checkpoint that only asks for slots, since it has them.
+func (e *Engine) alreadyAnswered(rule *playbook.Rule) bool {
+	here := e.checkpoint()
+	return e.version.TakesVolunteeredSlots() && e.s.Entry.Turns == 0 && here.Pipeline == "" && len(here.OnEnter) == 0 && !here.Auto &&
+		slices.ContainsFunc(slotsTested(rule), func(name string) bool { return here.Slot(name) != nil && !here.Slot(name).Authoritative })
+}
+
+// withLanguage adds the language that the caller speaks to a verdict's values, for an empty slot that is named for it.
+func (e *Engine) withLanguage(values *lang.Dict) *lang.Dict {
+	tag, err := language.Parse(e.s.Language)
+	if err != nil || !e.version.TakesVolunteeredSlots() {
+		return values
+	}
+	base, _ := tag.Base()
+	spoken := display.English.Languages().Name(base)
+	for _, name := range []string{"preferred_language", "selected_language"} {
+		slot := e.book.Slot(name)
+		if slot == nil || lang.Field[lang.Value](values, name) != nil || e.filled(storageKey(e.checkpoint().Entity, name), false) {
+			continue
+		}
+		if _, err := e.coerce(slot, spoken); err == nil {
+			values = values.Clone().Set(name, spoken)
+		}
+	}
+	return values
+}
