@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/offstage/offstage/client"
+	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/cli/printer"
 	"github.com/offstage/offstage/internal/stored"
 )
@@ -70,7 +71,7 @@ func (r remote) erase(ctx context.Context, id string, timeout time.Duration) (st
 	defer cancel()
 	if info, err := r.describe(ctx, id); err == nil && info.Status == client.Running {
 		if err = r.requireWorker(ctx, info.TaskQueue); err == nil {
-			_, err = r.client.Session(id).Settled(ctx)
+			err = atRest(ctx, r.client.Session(id))
 		}
 		if err != nil {
 			return stored.Erased{}, fmt.Errorf("session %s is running, and may be in a turn; terminate it, or else: %w", id, err)
@@ -84,6 +85,20 @@ func (r remote) erase(ctx context.Context, id string, timeout time.Duration) (st
 		err = fmt.Errorf("session %s may be only partly erased; run this again: %w", id, err)
 	}
 	return erased, err
+}
+
+// atRest waits until a session has neither a turn nor a background pipeline under way.
+func atRest(ctx context.Context, s *client.Session) error {
+	for _, err := range s.Changes(ctx) {
+		var state wire.State
+		if err == nil {
+			state, err = s.State(ctx)
+		}
+		if err != nil || !state.Busy && len(state.Background) == 0 {
+			return err
+		}
+	}
+	return nil
 }
 
 func (c *cluster) stored() stored.Namespace {

@@ -58,13 +58,14 @@ func TestCurrentDetailsTellTheCall(t *testing.T) {
 		require.NotEmpty(t, query.GetDescription(), query.GetName())
 	}
 
+	const signpost = `"👉 Read this call in the User Metadata tab"`
 	var labels []string
 	for _, event := range r.history(r.id, "") {
 		if label := string(event.GetUserMetadata().GetSummary().GetData()); strings.ContainsAny(label, "❌❓👉") {
 			labels = append(labels, label)
 		}
 	}
-	require.Equal(t, []string{`"❌ ship failed (503)"`, `"👉 Read this call in the User Metadata tab"`}, labels)
+	require.Equal(t, []string{signpost, `"❌ ship failed (503)"`, signpost}, labels)
 }
 
 func TestTheCheckpointIsPublishedOnlyWithAFailureOrTheEnd(t *testing.T) {

@@ -108,7 +108,7 @@ func (fx effects) sendUnlessInterrupted(call tool.Call) tool.Result {
 	}
 	// The abandoned run may have sent a write that has no recorded answer.
 	id, drop := fx.interruption(fx.isRetracing() && !call.Safe())
-	r := tool.Dropped(call, false)
+	r := tool.Dropped(false)
 	if !drop || fx.dispatch.SentAhead(call) {
 		if r = fx.send(call); !r.Dropped && !fx.dispatch.NextIsAhead() {
 			fx.awaitEarlyVerdicts()
@@ -165,7 +165,7 @@ func (fx effects) ordinary(call tool.Call, in tool.Input, options workflow.Activ
 		var err error
 		fx.listening(true, func(ctx workflow.Context) { err = (&strand{ctx: ctx}).execute(call.Tool.ID, options, in, &out) })
 		if temporal.IsCanceledError(err) && fx.listens() {
-			return tool.Output{Result: tool.Dropped(call, true)}
+			return tool.Output{Result: tool.Dropped(true)}
 		} else if err != nil {
 			return tool.Output{Result: tool.Unknown(err)}
 		}

@@ -37,10 +37,11 @@ playbook: |
     - {id: hold, method: POST, url: "{{ env.API }}/hold", compensate: release}
     - {id: release, method: POST, url: "{{ env.API }}/release"}
     - {id: charge, method: POST, url: "{{ env.API }}/charge", run_once: true}
+    - {id: confirm, method: POST, url: "{{ env.API }}/confirm", idempotent: true}
     - {id: ship, method: POST, url: "{{ env.API }}/ship"}
   pipelines: [{id: work, background: %t, steps: [%s]}, {id: hook, steps: [{tool: get}, {tool: ship}]}, {id: crm, steps: [{tool: release, on: {ok: {retry: 0}}}]}]
   handlers: [{id: hook, on: webhook.hook, pipeline: hook}%s]
-backend: {GET /get: {delay: 10}, POST /hold: {delay: 10}, POST /charge: {delay: 10}, POST /ship: {delay: 10}, POST /release: {}}
+backend: {GET /get: {delay: 10}, POST /hold: {delay: 10}, POST /charge: {delay: 10}, POST /ship: {delay: 10}, POST /confirm: {delay: 10}, POST /release: {}}
 tools: {look: {delay: 10}}
 inputs: [%s]
 expect: {path: [j.menu, %s], failed: %t, requests: [%s]}
@@ -63,22 +64,24 @@ func TestWhatHappensWhileAToolRuns(t *testing.T) {
 		background, atEnd, failed bool
 	}{
 		"a look-up is abandoned, and the charge never sent": {steps: "get charge", inputs: start + chat + person, path: "j.work, j.person", requests: []string{"get"}},
-		"other words wait":                    {steps: "get charge", inputs: start + chat, path: "j.work, j.done", requests: []string{"get", "charge"}},
-		"a write is waited for":               {steps: "charge", inputs: start + person, path: "j.work, j.person", requests: []string{"charge"}},
-		"a look-up after it is not sent":      {steps: "charge get", inputs: start + person, path: "j.work, j.person", requests: []string{"charge"}},
-		"what was paid for is finished":       {steps: "charge get ship", inputs: start + wait + person, path: "j.work, j.person", requests: []string{"charge", "get", "get", "ship"}},
-		"a hold is taken back":                {steps: "hold charge", inputs: start + person, path: "j.work, j.person", requests: []string{"hold", "release"}},
-		"a goodbye stops a look-up":           {steps: "get charge", inputs: start + bye, path: "j.work, j.bye", requests: []string{"get"}},
-		"a goodbye lets a payment finish":     {steps: "charge ship", inputs: start + bye, path: "j.work, j.done", requests: []string{"charge", "ship"}},
-		"a detour looks up again":             {steps: "get", inputs: start + balance + heard, path: "j.work, j.balance, j.work, j.done", requests: []string{"get", "get"}},
-		"a detour comes before the end":       {steps: "charge ship", inputs: start + balance + wait + wait + heard, path: "j.work, j.balance, j.work, j.done", requests: []string{"charge", "ship"}},
-		"a webhook's work is not lost":        {steps: "get", inputs: "{kind: webhook, name: hook}, " + person, path: "j.person", requests: []string{"get", "get", "ship"}},
-		"an abandoned write is in doubt":      {steps: "look", inputs: start + person, path: "j.work, j.person", failed: true},
-		"a delay can outlast the timeout":     {steps: "late", inputs: start, path: "j.work, j.sorry", requests: []string{"get"}, failed: true},
-		"the checkpoint learns how it ended":  {steps: "get", background: true, inputs: start + chat, path: "j.work, j.done", requests: []string{"get"}},
-		"or that it failed":                   {steps: "late", background: true, inputs: start + balance + wait + heard, path: "j.work, j.balance, j.work, j.sorry", requests: []string{"get"}, failed: true},
-		"the background outlives the call":    {steps: "get charge", background: true, inputs: start + person, path: "j.work, j.person", requests: []string{"get", "charge"}},
-		"an idle call's end handler can fail": {steps: "get", atEnd: true, inputs: "{kind: wait, seconds: 100000}", requests: []string{"release"}, failed: true},
+		"other words wait":                        {steps: "get charge", inputs: start + chat, path: "j.work, j.done", requests: []string{"get", "charge"}},
+		"a write is waited for":                   {steps: "charge", inputs: start + person, path: "j.work, j.person", requests: []string{"charge"}},
+		"a look-up after it is not sent":          {steps: "charge get", inputs: start + person, path: "j.work, j.person", requests: []string{"charge"}},
+		"what was paid for is finished":           {steps: "charge get ship", inputs: start + wait + person, path: "j.work, j.person", requests: []string{"charge", "get", "get", "ship"}},
+		"a hold is taken back":                    {steps: "hold charge", inputs: start + person, path: "j.work, j.person", requests: []string{"hold", "release"}},
+		"a goodbye stops a look-up":               {steps: "get charge", inputs: start + bye, path: "j.work, j.bye", requests: []string{"get"}},
+		"a goodbye lets a payment finish":         {steps: "charge ship", inputs: start + bye, path: "j.work, j.done", requests: []string{"charge", "ship"}},
+		"a detour looks up again":                 {steps: "get", inputs: start + balance + heard, path: "j.work, j.balance, j.work, j.done", requests: []string{"get", "get"}},
+		"a detour comes before the end":           {steps: "charge ship", inputs: start + balance + wait + wait + heard, path: "j.work, j.balance, j.work, j.done", requests: []string{"charge", "ship"}},
+		"a webhook's work is not lost":            {steps: "get", inputs: "{kind: webhook, name: hook}, " + person, path: "j.person", requests: []string{"get", "get", "ship"}},
+		"a function's look-up is abandoned":       {steps: "look charge", inputs: start + person, path: "j.work, j.person"},
+		"an idempotent write follows its payment": {steps: "charge confirm", inputs: start + person, path: "j.work, j.person", requests: []string{"charge", "confirm"}},
+		"and is waited for":                       {steps: "confirm", inputs: start + person, path: "j.work, j.person", requests: []string{"confirm"}},
+		"a delay can outlast the timeout":         {steps: "late", inputs: start, path: "j.work, j.sorry", requests: []string{"get"}, failed: true},
+		"the checkpoint learns how it ended":      {steps: "get", background: true, inputs: start + chat, path: "j.work, j.done", requests: []string{"get"}},
+		"or that it failed":                       {steps: "late", background: true, inputs: start + balance + wait + heard, path: "j.work, j.balance, j.work, j.sorry", requests: []string{"get"}, failed: true},
+		"the background outlives the call":        {steps: "get charge", background: true, inputs: start + person, path: "j.work, j.person", requests: []string{"get", "charge"}},
+		"an idle call's end handler can fail":     {steps: "get", atEnd: true, inputs: "{kind: wait, seconds: 100000}", requests: []string{"release"}, failed: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -55,13 +55,13 @@ func (m *memory) send(call tool.Call) (tool.Result, time.Time) {
 
 func (m *memory) CallTool(call tool.Call) tool.Result {
 	id, drop := m.interruption(false)
-	r := tool.Dropped(call, false)
+	r := tool.Dropped(false)
 	if !drop {
 		var due time.Time
 		r, due = m.send(call)
 		for id, drop = m.interruption(true); m.now.Before(due) && m.ctx.Err() == nil; id, drop = m.interruption(true) {
 			if drop {
-				r = tool.Dropped(call, true)
+				r = tool.Dropped(true)
 				break
 			}
 			m.tick(due)

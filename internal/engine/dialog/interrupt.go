@@ -16,9 +16,9 @@ import (
 // nextWords is State.Awaited when those words have been revised. No utterance has this id.
 const nextWords = wire.OpeningID
 
-// lookUp reports whether nothing is lost if a tool's answer is.
+// lookUp reports whether nothing is lost if a tool's answer is. A function or an MCP tool has no method to tell by.
 func lookUp(t *playbook.Tool) bool {
-	return t.Safe() && !t.RunOnce && t.Compensate == "" && (t.TTL == 0 || t.ReadOnly())
+	return !t.RunOnce && t.Compensate == "" && (t.ReadOnly() || t.Type != playbook.HTTP && t.Safe() && t.TTL == 0)
 }
 
 // final reports whether a pipeline that has called a tool must be finished, since it is a payment or a write with no undo.

@@ -5,13 +5,11 @@ import "errors"
 // ErrInterrupted ends the Error of a Dropped result.
 var ErrInterrupted = errors.New("the caller interrupted")
 
-// Dropped is the result of a call that gave way to an interrupt, before or after it was sent.
-func Dropped(c Call, sent bool) Result {
+// Dropped is the result of a call that gave way to an interrupt. Only a look-up does so once it has been sent.
+func Dropped(sent bool) Result {
 	r := Unsent(ErrInterrupted)
-	if sent && c.ReadOnly() {
+	if sent {
 		r = Result{Error: "abandoned: " + ErrInterrupted.Error()}
-	} else if sent {
-		r = Unknown(ErrInterrupted)
 	}
 	r.Dropped = true
 	return r
