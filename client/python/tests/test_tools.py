@@ -101,10 +101,22 @@ def refund(order, amount, pay=refund):
 """
 
 
+BREAKS = """
+
+class AccessResolver(AccessResolver):
+    def can_access(self, ctx, node_id):
+        if ctx.get("user_id") == "zephyr-8":
+            raise LookupError(ctx)
+        return super().can_access(ctx, node_id)
+"""
+
+
 async def test_the_example_through_an_approval_and_a_killed_python_worker(desk):
     shutil.copytree(ROOT / "examples/python", desk.folder, dirs_exist_ok=True)
     with (desk.folder / "plugins/tools/refund.py").open("a") as tool:
         tool.write(HANGS)
+    with (desk.folder / "plugins/access.py").open("a") as check:
+        check.write(BREAKS)
     await desk.open("agents.yaml", "agents.yaml")
     await desk.go.start()
     assert "waits for a Python worker" in desk.read("go.log")
@@ -134,8 +146,10 @@ async def test_the_example_through_an_approval_and_a_killed_python_worker(desk):
     assert desk.read("refunds.txt") == "A-1 40\nB-2 25\n"
 
     before = len(desk.asked)
-    stranger = await desk.say(await desk.start(), second)
-    assert not stranger.get("approval")
+    for slots in ({}, {"user_id": "zephyr-8"}):
+        refused = await desk.say(await desk.start(**slots), second)
+        assert refused["error"] == "the access check does not let this caller in"
+    assert "offstage.AccessCheck raised LookupError" in desk.read("python.log")
     assert len(desk.asked) == before
 
     stored = await desk.stored()
