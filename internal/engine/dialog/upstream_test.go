@@ -76,6 +76,20 @@ func TestVolunteeredSlots(t *testing.T) {
 	require.Equal(t, "j.send", c.hears(t, "Yes.", `{"advance": "j.send"}`))
 }
 
+func TestAVerifiedSlotIsNotSwappedLater(t *testing.T) {
+	c := newCall(t, `
+journeys:
+  j:
+    checkpoints:
+      - {id: who, gate: soft, slots: {member: {}, mood: {}, level: {}}, advance_when: [{when: named, to: j.check, set: {level: basic}}]}
+      - {id: check, gate: soft, on_enter: [check]}
+tools: [{id: check, url: "http://127.0.0.1/members/{{ slots.member }}"}]
+`).start()
+	c.hears(t, "Member A.", `{"slots": {"member": "A", "mood": "calm"}, "advance": "j.check"}`)
+	c.hears(t, "Member B, gold.", `{"slots": {"member": "B", "mood": "bold", "level": "gold"}}`)
+	require.Equal(t, []string{`"A" confirmed`, `"basic" confirmed`, `"bold" confirmed`}, []string{c.slot("member"), c.slot("level"), c.slot("mood")})
+}
+
 func TestTheDirectorIsOfferedOtherSlots(t *testing.T) {
 	c := newCall(t, florist).start()
 	c.verdict = &wire.Verdict{}

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/text/language/display"
 
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/engine/tool"
 	"github.com/offstage/offstage/internal/lang"
 	"github.com/offstage/offstage/playbook"
 )
@@ -21,7 +22,7 @@ func (e *Engine) elsewhere() (slots []*playbook.Slot) {
 		return nil
 	}
 	here, seen := e.checkpoint(), map[string]*playbook.Slot{}
-	barred := map[string]bool{}
+	barred := e.spokenFor()
 	for _, c := range e.book.Checkpoints {
 		for _, slot := range c.Slots {
 			barred[slot.Name] = barred[slot.Name] || slot.Authoritative || slot.FromHost || c == here
@@ -40,6 +41,43 @@ func (e *Engine) elsewhere() (slots []*playbook.Slot) {
 	return slices.DeleteFunc(slots, func(s *playbook.Slot) bool {
 		return barred[s.Name] || e.decisive(s.Name) || s.Gate == playbook.Hard && e.s.SlotInfo[storageKey(here.Entity, s.Name)].Status == wire.Confirmed
 	})
+}
+
+// spokenFor marks the slots that tools or rules write, and those whose values a checkpoint's tools
+// may have used. An account that was verified at one step must not be swapped at the next.
+func (e *Engine) spokenFor() map[string]bool {
+	names := map[string]bool{}
+	for _, t := range e.book.Tools {
+		for _, u := range t.SlotUpdates {
+			names[u.Name] = true
+		}
+	}
+	for _, c := range e.book.Checkpoints {
+		for _, rule := range c.Rules {
+			for name := range rule.Set.All() {
+				names[name] = true
+			}
+		}
+		if e.s.Runs[string(c.Ref)] == 0 {
+			continue
+		}
+		for _, id := range slices.Concat(c.OnEnter, e.pipelineTools(c), c.Tools) {
+			uses := e.usesSlot(e.book.Tool(id))
+			for key := range e.s.Slots.All() {
+				_, name := splitKey(key)
+				names[name] = names[name] || uses(key)
+			}
+		}
+	}
+	return names
+}
+
+func (e *Engine) usesSlot(t *playbook.Tool) func(key string) bool {
+	reads := tool.Reads(t, e.book.MCPServer(t.Server))
+	return func(key string) bool {
+		return t.Type == playbook.Function || named(t.Args, key) != nil ||
+			slices.ContainsFunc(reads, func(path []string) bool { return path[0] == "slots" && (len(path) == 1 || path[1] == key) })
+	}
 }
 
 // decisive reports whether an expr rule leads to a write on a slot's word. A yes
