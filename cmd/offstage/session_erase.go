@@ -43,7 +43,9 @@ take half a minute over each session.`,
 				for _, info := range sessions {
 					ids = append(ids, info.ID)
 				}
-				a.printf("%s from that caller\n", count(len(ids), "session"))
+				if len(ids) == 0 {
+					return errors.New("no session is from that number; give all of its digits as `session show` prints them, with any country code")
+				}
 			}
 			for _, id := range ids {
 				if *dryRun {

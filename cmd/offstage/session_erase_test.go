@@ -76,6 +76,7 @@ func TestEraseLeavesOnlyTheOncePerClaim(t *testing.T) {
 	s.awaitClosed(s.queue)
 	awaitListed(t, "WorkflowId = '"+s.queue+"' AND ExecutionStatus = 'Failed'", s.queue, s.queue)
 
+	s.refuses(exitFailed, "with any country code", "session", "erase", "--caller", "555 0199")
 	assert.Contains(t, s.ok("session", "erase", "--caller", "15550199", "--dry-run"), "would erase "+s.queue)
 	assert.Regexp(t, `erased \S+: 2 runs and 2 claims\n +1 once_per claim kept`, s.ok("session", "erase", "--caller", "15550199"))
 	_, err = c.DescribeWorkflowExecution(t.Context(), s.queue, firstRun)
@@ -146,7 +147,8 @@ func TestOldKeyListsTheSessionsThatNeedOne(t *testing.T) {
 	awaitListed(t, "OffstagePlaybook = '"+s.queue+"'", s.queue+"-old", s.queue+"-new", s.queue+"-late")
 
 	var ids []string
-	for _, info := range decode[[]client.Info](t, both.ok("session", "list", "--old-key", "--playbook", s.queue, "--json")) {
+	found, _ := both.exits(exitOK, "session", "list", "--old-key", "--playbook", s.queue, "--json")
+	for _, info := range decode[[]client.Info](t, found) {
 		ids = append(ids, strings.TrimPrefix(info.ID, s.queue))
 	}
 	assert.ElementsMatch(t, []string{"-old", "-late"}, ids)

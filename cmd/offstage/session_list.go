@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/offstage/offstage/client"
+	"github.com/offstage/offstage/internal/secret/seal"
 )
 
 func (a *app) listCommand(flags *sessionFlags) *cobra.Command {
@@ -31,6 +32,7 @@ func (a *app) listCommand(flags *sessionFlags) *cobra.Command {
 			sessions, more, err := r.find(ctx, *f, *limit)
 			if f.oldKey && err == nil {
 				var tokens []string
+				fmt.Fprintf(a.stderr, "Sessions that need any key but %s, which is the first of %s:\n", r.keys.ID(), seal.EnvVar)
 				if tokens, err = r.stored().TokensWithOldKey(ctx, r.keys); len(tokens) > 0 {
 					defer fmt.Fprintf(a.stderr, "Shared tokens need an old key too, until their next refresh: %s\n", strings.Join(tokens, ", "))
 				}

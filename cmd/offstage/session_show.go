@@ -49,6 +49,9 @@ func writes(ctx context.Context, s *client.Session) (found []wire.Event, err err
 func describeWrite(e wire.Event) string {
 	result := wire.ToolResult{OK: *e.OK, Unknown: e.Unknown, Error: &e.Error}
 	text := e.Tool + ": " + describeResult(result)
+	if e.Recorded {
+		text += ", a recorded answer"
+	}
 	if !e.Sent.At.IsZero() {
 		text += ", sent " + e.Sent.At.Local().Format(time.DateTime+" MST")
 	}

@@ -18,13 +18,14 @@ type token struct {
 	glued bool
 }
 
-// numberWords holds English numbers up to ninety, and the digits of some other languages.
+// numberWords holds English numbers up to ninety, Spanish up to thirty, and the digits of some other languages.
 var numberWords = func() map[string]int {
 	values := map[string]int{"oh": 0, "o": 0, "nought": 0, "thirtieth": 30, "twentieth": 20}
 	for _, list := range []string{
 		"zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen",
 		"zeroth first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth",
-		"cero uno dos tres cuatro cinco seis siete ocho nueve",
+		"cero uno dos tres cuatro cinco seis siete ocho nueve diez once doce trece catorce quince dieciséis diecisiete dieciocho diecinueve " +
+			"veinte veintiuno veintidós veintitrés veinticuatro veinticinco veintiséis veintisiete veintiocho veintinueve treinta",
 		"zéro un deux trois quatre cinq six sept huit neuf",
 		"null eins zwei drei vier fünf sechs sieben acht neun",
 		"shunya ek do teen char paanch chhe saat aath nau",

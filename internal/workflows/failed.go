@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	nextStep        = ". For the next step, run `offstage session show` with this workflow's id"
+	nextStep        = ". For the next step, run `offstage session show` with the call's id"
 	maxMessageBytes = 2 << 10
 	rememberedFlags = 20
 )

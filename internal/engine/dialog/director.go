@@ -135,7 +135,7 @@ func (e *Engine) directorTranscript() string {
 	for i, m := range recent {
 		text := m.Content
 		if i < len(recent)-1 {
-			text = tool.Clip(e.Mask(text), maxEarlierBytes)
+			text = tool.Clip(e.secrets().Speech(text), maxEarlierBytes)
 		}
 		fmt.Fprintf(&b, "\n%s: %s", m.Role, jsonText(text))
 	}

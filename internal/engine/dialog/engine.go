@@ -49,6 +49,7 @@ type Engine struct {
 	zone      *time.Location
 	secretEnv func(name string) bool
 	memory    *secret.Memory
+	wary      *wary
 	// decisiveSlots is nil until it is needed.
 	decisiveSlots map[string]bool
 

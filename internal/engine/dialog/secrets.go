@@ -12,10 +12,7 @@ import (
 func (e *Engine) secrets() *secret.Set { return e.memory.Known() }
 
 // Mask masks the secrets that the session knows now, in what someone said.
-func (e *Engine) Mask(text string) string { return e.secrets().Speech(text) }
-
-// Secrets returns what Mask goes by. Callers must not add to it.
-func (e *Engine) Secrets() *secret.Set { return e.secrets() }
+func (e *Engine) Mask(text string) string { return e.Secrets().Speech(text) }
 
 // heldSecrets adds those that env and slots hold now.
 func (e *Engine) heldSecrets(into *secret.Set) {
@@ -63,6 +60,11 @@ func (e *Engine) rememberSlot(key string, w write) {
 		e.learnSlot(found, key, w.value)
 		if info.Heard && secret.Maskable(w.value) {
 			found.AddSaid(e.unrecognizedWords(w.value))
+			for _, m := range e.s.Messages[max(0, len(e.s.Messages)-transcript.Least):] {
+				if m.Role == wire.RoleUser {
+					found.AddSaid(lang.List(secret.Near(m.Content, lang.Text(w.value))))
+				}
+			}
 		}
 	})
 	if e.slotKind(key) == secret.Personal {

@@ -72,6 +72,31 @@ func TestANumberGivenOverSeveralTurnsIsMaskedInEach(t *testing.T) {
 	require.NotRegexp(t, "thousand|566", asJSON(c.Speech(nil), c.Journal()))
 }
 
+func TestANumberIsMaskedWhereASecretIsAskedForThoughNoVerdictTakesIt(t *testing.T) {
+	pin := wire.Verdict{Slots: wire.Values{"pin": "739164"}}
+	for name, play := range map[string]func(*call){
+		"never judged": func(c *call) { c.Apply(words("739164#")) },
+		"in halves":    func(c *call) { c.judged("seven three nine", wire.Verdict{}); c.judged("one six four", pin) },
+		"corrected":    func(c *call) { c.judged("739165, no sorry, 739164", pin) },
+		"as a sum": func(c *call) {
+			c.judged("739164, that is seven hundred thirty-nine thousand one hundred sixty-four", pin)
+		},
+		"in Spanish": func(c *call) {
+			c.judged("El diecinueve de mayo de 1980", wire.Verdict{Slots: wire.Values{"dob": "1980-05-19"}})
+		},
+	} {
+		c := newCall(t, intake).start()
+		play(c)
+		c.judged("My order is 55 501, for 2.", wire.Verdict{Slots: wire.Values{"order_number": "55501"}})
+		view := asJSON(c.Speech(nil).Messages, c.Journal())
+		assert.NotRegexp(t, "739|164|seven|sixty|diecinueve", view, name)
+		assert.Contains(t, view, "My order is 55 501, for 2.", name)
+		if name != "never judged" {
+			assert.NotRegexp(t, "739|seven three", asJSON(c.prompts[len(c.prompts)-1]), name)
+		}
+	}
+}
+
 func TestACorrectedSecretStaysMaskedAndAMaskOverwritesNothing(t *testing.T) {
 	c := newCall(t, intake).start()
 	c.judged("4821", wire.Verdict{Slots: wire.Values{"pin": "4821"}})

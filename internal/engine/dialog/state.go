@@ -19,6 +19,8 @@ import (
 type State struct {
 	Journal   journal.Journal `json:"journal"`
 	StartedAt time.Time       `json:"started_at"`
+	// Dictated holds the numbers that were said while a secret was asked for.
+	Dictated []string `json:"dictated,omitempty"`
 	// Salt is tool.Call's.
 	Salt string `json:"salt,omitempty"`
 	// Now is when the latest turn began. It is zero in a run whose clock stands still.

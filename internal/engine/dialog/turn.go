@@ -48,6 +48,7 @@ func (e *Engine) Apply(in wire.Input) wire.Turn {
 }
 
 func (e *Engine) callerTurn(in wire.Input) {
+	defer e.watchWords(in.Text)()
 	if e.s.Ended {
 		e.noteLateWords(in)
 		return
