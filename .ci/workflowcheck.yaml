@@ -15,3 +15,4 @@ decls:
   github.com/nyaruka/phonenumbers.IsPossibleNumberWithReason: false
   net/mail.ParseAddress: false
   mime.ParseMediaType: false
+  golang.org/x/text/language.Parse: false

@@ -174,7 +174,7 @@ func TestAllElevenHooks(t *testing.T) {
 
 	s := r.start(wire.Values{"auth_token": "planted-token"})
 	assert.Equal(t, []string{"Checking: 12.50 ***!"}, s.say("get_accounts {}").Say, "the server got the caller's token")
-	assert.Equal(t, "teller of Tern Bank greets ada", fake.Requests()[0].System)
+	assert.Regexp(t, "^teller of Tern Bank greets ada\n\nKeep to the job ", fake.Requests()[0].System)
 	assert.Equal(t, []string{"Tool error: teller may not close the account of ada"}, s.say("close {}").Say)
 	guest := r.start(nil)
 	assert.Contains(t, guest.say("Hello.").Error, "access check")
