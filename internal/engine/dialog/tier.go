@@ -80,23 +80,16 @@ func (e *Engine) sendHeld() {
 	}
 }
 
-// endMustWait keeps a verdict from ending the call ahead of a tool that was held: until it has
-// been sent if it is ready now, and otherwise once, since the caller may mean to give it up.
+// endMustWait keeps a verdict from ending the call, as if all were done, ahead of a tool that was held.
+// That includes one which this very verdict has made ready.
 func (e *Engine) endMustWait() bool {
-	t := e.held()
-	switch {
-	case t == nil && (e.s.Entry.Pipeline != pipelineNotRun || !slices.ContainsFunc(e.pipelineTools(e.checkpoint()), func(id string) bool { return waits(e.book.Tool(id)) })):
-		return false
-	case t == nil || !e.mustWait(t):
-		e.setNote(note{Kind: steer, Text: "The request comes first. Tell the caller how it went."})
-	case e.s.Entry.PutOff:
-		return false
-	default:
-		e.s.Entry.PutOff = true
-		e.setNote(note{Kind: steer, Text: e.whyHeld(t)})
+	unsent := len(e.s.Entry.Held) > 0 || e.s.Entry.Pipeline == pipelineNotRun &&
+		slices.ContainsFunc(e.pipelineTools(e.checkpoint()), func(id string) bool { return waits(e.book.Tool(id)) })
+	if unsent {
+		e.setNote(note{Kind: steer, Text: "The call cannot end before this step's request has been made."})
+		e.stay()
 	}
-	e.stay()
-	return true
+	return unsent
 }
 
 // failHeld is for a terminal checkpoint, where no later turn can make a tool's slots ready.

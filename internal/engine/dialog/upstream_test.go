@@ -207,7 +207,9 @@ pipelines: [{id: pay, steps: [{tool: pay}]}]
 `
 	for _, how := range []string{"pipeline: pay, auto: true", "on_enter: [pay]", "tools: [pay]"} {
 		c := newCall(t, fmt.Sprintf(book, how)).start()
-		require.Equal(t, "j.a", c.hears(t, "Pay.", `{"call": {"tool": "pay"}, "advance": "j.b"}`), how)
+		for range 2 {
+			require.Equal(t, "j.a", c.hears(t, "Pay.", `{"call": {"tool": "pay"}, "advance": "j.b"}`), how)
+		}
 		require.Empty(t, c.calls, how)
 		require.Contains(t, c.Speech(nil).System, "has not been made yet", how)
 		require.NotEqual(t, wire.PhaseWorking, c.Speech(nil).Phase, how)
