@@ -128,12 +128,10 @@ func (e *Engine) alreadyAnswered(rule *playbook.Rule) bool {
 
 // withLanguage adds the language that the caller speaks to a verdict's values, for an empty slot that is named for it.
 func (e *Engine) withLanguage(values *lang.Dict) *lang.Dict {
-	tag, err := language.Parse(e.s.Language)
-	if err != nil || !e.version.TakesVolunteeredSlots() {
+	spoken := englishName(e.s.Language) //workflowcheck:ignore it only reads tables
+	if spoken == "" || !e.version.TakesVolunteeredSlots() {
 		return values
 	}
-	base, _ := tag.Base()
-	spoken := display.English.Languages().Name(base)
 	for _, name := range []string{"preferred_language", "selected_language"} {
 		slot := e.book.Slot(name)
 		if slot == nil || lang.Field[lang.Value](values, name) != nil || e.filled(storageKey(e.checkpoint().Entity, name), false) {
@@ -144,4 +142,14 @@ func (e *Engine) withLanguage(values *lang.Dict) *lang.Dict {
 		}
 	}
 	return values
+}
+
+// englishName names the language of a tag such as hi-IN. It is empty for any other text.
+func englishName(tag string) string {
+	parsed, err := language.Parse(tag)
+	base, confidence := parsed.Base()
+	if err != nil || confidence != language.Exact {
+		return ""
+	}
+	return display.English.Languages().Name(base)
 }
