@@ -103,14 +103,14 @@ func TestAHandoverIsNotSummedUpToTheCaller(t *testing.T) {
 }
 
 func TestTheCallersNumberComesIn(t *testing.T) {
-	const line = `"{{ session.caller }}|{{ session.callee }}|{{ session.language }}|{{ session.timezone }}|{{ session.metadata.tier }}|{{ session.metadata.token }}|{{ session.visits['shop.chat'] }}"`
+	const line = `"{{ session.caller }}|{{ session.callee }}|{{ session.language }}|{{ session.timezone }}|{{ session.metadata.tier }}|{{ session.metadata.note }}|{{ session.visits['shop.chat'] }}"`
 	set := option.WithJSONSet
 	for name, test := range map[string]struct {
 		options []option.RequestOption
 		want    string
 	}{
 		"nothing": {nil, "||en|UTC|||1"},
-		"Vapi": {[]option.RequestOption{set("customer.number", "+1"), set("phoneNumber.number", "+2"), set("metadata", map[string]string{"tier": "gold", "token": "a-long-secret"})},
+		"Vapi": {[]option.RequestOption{set("customer.number", "+1"), set("phoneNumber.number", "+2"), set("metadata", map[string]string{"tier": "gold", "token": "a-long-secret", "note": "a-long-secret"})},
 			"+1|+2|en|UTC|gold||1"},
 		"Vapi's call": {[]option.RequestOption{set("call.customer.number", "+3")}, "+3||en|UTC|||1"},
 		"ElevenLabs":  {[]option.RequestOption{set("elevenlabs_extra_body", map[string]string{"caller": "+4", "tier": "tin"})}, "+4||en|UTC|tin||1"},

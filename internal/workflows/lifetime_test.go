@@ -37,7 +37,7 @@ func TestContinueAsNewLosesNothing(t *testing.T) {
 		wg.Go(func() {
 			for i := range each {
 				var err error
-				in := chat(fmt.Sprintf("%d %03d", sender, i))
+				in := chat(fmt.Sprintf("s%d n%03d", sender, i))
 				if sender == 0 {
 					_, err = r.session.Signal(r.ctx, in)
 				} else {

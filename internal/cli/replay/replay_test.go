@@ -45,7 +45,7 @@ pipelines: [{id: place, steps: [{tool: place_order}]}]
 `
 
 var placeOrder = wire.Input{
-	ID: "yes", Kind: wire.KindUtterance, Text: "Go ahead.",
+	ID: "yes", Kind: wire.KindUtterance, Text: "Go ahead with marker-4711.",
 	Verdict: &wire.Verdict{Advance: "order.place", Slots: wire.Values{"pin": "marker-4711"}},
 }
 
@@ -121,7 +121,7 @@ func TestDownloadedHistory(t *testing.T) {
 		require.Equal(t, "Completed", got.Status)
 		require.Len(t, got.Turns, 2)
 		require.Equal(t, live, got.Turns[1].Turn)
-		require.Equal(t, "Go ahead.", got.Turns[1].Input.Text)
+		require.Equal(t, "Go ahead with ***.", got.Turns[1].Input.Text)
 		require.EqualValues(t, 1, c.requests.Load())
 
 		printed, err := json.Marshal(got)

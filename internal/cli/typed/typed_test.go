@@ -12,7 +12,7 @@ func TestUnknownKeysAreNamedAtEveryLevel(t *testing.T) {
 	assert.EqualError(t, typed.CheckInput([]byte(`{"txt": "", "verdict": {"advnce": "", "call": {"with": {}}}}`)),
 		`unknown key "txt" in the input; did you mean "text"?
 unknown key "advnce" in the verdict; did you mean "advance"?
-unknown key "with" in the call; expected one of tool, args`)
+unknown key "with" in the call; expected one of tool, args, again`)
 }
 
 func TestTheSendersOwnNamesAreFree(t *testing.T) {
