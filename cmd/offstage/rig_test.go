@@ -250,8 +250,13 @@ const brokenPlaybook = `journeys:
       - {id: b, termnal: true}
 `
 
+type head struct {
+	StatusCode int
+	Header     http.Header
+}
+
 // post takes headers as pairs of a name and a value.
-func post(t *testing.T, url, body string, headers ...string) (*http.Response, string) {
+func post(t *testing.T, url, body string, headers ...string) (head, string) {
 	t.Helper()
 	req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, url, strings.NewReader(body))
 	require.NoError(t, err)
@@ -263,5 +268,5 @@ func post(t *testing.T, url, body string, headers ...string) (*http.Response, st
 	defer resp.Body.Close()
 	data, err := io.ReadAll(resp.Body)
 	require.NoError(t, err)
-	return resp, string(data)
+	return head{resp.StatusCode, resp.Header}, string(data)
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/lang"
 	"github.com/offstage/offstage/internal/secret/seal"
 )
 
@@ -147,8 +148,14 @@ type Output struct {
 	Waited time.Duration `json:"waited_ns,omitempty"`
 	// Result has no data, and only a brief error, if there is an Answer.
 	Result Result            `json:"result,omitzero"`
-	Answer seal.Box[Result]  `json:"answer,omitempty"`
+	Answer seal.Box[answer]  `json:"answer,omitempty"`
 	Sealed seal.Box[Private] `json:"sealed,omitempty"`
+}
+
+// answer is the masked part of a Result that may hold values.
+type answer struct {
+	Data  lang.JSON `json:"data,omitzero"`
+	Error string    `json:"error,omitempty"`
 }
 
 // SignalLate is the signal by which a worker gives a session a Late.
@@ -171,8 +178,8 @@ func (c Call) Output(keys *seal.Keys, r Result) Output {
 	if p := r.Private; p.Data.Value != nil || p.Env != nil || p.Slots != nil || len(p.Secrets)+len(p.Numerals) > 0 {
 		out.Sealed = seal.Seal(keys, p)
 	}
-	if out.Result.Private = (Private{}); c.SealsValues {
-		out.Answer = seal.Showable(keys, out.Result, seal.Label{Field: "result"})
+	if out.Result.Private = (Private{}); c.SealsValues && (r.Data.Value != nil || r.Error != "") {
+		out.Answer = seal.Showable(keys, answer{r.Data, r.Error}, seal.Label{Field: "answer"})
 		out.Result.Data.Value, out.Result.Error = nil, r.Brief()
 	}
 	return out
@@ -181,9 +188,11 @@ func (c Call) Output(keys *seal.Keys, r Result) Output {
 // Open returns the whole result.
 func (out Output) Open(keys *seal.Keys) (r Result, err error) {
 	if r = out.Result; len(out.Answer) > 0 {
-		if r, err = out.Answer.Open(keys); err != nil {
+		a, err := out.Answer.Open(keys)
+		if err != nil {
 			return r, err
 		}
+		r.Data, r.Error = a.Data, a.Error
 	}
 	r.Private, err = out.Sealed.Open(keys)
 	return r, err
