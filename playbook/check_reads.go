@@ -13,7 +13,7 @@ var sessionFields = []string{"id", "caller", "callee", "metadata", "language", "
 
 // writers are the names that something in the playbook gives a value.
 type writers struct {
-	env, results, views, slots, tools nameSet
+	env, results, views, slots, tools, checkpoints nameSet
 	// anyResult and anySlot are set when tools that the file does not describe write them.
 	anyResult, anySlot bool
 }
@@ -43,6 +43,7 @@ func writersOf(p *Playbook) *writers {
 		w.anySlot = w.anySlot || t.FromGraph
 	}
 	for _, c := range p.Checkpoints {
+		add(&w.checkpoints, string(c.Ref))
 		for _, name := range c.slotsWritten() {
 			add(&w.slots, name)
 		}
@@ -69,6 +70,14 @@ func (c *Checkpoint) slotsWritten() (names []string) {
 		}
 	}
 	return names
+}
+
+// likeliest returns the results if name is a slip for one, and else the slots.
+func (w *writers) likeliest(l *loader, name string) *nameSet {
+	if l.suggest(name, &w.results) != "" {
+		return &w.results
+	}
+	return &w.slots
 }
 
 func (w *writers) stores(key string) bool {
@@ -99,7 +108,7 @@ func (l *loader) checkReads(p *Playbook) {
 			}
 			for _, name := range s.Invalidates {
 				if !w.slots.has(name) && !w.stores(name) {
-					l.warnf(l.origin[s].find("invalidates"), "never-written", "%s is neither a slot nor a stored result; %s", quote(name), l.advice(name, &w.slots))
+					l.warnf(l.origin[s].find("invalidates"), "never-written", "%s is neither a slot nor a stored result; %s", quote(name), l.advice(name, w.likeliest(l, name)))
 				}
 			}
 		}
@@ -124,7 +133,9 @@ func (l *loader) checkRead(w *writers, s *snippet, path []string) {
 	case IsWebhookURL(path):
 		l.checkWebhookURL(s)
 	case root == "session" && !slices.Contains(sessionFields, name):
-		warn(`"session" has no field%s; it has %s`, s.show(name), strings.Join(sessionFields, ", "))
+		warn(`"session" has no field%s; it has %s and, in a tool, %s`, s.show(name), strings.Join(sessionFields, ", "), WebhookURL)
+	case root == "session" && name == "visits" && len(path) > 2 && !w.checkpoints.has(path[2]):
+		warn("there is no checkpoint%s to count the visits of; %s", s.show(path[2]), l.advice(path[2], &w.checkpoints))
 	case root == "results" && !w.stores(name):
 		warn("no tool stores the result%s; %s", s.show(name), l.advice(name, &w.results))
 	case root == "results" && len(path) > 2 && !slices.Contains(resultFields, path[2]):

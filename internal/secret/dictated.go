@@ -21,8 +21,11 @@ func numbers(text string) (found []string, words int) {
 	return found, words
 }
 
-// Dictated returns the numbers of words that are little else.
+// Dictated returns the numbers of words that are little else. A single key counts if it is all there is.
 func Dictated(text string) []string {
+	if keys := onlyKeys(text); keys != "" {
+		return []string{keys}
+	}
 	if found, words := numbers(text); words <= maxAside {
 		return found
 	}
@@ -42,5 +45,47 @@ func Near(text, number string) (near []string) {
 	return near
 }
 
-// HasDigits reports whether text holds digits, in any spacing.
-func HasDigits(text, digits string) bool { return strings.Contains(joinTokens(tokenize(text)), digits) }
+// onlyKeys returns the digits of text that is a number too short to look for among other words.
+func onlyKeys(text string) string {
+	const longest = len("twenty seven. ")
+	if len(text) > longest {
+		return ""
+	}
+	tokens := tokenize(text)
+	if run, n := numberRun(text, tokens); n == len(tokens) && len(joinTokens(run)) < minWordLength {
+		return joinTokens(run)
+	}
+	return ""
+}
+
+// Dates returns each part of text that is a month's name with a number beside it.
+func Dates(text string) (dates []string) {
+	tokens := tokenize(text)
+	joins := func(t token) bool { return t.number || t.spoken || fillers[t.text] }
+	for i, t := range tokens {
+		if months[t.text] == "" {
+			continue
+		}
+		from, to := i, i
+		for j := i - 1; j >= 0 && joins(tokens[j]); j-- {
+			if !fillers[tokens[j].text] {
+				from = j
+			}
+		}
+		for j := i + 1; j < len(tokens) && joins(tokens[j]); j++ {
+			if !fillers[tokens[j].text] || tokens[j].glued {
+				to = j
+			}
+		}
+		if from < to {
+			dates = append(dates, text[tokens[from].start:tokens[to].end])
+		}
+	}
+	return dates
+}
+
+// Accounts reports whether a value is where some dictated words went.
+func Accounts(value, dictated string) bool {
+	whole := joinTokens(tokenize(value))
+	return whole == dictated || len(dictated) >= minWordLength && strings.Contains(whole, dictated) || len(findSaid(dictated, []said{newSaid(value)}, false)) > 0
+}

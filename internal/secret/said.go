@@ -23,6 +23,8 @@ type said struct {
 	forms []string
 	// days are a date's forms without the year, which count only with the month's name.
 	days []string
+	// months are the numbers of the months that the date can be read as having.
+	months []string
 }
 
 var dateLayouts = []string{time.DateOnly, "2/1/2006", "1/2/2006", "2-1-2006", "2.1.2006", "2 January 2006", "January 2, 2006", "January 2 2006"}
@@ -41,6 +43,7 @@ func newSaid(value string) said {
 		if err != nil {
 			continue
 		}
+		s.months = append(s.months, date.Format("1"))
 		for _, d := range []string{date.Format("2"), date.Format("02")} {
 			for _, m := range []string{date.Format("1"), date.Format("01")} {
 				s.days = append(s.days, d+m, m+d)
@@ -96,7 +99,7 @@ func (s said) match(tokens []token) (n int) {
 func (s said) spell(tokens []token, form string) (n int, named bool) {
 	for i, t := range tokens {
 		rest, ok := strings.CutPrefix(form, t.text)
-		if !ok && s.days != nil && months[t.text] != "" {
+		if !ok && slices.Contains(s.months, months[t.text]) {
 			rest, ok = strings.CutPrefix(form, months[t.text])
 			named = true
 		}
@@ -128,6 +131,9 @@ func findSaid(text string, secrets []said, pieces bool) (spans []span) {
 		return nil
 	}
 	tokens, runEnd := tokenize(text), 0
+	if keys := onlyKeys(text); pieces && keys != "" && slices.ContainsFunc(secrets, func(s said) bool { return s.value == keys }) {
+		return []span{{tokens[0].start, tokens[len(tokens)-1].end}}
+	}
 	for i := 0; i < len(tokens); {
 		n := 0
 		for _, s := range secrets {

@@ -75,5 +75,7 @@ func (e *Engine) summary() string {
 	if told := strings.Join(strings.Fields(e.Mask(e.s.Summary)), " "); told != "" {
 		parts = append(parts, "So far: "+tool.Clip(told, maxSummaryBytes/2))
 	}
-	return tool.Clip(masks.ReplaceAllString(strings.Join(parts, " "), " (hidden)"), maxSummaryBytes)
+	return tool.Clip(masks.ReplaceAllStringFunc(strings.Join(parts, " "), func(mask string) string {
+		return strings.TrimRight(mask, "*") + "(hidden)"
+	}), maxSummaryBytes)
 }

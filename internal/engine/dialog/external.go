@@ -98,7 +98,7 @@ func (e *Engine) runHandler(h *playbook.Handler, name string, payload lang.Value
 		e.startJob(p, id, cause, *end.interrupted) // its event will not come again
 		return ""
 	}
-	e.announce(e, p, end.ok)
+	e.announce(e, p, end)
 	return end.route
 }
 

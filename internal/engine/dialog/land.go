@@ -39,7 +39,7 @@ func (e *Engine) Land(j *Job) wire.Turn {
 		}
 		e.record(ended)
 		if !j.From.Undo {
-			e.announce(j.worked.upToDate(e), p, j.end.ok)
+			e.announce(j.worked.upToDate(e), p, j.end)
 		}
 		e.follow(e.routeOf(j))
 	})
@@ -159,12 +159,12 @@ func (e *Engine) upToDate(session *Engine) *Engine {
 }
 
 // announce yields a pipeline's line, as rendered by the engine that ran it, for a caller who is still there.
-func (e *Engine) announce(ran *Engine, p *playbook.Pipeline, ok bool) {
-	if e.s.Ended {
+func (e *Engine) announce(ran *Engine, p *playbook.Pipeline, end pipelineEnd) {
+	if e.s.Ended || end.repeat {
 		return
 	}
 	key, t := "say", p.Say
-	if !ok {
+	if !end.ok {
 		key, t = "say_failed", p.SayFailed
 	}
 	switch line := ran.renderSpoken(key, t); {

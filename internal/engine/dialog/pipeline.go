@@ -53,6 +53,8 @@ type madeCall struct {
 type pipelineEnd struct {
 	ok    bool
 	route playbook.Ref
+	// repeat means that route is a repeat branch's. Nothing was done, so no line may say that it was.
+	repeat bool
 	// interrupted is set if it gave way before its end.
 	interrupted *progress
 }
@@ -65,6 +67,7 @@ func (e *Engine) runPipeline(p *playbook.Pipeline, base string, at progress) pip
 	}
 	var run toolRun
 	var route playbook.Ref
+	repeat := false
 	for ; at.Step < len(p.Steps); at.Step, at.Attempt = at.Step+1, 0 {
 		s, end := e.pipelineStep(&run, p, base, at)
 		if end.OK && !end.repeated {
@@ -75,7 +78,7 @@ func (e *Engine) runPipeline(p *playbook.Pipeline, base string, at progress) pip
 		if !end.stop {
 			continue
 		}
-		if route = end.route; end.OK {
+		if route, repeat = end.route, end.on == "repeat"; end.OK {
 			break
 		}
 		if e.land(&run); end.Dropped {
@@ -86,11 +89,11 @@ func (e *Engine) runPipeline(p *playbook.Pipeline, base string, at progress) pip
 		if !at.InDoubt {
 			e.undoAll(p, base, at)
 		}
-		return pipelineEnd{route: route}
+		return pipelineEnd{route: route, repeat: repeat}
 	}
 	e.land(&run)
 	e.s.Failures.Mend("pipeline:" + p.ID)
-	return pipelineEnd{ok: true, route: route}
+	return pipelineEnd{ok: true, route: route, repeat: repeat}
 }
 
 func (e *Engine) stepAt(p *playbook.Pipeline, base string, i int) step {

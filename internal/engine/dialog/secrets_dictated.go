@@ -12,35 +12,42 @@ import (
 
 // A number that is dictated where a secret is asked for may be all or part of it, whether or not a
 // verdict ever says so. It is masked unless a plain slot takes it. Only the Director, which may
-// have to join it to the next, sees it until a secret slot is filled.
+// have to join it to the next, sees it until a secret slot takes a value.
 
 const maxDictated = 16
 
-// unfilledSecrets counts the slots of a caller's secrets that the checkpoint has yet to get.
-func (e *Engine) unfilledSecrets(c *playbook.Checkpoint) (n int) {
+// askedSecrets returns what a checkpoint's secret slots hold, and whether one is a date.
+// A slot that is filled counts too, as the caller may be giving it again.
+func (e *Engine) askedSecrets(c *playbook.Checkpoint) (values []lang.Value, date bool) {
 	for _, slot := range c.Slots {
-		key := storageKey(c.Entity, slot.Name)
-		if _, filled := e.s.Slots.Get(key); !filled && e.book.Masking.Slot(key).Secret() {
-			n++
+		if key := storageKey(c.Entity, slot.Name); e.book.Masking.KnowsCallers() && e.book.Masking.Slot(key).Secret() {
+			value, _ := e.s.Slots.Get(key)
+			values, date = append(values, value), date || slot.Type == playbook.Date
 		}
 	}
-	return n
+	return values, date
 }
 
 // watchWords returns what to call once the caller's words have had their turn.
 func (e *Engine) watchWords(text string) (done func()) {
 	here := e.checkpoint()
-	before := e.unfilledSecrets(here)
+	before, date := e.askedSecrets(here)
 	return func() {
-		if before == 0 || !e.book.Masking.KnowsCallers() {
+		if len(before) == 0 {
 			return
 		}
-		for _, number := range secret.Dictated(text) {
-			if !slices.Contains(e.s.Dictated, number) {
-				e.s.Dictated = journal.AppendRecent(slices.Clip(e.s.Dictated), number, maxDictated)
+		after, _ := e.askedSecrets(here)
+		filled := !lang.Equal(before, after)
+		dictated := secret.Dictated(text)
+		if date && !filled {
+			dictated = append(dictated, secret.Dates(text)...)
+		}
+		for _, words := range dictated {
+			if !slices.Contains(e.s.Dictated, words) {
+				e.s.Dictated = journal.AppendRecent(slices.Clip(e.s.Dictated), words, maxDictated)
 			}
 		}
-		if e.unfilledSecrets(here) < before {
+		if filled {
 			e.memory.Gather(e.addDictated)
 			e.s.Dictated = nil
 		}
@@ -53,7 +60,7 @@ func (e *Engine) addDictated(into *secret.Set) {
 	numbers := slices.Clone(e.s.Dictated)
 	for key, value := range e.s.Slots.All() {
 		if !e.slotKind(key).Secret() {
-			numbers = slices.DeleteFunc(numbers, func(number string) bool { return secret.HasDigits(lang.Text(value), number) })
+			numbers = slices.DeleteFunc(numbers, func(number string) bool { return secret.Accounts(lang.Text(value), number) })
 		}
 	}
 	into.AddSaid(lang.List(numbers))

@@ -81,6 +81,12 @@ func TestANumberIsMaskedWhereASecretIsAskedForThoughNoVerdictTakesIt(t *testing.
 		"as a sum": func(c *call) {
 			c.judged("739164, that is seven hundred thirty-nine thousand one hundred sixty-four", pin)
 		},
+		"on a second try": func(c *call) {
+			c.judged("5550", wire.Verdict{Slots: wire.Values{"pin": "5550"}})
+			c.judged("739164", wire.Verdict{})
+			c.judged("739164", pin)
+		},
+		"as a date": func(c *call) { c.Apply(words("Well, I was born on the seventh of March 1739, you know")) },
 		"in Spanish": func(c *call) {
 			c.judged("El diecinueve de mayo de 1980", wire.Verdict{Slots: wire.Values{"dob": "1980-05-19"}})
 		},
@@ -89,12 +95,41 @@ func TestANumberIsMaskedWhereASecretIsAskedForThoughNoVerdictTakesIt(t *testing.
 		play(c)
 		c.judged("My order is 55 501, for 2.", wire.Verdict{Slots: wire.Values{"order_number": "55501"}})
 		view := asJSON(c.Speech(nil).Messages, c.Journal())
-		assert.NotRegexp(t, "739|164|seven|sixty|diecinueve", view, name)
+		assert.NotRegexp(t, "739|164|seven|sixty|diecinueve|March", view, name)
 		assert.Contains(t, view, "My order is 55 501, for 2.", name)
-		if name != "never judged" {
+		if name != "never judged" && name != "as a date" {
 			assert.NotRegexp(t, "739|seven three", asJSON(c.prompts[len(c.prompts)-1]), name)
 		}
 	}
+}
+
+func TestKeysSentOneAtATimeAreMasked(t *testing.T) {
+	c := newCall(t, intake).start()
+	c.judged("6", wire.Verdict{})
+	c.judged("eight", wire.Verdict{})
+	assert.Contains(t, c.prompts[1].Messages[0].Content, `user: "6"`, "the Director may have to join them")
+	c.judged("For 6 people", wire.Verdict{})
+	assert.Regexp(t, `"\*\*\*".*"\*\*\*".*"For 6 people"`, asJSON(c.Speech(nil).Messages))
+}
+
+func TestAnotherMonthIsNotTakenForABirthday(t *testing.T) {
+	c := newCall(t, intake).start()
+	c.judged("1980-05-01", wire.Verdict{Slots: wire.Values{"dob": "1980-05-01"}})
+	assert.Equal(t, "January 5, not ***", c.Mask("January 5, not May 1"))
+}
+
+func TestARepeatDoesNotSayThatItWasDone(t *testing.T) {
+	c := newCall(t, `
+journeys:
+  j:
+    checkpoints:
+      - {id: ask, gate: soft, advance_when: [{when: pay, to: j.pay}]}
+      - {id: pay, pipeline: pay, say_verbatim: Payment sent., advance_when: [{when: pipeline.ok, judge: expr, to: j.ask}]}
+      - {id: again, terminal: true, say_verbatim: You have paid already.}
+tools: [{id: charge, method: POST, url: "http://b.test/", run_once: true}]
+pipelines: [{id: pay, steps: [{tool: charge, on: {repeat: j.again}}]}]`).start()
+	assert.Equal(t, []string{"Payment sent."}, c.Apply(says("Pay.", wire.Verdict{Advance: "j.pay"})).Say)
+	assert.Equal(t, []string{"You have paid already."}, c.Apply(says("Pay.", wire.Verdict{Advance: "j.pay"})).Say)
 }
 
 func TestACorrectedSecretStaysMaskedAndAMaskOverwritesNothing(t *testing.T) {

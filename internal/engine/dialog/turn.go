@@ -168,18 +168,18 @@ func (e *Engine) runOwnPipeline(here *playbook.Checkpoint) bool {
 	}
 	ok, route := end.ok, end.route
 	if e.storePipeline(&e.s.Entry, ok); p.Background {
-		e.announce(e, p, ok)
+		e.announce(e, p, end)
 	}
 	switch {
 	case e.s.Awaited != "":
-		if e.s.Entry.Route = route; ok {
+		if e.s.Entry.Route = route; ok && !end.repeat {
 			e.sayLine(e.renderLine())
 		} else if route == "" {
 			e.s.Entry.Route = here.OnFailure
 		}
 		return false
 	case route != "":
-		if ok {
+		if ok && !end.repeat {
 			e.sayLine(e.renderLine())
 		}
 		e.move(route, "pipeline", byPolicy)

@@ -234,9 +234,10 @@ func (c *call) play(ctx context.Context) error {
 	c.giftAt = []int{0, 3, 5}[c.random.IntN(3)] // beside a payment, or the end of the call
 	for i := range 6 {
 		in := wire.Input{ID: fmt.Sprint("input ", i), Text: fmt.Sprint("input ", i), Kind: wire.KindUtterance, Verdict: &wire.Verdict{}}
-		if i == 1 || i == 4 {
+		switch i {
+		case 1, 4:
 			in.Verdict.Advance = "shop.pay"
-		} else if i == c.giftAt {
+		case c.giftAt:
 			in.Verdict.Advance = "shop.gift"
 		}
 		if err := c.give(ctx, in); err != nil {
