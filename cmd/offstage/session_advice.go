@@ -15,7 +15,7 @@ import (
 func advice(id string, state wire.State) string {
 	reset := "  offstage session reset " + shellWord(id)
 	if state.Agents {
-		return agentAdvice(reset, state.Failures)
+		return agentAdvice(id, state.Failures)
 	}
 	if len(state.Path) == 0 && state.Failures[0].Tool == "" {
 		return "It never started. Once a worker can run its playbook:\n" + reset + " --from-start"
@@ -71,17 +71,19 @@ func unknownAdvice(id string, state wire.State) string {
 func settles(late wire.LateAnswer) bool { return late.OK || late.Unsent }
 
 // agentAdvice is advice for an agent file. A plain reset would only give an unknown outcome again.
-func agentAdvice(reset string, failures []wire.Failure) string {
-	var resend string
+func agentAdvice(id string, failures []wire.Failure) string {
+	reset, resend, settled := "  offstage session reset "+shellWord(id), "", ""
 	for _, f := range failures {
 		if f.Claim != "" && (f.Late == nil || !settles(*f.Late)) {
 			resend += " --resend " + shellWord(f.Claim)
+			settled += "\n  offstage session resolve " + shellWord(id) + " " + shellWord(f.Tool) + " --went-through --reason TEXT"
 		}
 	}
 	if resend == "" {
 		return "Once the cause is mended, this answers the caller again:\n" + reset
 	}
-	return "Check the backend for each call whose outcome is unknown. Name only those that it did not act on:\n" + reset + resend
+	return "Check the backend for each call whose outcome is unknown. Name only those that it did not act on:\n" + reset + resend +
+		"\nFor one that it did act on:" + settled
 }
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -127,13 +128,15 @@ func (r remote) find(ctx context.Context, f filter, limit int) (sessions []clien
 	return nil, false, err
 }
 
-// list leaves out the runs that a reset has replaced, which Temporal goes on listing.
+// list leaves out the runs that a reset has replaced, which Temporal goes on listing. If some
+// sessions have no worker to ask, it returns the others with its error.
 func (r remote) list(ctx context.Context, f filter, failure string, limit int) ([]client.Info, bool, error) {
 	query, err := f.listFilter(failure)
 	if err != nil {
 		return nil, false, err
 	}
-	sessions, polled := []client.Info{}, map[string]bool{}
+	sessions, polled := []client.Info{}, map[string]error{}
+	var unasked error
 	for run, err := range r.client.List(ctx, query) {
 		if err != nil {
 			return nil, false, err
@@ -146,11 +149,12 @@ func (r remote) list(ctx context.Context, f filter, failure string, limit int) (
 			}
 		}
 		if f.asksWorker() {
-			if !polled[run.TaskQueue] {
-				if err := r.requireWorker(ctx, run.TaskQueue); err != nil {
-					return nil, false, fmt.Errorf("session %s: %w", run.ID, err)
-				}
-				polled[run.TaskQueue] = true
+			if _, known := polled[run.TaskQueue]; !known {
+				polled[run.TaskQueue] = r.requireWorker(ctx, run.TaskQueue)
+			}
+			if err := polled[run.TaskQueue]; err != nil {
+				unasked = cmp.Or(unasked, fmt.Errorf("session %s: %w", run.ID, err))
+				continue
 			}
 			state, err := r.client.Session(run.ID).State(ctx)
 			if err != nil {
@@ -168,9 +172,9 @@ func (r remote) list(ctx context.Context, f filter, failure string, limit int) (
 			}
 		}
 		if limit > 0 && len(sessions) == limit {
-			return sessions, true, nil
+			return sessions, true, unasked
 		}
 		sessions = append(sessions, run)
 	}
-	return sessions, false, nil
+	return sessions, false, unasked
 }

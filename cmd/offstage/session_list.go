@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -41,13 +42,16 @@ func (a *app) listCommand(flags *sessionFlags) *cobra.Command {
 				defer fmt.Fprintf(a.stderr, "There are more than these %d; --limit 0 lists all.\n", *limit)
 			}
 			switch {
-			case err != nil:
+			case err != nil && len(sessions) == 0:
 				return err
-			case *asJSON:
-				return a.printJSON(sessions)
+			case err != nil:
+				err = fmt.Errorf("the list is not whole: %w", err)
+			}
+			if *asJSON {
+				return errors.Join(a.printJSON(sessions), err)
 			}
 			a.printSessions(sessions)
-			return nil
+			return err
 		})
 	}
 	return cmd

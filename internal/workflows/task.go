@@ -8,6 +8,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/offstage/offstage/internal/activities/attempt"
 	"github.com/offstage/offstage/internal/engine/tool"
 	"github.com/offstage/offstage/internal/send"
 )
@@ -47,6 +48,9 @@ func taskFailure(task send.Task, err error) tool.Result {
 	timeout, ok := err.(*temporal.TimeoutError) //nolint:errorlint // its causes are the activity's own
 	if ok && timeout.TimeoutType() == enumspb.TIMEOUT_TYPE_SCHEDULE_TO_START {
 		return tool.Unsent(fmt.Errorf("no worker took it from the task queue %s", task.TaskQueue))
+	}
+	if ok && timeout.TimeoutType() == enumspb.TIMEOUT_TYPE_HEARTBEAT {
+		return tool.Unknown(attempt.ErrWorkerLost)
 	}
 	return send.TaskFailure(err)
 }

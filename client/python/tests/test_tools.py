@@ -192,6 +192,16 @@ async def test_a_registry_through_a_killed_go_worker(desk):
     await desk.open("shop.yaml", "shop.py:TOOLS")
     await desk.python.start()
     await desk.go.start()
+    env = desk.env | {"OFFSTAGE_KEY": "another key which is long enough to be one"}
+    command = sys.executable, "-m", "offstage.tools", "shop.py:TOOLS", "--task-queue", desk.queue
+    stranger = Process(desk.folder / "stranger.log", env, *command)
+    starting = asyncio.create_task(stranger.start())
+    try:
+        await until(lambda: "Not serving" in desk.read("stranger.log"))
+        assert not starting.done()
+    finally:
+        starting.cancel()
+        await stranger.kill()
     id = await desk.start(card_number="4242424242424242", amount=30, notes="much " * 1000)
 
     paying = asyncio.create_task(desk.say(id, "Yes", verdict={"advance": "shop.pay"}))

@@ -109,6 +109,22 @@ async def test_a_flow_graphs_tools():
     assert (await ask(served, "route", {"error": "full"}))["error"]["message"] == "ToolError: full"
 
 
+class PythonTool(SimpleNamespace):
+    @classmethod
+    def of(cls, fn, name):
+        schema = {"properties": {"seats": {"type": "string"}, "vip": {"type": "string"}}}
+        return cls(id=name, description="Books.", fn=fn, input_schema=schema, execute=None)
+
+
+async def test_a_decorated_tool_gets_the_types_of_its_hints():
+    def book(seats: "int", vip: bool | None = None):
+        return {"seats": seats * 2, "vip": vip}
+
+    served = registry([PythonTool.of(book, "book")])
+    assert served.tools["book"].schema["properties"]["seats"]["type"] == "integer"
+    assert await ask(served, "book", {"seats": 3, "vip": False}) == {"data": {"seats": 6, "vip": False}}
+
+
 MARINA = """
 system: {name: Marina}
 defaults: {model: {provider: openai, name: m}}

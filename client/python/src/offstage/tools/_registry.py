@@ -2,7 +2,11 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
+
+from pydantic import PydanticUserError
 
 from ._calls import JSON, Served, Tool, call_tool, settled
 from ._signature import function_tool
@@ -32,10 +36,21 @@ def _is_tool(entry: object) -> bool:
 
 
 def _object_tool(tool: Any) -> Tool:
+    if _guessed_its_schema(tool):
+        with suppress(NameError, PydanticUserError):  # a hint that only a type checker can read
+            return replace(_listed_tool(tool.fn), description=tool.description)
+
     async def call(argument: JSON) -> object:
         return _data(await settled(tool.execute(argument.get("args") or {})))
 
     return Tool(call, tool.description, tool.input_schema)
+
+
+def _guessed_its_schema(tool: Any) -> bool:
+    """SuperDialog's @tool calls any hint a string but a bare int, float or bool, so the hints themselves say more."""
+    if type(tool).__name__ != "PythonTool" or not callable(tool.fn) or not tool.input_schema:
+        return False
+    return bool(tool.input_schema == type(tool).of(tool.fn, name=tool.id).input_schema)
 
 
 def _listed_tool(function: Callable[..., object]) -> Tool:

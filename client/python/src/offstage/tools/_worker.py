@@ -10,6 +10,9 @@ from datetime import timedelta
 from typing import Any
 
 from temporalio import activity
+from temporalio.api.enums.v1 import TaskQueueType
+from temporalio.api.taskqueue.v1 import TaskQueue
+from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
 from temporalio.client import Client
 from temporalio.common import RawValue, WorkflowIDConflictPolicy
 from temporalio.envconfig import ClientConnectConfig
@@ -24,6 +27,8 @@ _CONCURRENT_CALLS = 100
 _HEARTBEAT = timedelta(seconds=1)
 _STOP_TIMEOUT = timedelta(minutes=1)
 _REPUBLISH_SECONDS = 5
+# A live worker polls again within this.
+_POLL_SECONDS = 70
 # Temporal refuses a payload of 2 MiB.
 _MAX_ANSWER_BYTES = 1 << 20
 
@@ -57,7 +62,7 @@ class _Worker:
 
     async def serve(self, connection: ClientConnectConfig, stopped: concurrent.futures.Future[None]) -> None:
         stop = asyncio.wrap_future(stopped)
-        while not (client := await _connect(connection)):
+        while not (client := await _connect(connection)) or await self._would_spoil(client):
             if await _ends(stop, 1):
                 return
         async with Worker(
@@ -74,6 +79,28 @@ class _Worker:
             while not await _ends(stop, _REPUBLISH_SECONDS):
                 with suppress(RPCError):  # the SDK logs an outage
                     await self._publish(client, WorkflowIDConflictPolicy.USE_EXISTING)
+
+    async def _would_spoil(self, client: Client) -> bool:
+        """Reports whether live workers use a key that this one lacks. It would take their calls, and fail them."""
+        try:
+            catalog = await client.get_workflow_handle(f"offstage-task:{self._queue}").fetch_history()
+            (envelope,) = await client.data_converter.decode(
+                catalog.events[0].workflow_execution_started_event_attributes.input.payloads
+            )
+            self._keys.open(envelope)
+        except RPCError:
+            return False
+        except WrongKeyError as error:
+            request = DescribeTaskQueueRequest(
+                namespace=client.namespace,
+                task_queue=TaskQueue(name=self._queue),
+                task_queue_type=TaskQueueType.TASK_QUEUE_TYPE_ACTIVITY,
+            )
+            pollers = (await client.workflow_service.describe_task_queue(request)).pollers
+            if any(time.time() - poller.last_access_time.seconds < _POLL_SECONDS for poller in pollers):
+                log.warning("Not serving until the others on %s have been gone a minute: %s", self._queue, error)
+                return True
+        return False
 
     async def _publish(self, client: Client, if_there: WorkflowIDConflictPolicy) -> None:
         """Leaves the catalog for the Go worker, as the input of a workflow that never runs."""
