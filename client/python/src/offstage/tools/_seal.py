@@ -36,7 +36,9 @@ class Keys:
     def __init__(self, texts: str) -> None:
         self._keys = [Key(text.strip()) for text in texts.split(",") if text.strip()]
         if not self._keys:
-            raise ValueError("OFFSTAGE_KEY is not set; give it the offstage worker's, which `dev` keeps in .offstage/key")
+            raise ValueError(
+                "OFFSTAGE_KEY is not set; give it the offstage worker's, which `dev` keeps in .offstage/key"
+            )
         self.first = self._keys[0]
 
     def open(self, envelope: Envelope) -> tuple[Any, Key]:
