@@ -85,6 +85,7 @@ func randomRig(t *testing.T, random *rand.Rand) *rig {
 // has stopped speaking is told where the call is, what a tool found for them, and
 // that words could not be judged. The session's own idea of what it owes is no part of the check.
 func TestNoSilentTurn(t *testing.T) {
+	t.Parallel()
 	for seed := range *randomCalls {
 		for name, connect := range map[string]func(*rig, *rand.Rand) caller{"live": newLiveCaller, "chat": newChatCaller} {
 			t.Run(fmt.Sprint(name, "/", seed), func(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 )
 
 // Template is a compiled template, safe for concurrent use. How it treats
@@ -13,7 +15,10 @@ import (
 // A nil *Template is the empty template.
 type Template struct {
 	source string
+	*compiled
+}
 
+type compiled struct {
 	once     sync.Once
 	skeleton *skeleton
 	reads    [][]string
@@ -23,7 +28,7 @@ type Template struct {
 
 // CompileTemplate parses a template. A mistake is an *Error.
 func CompileTemplate(src string) (*Template, error) {
-	t := &Template{source: src}
+	t := &Template{src, new(compiled)}
 	if err := t.compile(); err != nil {
 		return nil, err
 	}
@@ -124,8 +129,18 @@ func (t *Template) ComputesWith(path ...string) bool {
 // MarshalText returns the source.
 func (t *Template) MarshalText() ([]byte, error) { return []byte(t.Source()), nil }
 
+// A tool's templates travel with each of its calls, so short ones are compiled once for all of them.
+const maxSharedBytes = 1 << 10
+
+var sharedTemplates, _ = lru.New[string, *compiled](4096) // fails only for a size below 1
+
 // UnmarshalText keeps the source, to be compiled on first use.
 func (t *Template) UnmarshalText(text []byte) error {
-	*t = Template{source: string(text)}
+	*t = Template{string(text), new(compiled)}
+	if len(text) <= maxSharedBytes {
+		if earlier, ok, _ := sharedTemplates.PeekOrAdd(t.source, t.compiled); ok {
+			t.compiled = earlier
+		}
+	}
 	return nil
 }

@@ -15,19 +15,13 @@ import (
 // narrate keeps the call in Temporal's Current Details, which a query reads and
 // history does not hold. The SDK answers that query itself, from a string, so the
 // string is brought up to date whenever the workflow comes to rest.
-func (s *session) narrate() {
-	var told story.Story
-	workflow.Go(s.ctx, func(ctx workflow.Context) {
-		_ = workflow.Await(ctx, func() bool { // ctx is never cancelled
-			if s.engine != nil {
-				workflow.SetCurrentDetails(ctx, told.Tell(story.Call{
-					Playbook: s.name, Version: s.playbookVersion(), Journal: s.engine.Journal(),
-					Failures: s.failures(), Secrets: s.engine.Secrets().Values(), Mask: s.engine.Mask,
-				}))
-			}
-			return false
-		})
-	})
+func (s *session) narrate(told *story.Story) {
+	if s.engine != nil {
+		workflow.SetCurrentDetails(s.ctx, told.Tell(story.Call{
+			Playbook: s.name, Version: s.playbookVersion(), Journal: s.engine.Journal(),
+			Failures: s.failures(), Secrets: s.engine.Secrets().Values(), Mask: s.engine.Mask,
+		}))
+	}
 }
 
 // flagFailed puts a row after a call that failed. Its activity is green, as it has an

@@ -11,6 +11,7 @@ import (
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/activities"
 	"github.com/offstage/offstage/internal/codec"
+	"github.com/offstage/offstage/internal/engine/story"
 	"github.com/offstage/offstage/internal/secret/seal"
 )
 
@@ -20,12 +21,7 @@ const inputHelp = `One thing that happened in the call, such as {"kind": "uttera
 // listen sets up the signal, the update, the queries and the Current Details.
 func (s *session) listen() {
 	s.signals = workflow.GetSignalChannelWithOptions(s.ctx, wire.InputName, workflow.SignalChannelOptions{Description: inputHelp})
-	workflow.Go(s.ctx, func(ctx workflow.Context) {
-		for workflow.Await(ctx, func() bool { return s.signals.Len() > 0 }) == nil {
-			s.drainSignals()
-		}
-	})
-	s.narrate()
+	workflow.Go(s.ctx, s.watch)
 	query := func(name, help string, handler any) error {
 		return workflow.SetQueryHandlerWithOptions(s.ctx, name, handler, workflow.QueryHandlerOptions{Description: help})
 	}
@@ -42,6 +38,22 @@ func (s *session) listen() {
 			Validator: s.validator(), Description: inputHelp + " Answers with its turn.",
 		}),
 	))
+}
+
+// watch does what cannot wait for the loop, whenever the workflow comes to rest. It is one
+// coroutine, since the SDK switches to each of them many times in a turn.
+func (s *session) watch(ctx workflow.Context) {
+	var told story.Story
+	due := func() bool {
+		s.narrate(&told)
+		return s.signals.Len() > 0 || s.nextJob() != nil
+	}
+	for workflow.Await(ctx, due) == nil {
+		s.drainSignals()
+		if j := s.nextJob(); j != nil {
+			s.beginJob(j)
+		}
+	}
 }
 
 // drainSignals moves signals to the inbox. A signal cannot be refused, so one

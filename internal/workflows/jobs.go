@@ -19,15 +19,6 @@ func (s *session) jobs() []*dialog.Job {
 	return nil
 }
 
-// beginJobs begins each job as soon as the loop next waits.
-func (s *session) beginJobs() {
-	workflow.Go(s.ctx, func(ctx workflow.Context) {
-		for workflow.Await(ctx, func() bool { return s.nextJob() != nil }) == nil {
-			s.beginJob(s.nextJob())
-		}
-	})
-}
-
 // nextJob returns a job to begin. A run that is long overdue leaves new ones to the next run.
 func (s *session) nextJob() *dialog.Job {
 	for _, j := range s.jobs() {

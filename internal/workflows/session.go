@@ -113,7 +113,6 @@ func (s *session) begin(start converter.RawValue, carried, book []byte) (wire.Re
 	}
 	rewind()
 	s.listen()
-	s.beginJobs()
 	for refused := err; ; err = refused {
 		if s.isReset() && (err == nil || s.version.CheckSessionID(s.id()) == nil) {
 			if err = s.recall(); err == nil {
