@@ -206,8 +206,12 @@ func (s *Session) findTask(ctx context.Context, point wire.Point) (finished int6
 	return finished, nil, nil
 }
 
+func (c *Client) claims() claim.Store {
+	return claim.Store{Service: c.temporal.WorkflowService(), Namespace: c.options.Namespace}
+}
+
 func (s *Session) lift(ctx context.Context, firstRun string, tools []string) error {
-	store := claim.Store{Service: s.c.temporal.WorkflowService(), Namespace: s.c.options.Namespace}
+	store := s.c.claims()
 	for _, id := range tools {
 		held, err := store.Read(ctx, claim.ID{FirstRun: firstRun, Name: id})
 		if err != nil {

@@ -54,6 +54,11 @@ func (s *Session) Resolve(ctx context.Context, tool string, r Resolution) (wire.
 	if state.Agents && r.WentThrough {
 		return s.order(ctx, info, state, orders)
 	}
+	if r.WentThrough {
+		if err := s.c.claims().WentThrough(ctx, info.FirstRunID, tool); err != nil {
+			return wire.Turn{}, s.explain(err)
+		}
+	}
 	var lift []string
 	if !r.WentThrough {
 		orders.WentThrough, orders.DidNot = "", tool

@@ -2,8 +2,6 @@ package client
 
 import (
 	"context"
-
-	"github.com/offstage/offstage/internal/claim"
 )
 
 // CheckWebhookToken returns ErrNotFound unless token is the one in the session's
@@ -13,7 +11,7 @@ func (s *Session) CheckWebhookToken(ctx context.Context, token string) error {
 	if err != nil {
 		return err
 	}
-	store := claim.Store{Service: s.c.temporal.WorkflowService(), Namespace: s.c.options.Namespace}
+	store := s.c.claims()
 	return s.explain(retry(ctx, func() error {
 		has, err := store.HasWebhook(ctx, info.FirstRunID, token)
 		if err == nil && !has {

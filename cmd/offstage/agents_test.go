@@ -36,7 +36,7 @@ func TestChatDecidesApprovalsForAnotherWorker(t *testing.T) {
 
 func TestAdviceForAnAgentNamesTheClaim(t *testing.T) {
 	state := wire.State{Agents: true, Failures: []wire.Failure{{Tool: "refund", Claim: "refund-ab-1"}}}
-	require.Regexp(t, `^[^\n]*\n  offstage session reset s --resend refund-ab-1$`, advice("s", state))
+	require.Regexp(t, `^[^\n]*\n  offstage session reset s --resend refund-ab-1\n[^\n]*\n  offstage session resolve s refund --went-through --reason TEXT$`, advice("s", state))
 	state.Failures = []wire.Failure{{Message: "the caller got no answer"}}
 	require.Regexp(t, `^[^\n]*\n  offstage session reset s$`, advice("s", state))
 	require.NotRegexp(t, `run_once|playbook`, advice("s", state))

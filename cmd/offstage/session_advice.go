@@ -40,6 +40,9 @@ func advice(id string, state wire.State) string {
 		text = fmt.Sprintf("%s is run_once, and was sent. If the backend did not act, and the caller still wants it, this sends it anew:\n%s --resend %s",
 			printer.Escape(tool), reset, shellWord(tool))
 	}
+	if state.Ended {
+		text += "\nIf the rest needs the caller, it does what it can and says so; then dismiss it."
+	}
 	return text + "\nIf it was the playbook that needed mending, add --from-start."
 }
 

@@ -58,7 +58,7 @@ take half a minute over each session.`,
 				}
 				a.printf("erased %s: %s and %s\n", printer.Escape(id), count(erased.Runs, "run"), count(erased.Claims, "claim"))
 				if erased.Kept > 0 {
-					a.printf("  %s kept, with no answer in it, so that it is not sent again\n", count(erased.Kept, "once_per claim"))
+					a.printf("  %s kept without the backend's answer, so that nothing is sent again\n", count(erased.Kept, "once_per claim"))
 				}
 			}
 			return nil

@@ -3,6 +3,7 @@ package claim
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -70,6 +71,17 @@ func (s Store) liftShared(ctx context.Context, firstRun, name, per string) error
 		return err
 	}
 	return s.Lift(ctx, firstRun, UndoOf(name, per))
+}
+
+// WentThrough tells the sessions that share a once_per value that this session's call, whose outcome was unknown, succeeded.
+func (s Store) WentThrough(ctx context.Context, firstRun, name string) error {
+	latest, err := s.Latest(ctx, firstRun, name)
+	for _, c := range latest {
+		if c.ID.FirstRun == shared && c.ending().Unknown && !c.Lifted {
+			err = errors.Join(err, s.Record(ctx, c.ID, json.RawMessage(`{"result": {"ok": true}}`)))
+		}
+	}
+	return err
 }
 
 // undone reports whether a session has, or may have, taken back its call for a value.

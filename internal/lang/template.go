@@ -12,7 +12,7 @@ import (
 
 // Template is a compiled template, safe for concurrent use. How it treats
 // missing values and how it escapes are chosen by the method that renders it.
-// A nil *Template is the empty template.
+// A nil or zero Template is the empty template.
 type Template struct {
 	source string
 	*compiled
@@ -34,6 +34,8 @@ func CompileTemplate(src string) (*Template, error) {
 	}
 	return t, nil
 }
+
+func (t *Template) zero() bool { return t == nil || t.compiled == nil }
 
 func (t *Template) compile() error {
 	t.once.Do(func() {
@@ -80,7 +82,7 @@ func (t *Template) RenderHeader(scope *Dict) (string, error) {
 }
 
 func (t *Template) render(m *machine, dest destination) (string, error) {
-	if t == nil {
+	if t.zero() {
 		return "", nil
 	}
 	if err := t.compile(); err != nil {
@@ -111,7 +113,7 @@ func (t *Template) Source() string {
 // followed, while a list index, a computed key or a method ends the path.
 // Names bound by set and for are not roots. Callers must not change it. See Prune.
 func (t *Template) Reads() [][]string {
-	if t == nil || t.compile() != nil {
+	if t.zero() || t.compile() != nil {
 		return nil
 	}
 	return t.reads
@@ -120,7 +122,7 @@ func (t *Template) Reads() [][]string {
 // ComputesWith reports whether rendering may do more with the value at path than
 // print it. If not, that value cannot affect the rest of the output.
 func (t *Template) ComputesWith(path ...string) bool {
-	return t != nil && t.compile() == nil && slices.ContainsFunc(t.computed, func(read []string) bool {
+	return !t.zero() && t.compile() == nil && slices.ContainsFunc(t.computed, func(read []string) bool {
 		shared := min(len(read), len(path))
 		return slices.Equal(read[:shared], path[:shared])
 	})

@@ -196,3 +196,12 @@ func TestRenderKey(t *testing.T) {
 		}
 	}
 }
+
+func TestTheZeroTemplateIsEmpty(t *testing.T) {
+	var zero Template
+	text, err := zero.RenderSpeech(NewDict())
+	require.NoError(t, err)
+	require.Empty(t, text)
+	require.Empty(t, zero.Reads())
+	require.False(t, zero.ComputesWith("env"))
+}

@@ -1,40 +1,56 @@
 package secret
 
-import "strings"
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
 
 // maxAside is how many other words may come with a number that is being dictated, as in "my code is".
 const maxAside = 4
 
-// numbers returns the digits of each number in text, however it is said, that is long enough to be a secret
-// and is not called something else. It also counts the words that are part of no number.
-func numbers(text string) (found []string, words int) {
+// numbers returns the digits of each number in text, however it is said, that is long enough to be a secret and is neither
+// a price nor called something else. named has those that are called a secret, and words counts what is part of no number.
+func numbers(text string) (found, named []string, words int) {
 	tokens := tokenize(text)
 	for i := 0; i < len(tokens); {
 		run, taken := numberRun(text, tokens[i:])
-		if digits := joinTokens(run); len(digits) >= minWordLength && cue(tokens[max(0, i-maxAside):i]) != Public {
+		before := tokens[max(0, i-maxAside):i]
+		if digits := joinTokens(run); len(digits) >= minWordLength && cue(before) != Public && !isPrice(text, run) {
 			found = append(found, digits)
+			if slices.ContainsFunc(before, func(t token) bool { return personal[t.text] || passwords[t.text] }) {
+				named = append(named, digits)
+			}
 		}
 		if i += max(taken, 1); taken == 0 {
 			words++
 		}
 	}
-	return found, words
+	return found, named, words
 }
 
-// Dictated returns the numbers of words that are little else. A single key counts if it is all there is.
+// isPrice reports whether a number has a currency's sign before it, or two decimals.
+func isPrice(text string, run []token) bool {
+	sign, _ := utf8.DecodeLastRuneInString(text[:run[0].start])
+	return unicode.Is(unicode.Sc, sign) || len(run) == 2 && text[run[0].end:run[1].start] == "." && len(run[1].text) == 2
+}
+
+// Dictated returns the numbers of words that are little else, and any that is called a secret. A single key counts if it is all there is.
 func Dictated(text string) []string {
 	if keys := onlyKeys(text); keys != "" {
 		return []string{keys}
 	}
-	if found, words := numbers(text); words <= maxAside {
+	found, named, words := numbers(text)
+	if words <= maxAside {
 		return found
 	}
-	return nil
+	return named
 }
 
 // Near returns the numbers in text that give some of a number away: a piece of it, or a slip for it.
 func Near(text, number string) (near []string) {
-	found, _ := numbers(text)
+	found, _, _ := numbers(text)
 	whole := joinTokens(tokenize(number))
 	for _, digits := range found {
 		piece := len(whole) < MinLength && strings.Contains(whole, digits) // holdsPiece finds those of a longer one

@@ -158,6 +158,25 @@ func TestAnAttemptThatFindsItsOwnRefusalSendsNothing(t *testing.T) {
 	require.Len(t, r.seen("/charge"), 1)
 }
 
+func TestACallerWhoRingsBackLearnsThatAResolvedChargeWentThrough(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, bills)
+	r.on("/charge", reply(http.StatusGatewayTimeout, "{}"))
+	r.start()
+	require.True(t, r.send(r.bill("pay", "A", 5)).Tools[1].Unknown)
+	turn, err := r.session.Resolve(r.ctx, "charge", client.Resolution{WentThrough: true, Data: []byte(`{"id": "C1"}`)})
+	require.NoError(t, err)
+	r.requireSaid("paid", turn)
+	state, err := r.session.State(r.ctx)
+	require.NoError(t, err)
+	require.Equal(t, map[string]any{"id": "C1"}, state.Results["charge"].Data)
+
+	r.ringBack()
+	charge := r.send(r.bill("pay", "A", 5)).Tools[1]
+	require.True(t, charge.OK && charge.Recorded, charge)
+	require.Len(t, r.seen("/charge"), 1)
+}
+
 func TestResendFreesOnlyTheSessionsOwnUnpaidInvoice(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, bills)

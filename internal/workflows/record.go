@@ -94,6 +94,7 @@ func (s *session) recordQuery() (seal.Box[retrace.Record], error) {
 	if s.recalling || s.version.RetracesAfterReset() && s.knownRun != s.runID() {
 		return nil, nil
 	}
+	r.FirstMasking = s.book != nil && !s.book.Playbook.Masking.KnowsCallers() || s.again != nil && s.again.record.FirstMasking
 	r.Turns, r.Calls = slices.Clone(s.recorder.turns), slices.Clone(s.calls)
 	for _, t := range s.inbox.waiting {
 		if t != s.inbox.opening && (s.current == nil || t != s.inbox.next()) && (!t.lands || t.earlier != nil) {

@@ -14,6 +14,7 @@ import (
 	"github.com/offstage/offstage/internal/engine/dialog"
 	"github.com/offstage/offstage/internal/engine/retrace"
 	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/playbook"
 )
 
 // recallTime is how long a reset run tries to read the abandoned one.
@@ -255,4 +256,17 @@ func (s *session) plan() {
 	} else if again := s.again; again != nil && again.plan == nil {
 		again.plan = retrace.NewPlan(s.book.Playbook, again.record, again.orders)
 	}
+}
+
+// keepMasking leaves a session of the first release its masking when a reset gives it today's
+// playbook. Under today's, a request with a secret in it would not be known for the one that was sent.
+func (s *session) keepMasking() {
+	if s.again == nil || !s.again.record.FirstMasking || !s.book.Playbook.Masking.KnowsCallers() {
+		return
+	}
+	book := *s.book.Playbook
+	book.Masking = playbook.Masking{}
+	taken, err := s.Snapshots.Take(&book)
+	waitForAnotherWorker(err)
+	s.openBook(taken)
 }

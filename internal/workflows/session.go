@@ -157,6 +157,7 @@ func (s *session) open(arg wire.Start) error {
 		return errors.New(loaded.Error)
 	}
 	s.openBook(loaded.Snapshot)
+	s.keepMasking()
 	env := mustOpen(s.Keys, loaded.Env)
 	saltFrom(s, loaded.Env)
 	s.attributes.Available, s.plain, s.dispatch.Quick = loaded.Attributes, loaded.Plain, loaded.Quick

@@ -29,6 +29,6 @@ expect:
   slots: {a: "2030-01-08", b: "2030-01-09"}
   results: {pay: {ok: true, recorded: true}}
   requests: [{method: POST, path: /pay, json: {on: 2030-01-08 05}}]
-  say: [Pagado el lunes 7 de enero., Pagado el martes 8 de enero., Ya está.]
+  say: [Pagado el lunes 7 de enero., Ya está.]
   action: {kind: transfer, to: "+12025550100"}
   failed: false

@@ -2,6 +2,7 @@ package dialog_test
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -86,6 +87,9 @@ func TestANumberIsMaskedWhereASecretIsAskedForThoughNoVerdictTakesIt(t *testing.
 			c.judged("739164", wire.Verdict{})
 			c.judged("739164", pin)
 		},
+		"among other words": func(c *call) {
+			c.judged("Um, I think my PIN might be 739164 but get me a person please", wire.Verdict{})
+		},
 		"as a date": func(c *call) { c.Apply(words("Well, I was born on the seventh of March 1739, you know")) },
 		"in Spanish": func(c *call) {
 			c.judged("El diecinueve de mayo de 1980", wire.Verdict{Slots: wire.Values{"dob": "1980-05-19"}})
@@ -94,10 +98,12 @@ func TestANumberIsMaskedWhereASecretIsAskedForThoughNoVerdictTakesIt(t *testing.
 		c := newCall(t, intake).start()
 		play(c)
 		c.judged("My order is 55 501, for 2.", wire.Verdict{Slots: wire.Values{"order_number": "55501"}})
+		c.judged("Make it 175.50", wire.Verdict{})
 		view := asJSON(c.Speech(nil).Messages, c.Journal())
+		assert.Contains(t, view, "Make it 175.50", name)
 		assert.NotRegexp(t, "739|164|seven|sixty|diecinueve|March", view, name)
 		assert.Contains(t, view, "My order is 55 501, for 2.", name)
-		if name != "never judged" && name != "as a date" {
+		if !slices.Contains([]string{"never judged", "as a date", "among other words"}, name) {
 			assert.NotRegexp(t, "739|seven three", asJSON(c.prompts[len(c.prompts)-1]), name)
 		}
 	}

@@ -24,6 +24,8 @@ type Record struct {
 	At       time.Time `json:"at"`
 	// Agents means that the session runs an agent file, and that nothing else is set.
 	Agents bool `json:"agents,omitempty"`
+	// FirstMasking means that its calls' fingerprints go by the first release's idea of a secret.
+	FirstMasking bool `json:"first_masking,omitempty"`
 
 	Turns    []*Turn        `json:"turns"`
 	Calls    []*Call        `json:"calls"`
