@@ -264,9 +264,9 @@ func (s *session) keepMasking() {
 	if s.again == nil || !s.again.record.FirstMasking || !s.book.Playbook.Masking.KnowsCallers() {
 		return
 	}
-	book := *s.book.Playbook
+	book := mustOpen(s.Keys, s.book.Snapshot.Sealed) // a copy of its own
 	book.Masking = playbook.Masking{}
-	taken, err := s.Snapshots.Take(&book)
+	taken, err := s.Snapshots.Take(book)
 	waitForAnotherWorker(err)
 	s.openBook(taken)
 }
