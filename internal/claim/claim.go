@@ -141,17 +141,22 @@ func (s Store) request(id ID, h Holder, taskQueue, token string, rest time.Durat
 		// Nothing may be built on one that has closed, since retention will remove it.
 		reuse, h.Next = enumspb.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE, ID{shared, id.Name, id.N + 1}.String()
 	}
-	input, err := converter.GetDefaultDataConverter().ToPayloads(h)
+	req, err := s.delayedStart(id.String(), h, taskQueue, token, rest)
+	req.WorkflowIdReusePolicy, req.WorkflowIdConflictPolicy = reuse, enumspb.WORKFLOW_ID_CONFLICT_POLICY_FAIL
+	return req, err
+}
+
+// delayedStart asks for a workflow that holds value, as JSON, and runs only after delay.
+func (s Store) delayedStart(workflowID string, value any, taskQueue, token string, delay time.Duration) (*workflowservice.StartWorkflowExecutionRequest, error) {
+	input, err := converter.GetDefaultDataConverter().ToPayloads(value)
 	return &workflowservice.StartWorkflowExecutionRequest{
-		Namespace:                s.Namespace,
-		WorkflowId:               id.String(),
-		WorkflowType:             &commonpb.WorkflowType{Name: WorkflowType},
-		TaskQueue:                &taskqueuepb.TaskQueue{Name: taskQueue, Kind: enumspb.TASK_QUEUE_KIND_NORMAL},
-		Input:                    input,
-		RequestId:                token,
-		WorkflowIdReusePolicy:    reuse,
-		WorkflowIdConflictPolicy: enumspb.WORKFLOW_ID_CONFLICT_POLICY_FAIL,
-		WorkflowStartDelay:       durationpb.New(rest),
+		Namespace:          s.Namespace,
+		WorkflowId:         workflowID,
+		WorkflowType:       &commonpb.WorkflowType{Name: WorkflowType},
+		TaskQueue:          &taskqueuepb.TaskQueue{Name: taskQueue, Kind: enumspb.TASK_QUEUE_KIND_NORMAL},
+		Input:              input,
+		RequestId:          token,
+		WorkflowStartDelay: durationpb.New(delay),
 	}, err
 }
 

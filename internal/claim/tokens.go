@@ -9,10 +9,8 @@ import (
 	commonpb "go.temporal.io/api/common/v1"
 	enumspb "go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
-	taskqueuepb "go.temporal.io/api/taskqueue/v1"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/converter"
-	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/visibility"
@@ -64,18 +62,10 @@ func (s Store) Kept(ctx context.Context, credential string) (k Kept, _ error) {
 
 // Keep replaces what is kept. A server may take only one such write a second.
 func (s Store) Keep(ctx context.Context, credential string, k Kept, taskQueue string) error {
-	input, err := converter.GetDefaultDataConverter().ToPayloads(k)
+	req, err := s.delayedStart(keptAt(credential).GetWorkflowId(), k, taskQueue, uuid.NewString(), forEver)
 	if err == nil {
-		err = visibility.StartUnlisted(ctx, s.Service, &workflowservice.StartWorkflowExecutionRequest{
-			Namespace:                s.Namespace,
-			WorkflowId:               keptAt(credential).GetWorkflowId(),
-			WorkflowType:             &commonpb.WorkflowType{Name: WorkflowType},
-			TaskQueue:                &taskqueuepb.TaskQueue{Name: taskQueue, Kind: enumspb.TASK_QUEUE_KIND_NORMAL},
-			Input:                    input,
-			RequestId:                uuid.NewString(),
-			WorkflowIdConflictPolicy: enumspb.WORKFLOW_ID_CONFLICT_POLICY_TERMINATE_EXISTING,
-			WorkflowStartDelay:       durationpb.New(forEver),
-		})
+		req.WorkflowIdConflictPolicy = enumspb.WORKFLOW_ID_CONFLICT_POLICY_TERMINATE_EXISTING
+		err = visibility.StartUnlisted(ctx, s.Service, req)
 	}
 	if err != nil {
 		return fmt.Errorf("store the shared tokens: %w", err)

@@ -46,7 +46,7 @@ func (m *machine) numeral(s string) string {
 		return ""
 	}
 	m.charge(callCost + 2*len(s))
-	s = strings.ToLower(strings.Map(asciiDigit, s))
+	s = strings.ToLower(strings.Map(ASCIIDigit, s))
 	if !strings.Contains(s, "_") || badUnderscore.MatchString(s) {
 		return s
 	}
@@ -55,7 +55,8 @@ func (m *machine) numeral(s string) string {
 
 var badUnderscore = regexp.MustCompile(`(^|[^0-9a-z])_|_($|[^0-9a-z])`)
 
-func asciiDigit(c rune) rune {
+// ASCIIDigit turns a digit of any script into one of 0 to 9, and leaves other runes alone.
+func ASCIIDigit(c rune) rune {
 	if !unicode.IsDigit(c) {
 		return c
 	}

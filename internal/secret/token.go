@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/offstage/offstage/internal/lang"
 )
 
 // token is a word or a number of a text, as it would be keyed in.
@@ -73,7 +75,7 @@ func split(text string) (tokens []token) {
 		r, size := utf8.DecodeRuneInString(text[i:])
 		belongs, normal := isLetter, unicode.ToLower
 		if unicode.IsDigit(r) {
-			belongs, normal = unicode.IsDigit, asciiDigit
+			belongs, normal = unicode.IsDigit, lang.ASCIIDigit
 		} else if !isLetter(r) {
 			i += size
 			continue
@@ -89,15 +91,6 @@ func split(text string) (tokens []token) {
 }
 
 func isLetter(r rune) bool { return unicode.IsLetter(r) || r >= utf8.RuneSelf && unicode.IsMark(r) }
-
-// asciiDigit relies on Unicode keeping each script's digits together, from zero up.
-func asciiDigit(r rune) rune {
-	zero := r
-	for unicode.IsDigit(zero - 1) {
-		zero--
-	}
-	return '0' + (r-zero)%10
-}
 
 // readNumber returns the digits that the first n of words stand for. n is 0 if they start with no number in words.
 func readNumber(words []token) (digits string, n int) {

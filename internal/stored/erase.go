@@ -13,6 +13,7 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/activities/attempt"
 	"github.com/offstage/offstage/internal/claim"
 	"github.com/offstage/offstage/internal/pause"
 	"github.com/offstage/offstage/internal/visibility"
@@ -40,7 +41,7 @@ func (n Namespace) Erase(ctx context.Context, id string) (e Erased, _ error) {
 		// It must make no more runs or claims.
 		if err = n.Client.TerminateWorkflow(ctx, id, s.runs[0], "the session is being erased"); err == nil {
 			s, err = n.read(ctx, id, nil)
-		} else if notFound(err) {
+		} else if attempt.NotFound(err) {
 			err = nil
 		}
 	}
@@ -105,7 +106,7 @@ func (n Namespace) claims(ctx context.Context, s session, e *Erased) ([]*commonp
 func (n Namespace) runsOf(ctx context.Context, ids []string) (runs []*commonpb.WorkflowExecution, _ error) {
 	for _, id := range ids {
 		latest, err := n.Client.DescribeWorkflowExecution(ctx, id, "")
-		if notFound(err) {
+		if attempt.NotFound(err) {
 			continue
 		}
 		if err != nil {
@@ -142,7 +143,7 @@ func (n Namespace) find(ctx context.Context, filter string) (runs []*commonpb.Wo
 
 func (n Namespace) exists(ctx context.Context, run *commonpb.WorkflowExecution) (bool, error) {
 	_, err := n.Client.DescribeWorkflowExecution(ctx, run.GetWorkflowId(), run.GetRunId())
-	if notFound(err) {
+	if attempt.NotFound(err) {
 		return false, nil
 	}
 	return err == nil, err
@@ -152,7 +153,7 @@ func (n Namespace) exists(ctx context.Context, run *commonpb.WorkflowExecution) 
 func (n Namespace) delete(ctx context.Context, runs []*commonpb.WorkflowExecution) error {
 	for _, run := range runs {
 		_, err := n.Client.WorkflowService().DeleteWorkflowExecution(ctx, &workflowservice.DeleteWorkflowExecutionRequest{Namespace: n.Name, WorkflowExecution: run})
-		if err != nil && !notFound(err) {
+		if err != nil && !attempt.NotFound(err) {
 			return fmt.Errorf("delete %s: %w", run.GetWorkflowId(), err)
 		}
 	}

@@ -4,7 +4,6 @@ package stored
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,10 +12,10 @@ import (
 	enumspb "go.temporal.io/api/enums/v1"
 	historypb "go.temporal.io/api/history/v1"
 	"go.temporal.io/api/proxy"
-	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/activities/attempt"
 	"github.com/offstage/offstage/internal/claim"
 	"github.com/offstage/offstage/internal/codec"
 	"github.com/offstage/offstage/internal/engine/tool"
@@ -38,11 +37,6 @@ type session struct {
 	tasks []string
 }
 
-func notFound(err error) bool {
-	_, ok := errors.AsType[*serviceerror.NotFound](err)
-	return ok
-}
-
 func addNew(list []string, items ...string) []string {
 	for _, item := range items {
 		if item != "" && !slices.Contains(list, item) {
@@ -56,7 +50,7 @@ func addNew(list []string, items ...string) []string {
 // so it also follows the runs that each history names. visit may be nil.
 func (n Namespace) read(ctx context.Context, id string, visit func(*historypb.HistoryEvent) error) (s session, _ error) {
 	latest, err := n.Client.DescribeWorkflowExecution(ctx, id, "")
-	if err != nil && !notFound(err) {
+	if err != nil && !attempt.NotFound(err) {
 		return s, fmt.Errorf("describe the session: %w", err)
 	}
 	candidates := addNew(nil, latest.GetWorkflowExecutionInfo().GetExecution().GetRunId())
@@ -70,7 +64,7 @@ func (n Namespace) read(ctx context.Context, id string, visit func(*historypb.Hi
 		for history := n.Client.GetWorkflowHistory(ctx, id, candidates[i], false, enumspb.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); history.HasNext(); {
 			event, err := history.Next()
 			started := event.GetWorkflowExecutionStartedEventAttributes()
-			if notFound(err) || started != nil && started.GetWorkflowType().GetName() != wire.WorkflowType {
+			if attempt.NotFound(err) || started != nil && started.GetWorkflowType().GetName() != wire.WorkflowType {
 				break
 			}
 			if err == nil && visit != nil {
