@@ -114,6 +114,7 @@ func (a *app) runDev(ctx context.Context, args []string, f devFlags) error {
 	}
 	front.reach(r)
 	front.Playbooks = w.Playbooks
+	consoleURL := a.mountConsole(front, r)
 	var watchers sync.WaitGroup
 	defer watchers.Wait()
 	watching, stop := context.WithCancel(ctx)
@@ -124,6 +125,7 @@ func (a *app) runDev(ctx context.Context, args []string, f devFlags) error {
 	watchers.Go(func() { stopWorking(gateway.Serve(watching, front.listener, front.Options)) })
 
 	running.add("Gateway", front.url())
+	running.add("Console", consoleURL)
 	a.printTable(running)
 	a.printf("%s%s\n", readyLine(w, c), a.checkModels(w, temporal.MetricsNopHandler))
 	if err := a.awaitWorker(working, w, f.worker); err != nil {

@@ -51,6 +51,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Run:",
 		a.demoCommand(),
 		a.devCommand(),
+		a.consoleCommand(),
 		a.chatCommand(),
 		a.workerCommand(),
 		a.serveCommand(),

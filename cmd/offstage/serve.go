@@ -56,13 +56,15 @@ func (f *frontDoor) reach(r remote) {
 	f.Client, f.Health, f.Codec = r.client, r.health, r.viewer()
 }
 
-// codecURL is for a browser on this machine.
-func (f *frontDoor) codecURL() string {
+func (f *frontDoor) codecURL() string { return f.browserURL() + gateway.CodecPath(f.APIKey) }
+
+// browserURL is the gateway's root, for a browser on this machine.
+func (f *frontDoor) browserURL() string {
 	at := f.listener.Addr().(*net.TCPAddr).AddrPort()
 	if at.Addr().IsUnspecified() {
 		at = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), at.Port())
 	}
-	return "http://" + at.String() + gateway.CodecPath(f.APIKey)
+	return "http://" + at.String()
 }
 
 func (f *frontDoor) url() string { return "http://" + f.listener.Addr().String() + "/v1" }

@@ -5,6 +5,8 @@ import (
 	"crypto/subtle"
 	"encoding/hex"
 	"net/http"
+
+	"github.com/offstage/offstage/internal/local"
 )
 
 // CodecPath is where the Temporal UI, which cannot send a bearer token, finds the codec. With
@@ -31,7 +33,7 @@ func (g *gateway) hasCodecPass(r *http.Request) bool {
 func (g *gateway) codec() http.HandlerFunc {
 	guarded := g.guard(g.Codec)
 	return func(w http.ResponseWriter, r *http.Request) {
-		if g.APIKey != "" || local(r) {
+		if g.APIKey != "" || local.Request(r) {
 			w.Header().Set("Access-Control-Allow-Origin", "*")
 			w.Header().Set("Access-Control-Allow-Headers", "Authorization, Content-Type, X-Namespace")
 			w.Header().Set("Access-Control-Max-Age", "7200") // a page makes a request for each payload

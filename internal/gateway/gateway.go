@@ -42,6 +42,8 @@ type Options struct {
 	Metrics temporal.MetricsHandler
 	// Codec, if set, answers at /codec.
 	Codec http.Handler
+	// Console, if set, answers at / and under /console/. It does its own guarding.
+	Console http.Handler
 	// Health, if set, decides what /healthz answers. Its error is shown to anyone.
 	Health func(context.Context) error
 }
@@ -82,6 +84,10 @@ func New(o Options) http.Handler {
 
 	mux := http.NewServeMux()
 	g.routeCodec(mux)
+	if o.Console != nil {
+		mux.Handle("GET /{$}", o.Console)
+		mux.Handle("/console/", o.Console)
+	}
 	mux.Handle("GET /healthz", g.handler(g.health))
 	mux.Handle(wire.WebhookPath, g.counted(routes, g.routed(routes)))
 	mux.Handle("/", g.counted(routes, g.guard(g.routed(routes))))

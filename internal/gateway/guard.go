@@ -4,9 +4,9 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"net/http"
-	"net/netip"
-	"net/url"
 	"strings"
+
+	"github.com/offstage/offstage/internal/local"
 )
 
 // guard lets through those who have the key. With no key it lets through this
@@ -21,26 +21,10 @@ func (g *gateway) guard(next http.Handler) http.HandlerFunc {
 				w.Header().Set("WWW-Authenticate", "Bearer")
 				return refuse(http.StatusUnauthorized, "invalid_api_key", "send the gateway's API key as a bearer token")
 			}
-		} else if !local(r) {
+		} else if !local.Request(r) {
 			return refuse(http.StatusForbidden, "not_local", "without %s the gateway answers only requests for localhost, from localhost", APIKeyEnv)
 		}
 		next.ServeHTTP(w, r)
 		return nil
 	})
-}
-
-func local(r *http.Request) bool {
-	if origin := r.Header.Get("Origin"); origin != "" {
-		if u, err := url.Parse(origin); err != nil || !loopback(u.Host) {
-			return false
-		}
-	}
-	return loopback(r.Host) && loopback(r.RemoteAddr)
-}
-
-// loopback reports whether a host, with or without a port, is this machine.
-func loopback(hostport string) bool {
-	host := (&url.URL{Host: hostport}).Hostname()
-	addr, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && addr.IsLoopback()
 }

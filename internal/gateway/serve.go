@@ -8,6 +8,8 @@ import (
 	"net"
 	"net/http"
 	"time"
+
+	"github.com/offstage/offstage/internal/local"
 )
 
 // drainTimeout is how long replies that are under way get to finish.
@@ -18,7 +20,7 @@ func Listen(address, apiKey string) (net.Listener, error) {
 	if _, _, err := net.SplitHostPort(address); err != nil {
 		return nil, fmt.Errorf("the gateway's address must be HOST:PORT: %w", err)
 	}
-	if apiKey == "" && !loopback(address) {
+	if apiKey == "" && !local.Host(address) {
 		return nil, fmt.Errorf("set %s to listen on %s; without it the gateway listens only on loopback", APIKeyEnv, address)
 	}
 	listener, err := net.Listen("tcp", address)

@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
-	"net/url"
 	"sync"
 	"time"
 
@@ -16,6 +15,8 @@ import (
 	"github.com/temporalio/ui-server/v2/server/route"
 	"github.com/temporalio/ui-server/v2/ui"
 	"go.temporal.io/sdk/converter"
+
+	"github.com/offstage/offstage/internal/local"
 )
 
 // serveUI serves the Web UI until stop is called. It mounts the UI's routes on
@@ -83,7 +84,7 @@ func (s *Server) uiRoutes(o Options) (http.Handler, error) {
 // UI has no login, and can read and reset every session.
 func localOnly(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if host := (&url.URL{Host: r.Host}).Hostname(); host != loopback && host != "localhost" {
+		if !local.Host(r.Host) {
 			http.Error(w, "open the UI as localhost or "+loopback, http.StatusForbidden)
 			return
 		}

@@ -1,0 +1,58 @@
+// Package console serves the console: the pages under web, and the JSON routes that they call.
+// It holds every key itself, and answers only a browser on this machine.
+package console
+
+import (
+	"cmp"
+	"embed"
+	"io/fs"
+	"log/slog"
+	"net/http"
+
+	temporal "go.temporal.io/sdk/client"
+
+	"github.com/offstage/offstage/client"
+	"github.com/offstage/offstage/internal/secret/seal"
+)
+
+//go:embed web
+var embedded embed.FS
+
+// Options configures a console.
+type Options struct {
+	Client   *client.Client
+	Temporal temporal.Client
+	// Keys are the workers', or nil if they are not known.
+	Keys    *seal.Keys
+	Cluster Cluster
+	// Pass, if set, must come with every request for data. A page takes it from "#pass=" in its address.
+	Pass string
+	// Logger takes failures. Nil means slog.Default.
+	Logger *slog.Logger
+}
+
+// Cluster is what the pages are told of where their calls run.
+type Cluster struct {
+	Address   string `json:"address"`
+	Namespace string `json:"namespace"`
+	TaskQueue string `json:"task_queue"`
+	// Workflows, followed by a session's id, is that session's page in the Temporal UI.
+	Workflows string `json:"workflows"`
+}
+
+type console struct {
+	Options
+	mux *http.ServeMux
+}
+
+// New returns the console, which answers at / and under /console/.
+func New(o Options) http.Handler {
+	o.Logger = cmp.Or(o.Logger, slog.Default())
+	c := &console{Options: o, mux: http.NewServeMux()}
+	web, _ := fs.Sub(embedded, "web") // the name is valid
+	c.mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, web, "index.html") })
+	c.mux.Handle("GET /console/", http.StripPrefix("/console", http.FileServerFS(web)))
+	c.route("GET /cluster", func(*http.Request) (any, error) { return c.Cluster, nil })
+	c.routeCalls()
+	return c.guard(c.mux)
+}
