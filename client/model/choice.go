@@ -69,6 +69,16 @@ func (c Choice) Open(open func(Spec) (Model, error)) (Model, error) {
 	return WithFallback(models[0], models[1], fallbackPatience), nil
 }
 
+// ChoiceOf returns the Choice that opens m again, with its efforts and its fallback. It reports false
+// unless provider.Open made m, or both halves of it. A Model that wraps another passes it on with a method Choice.
+func ChoiceOf(m Model) (Choice, bool) {
+	var choice Choice
+	if chosen, ok := m.(interface{ Choice() Choice }); ok {
+		choice = chosen.Choice()
+	}
+	return choice, len(choice) > 0
+}
+
 // fallbackPatience leaves a fallback time to speak before a silent Talker is given up on.
 const fallbackPatience = 4 * time.Second
 
@@ -90,6 +100,23 @@ func (p *pair) String() string {
 		return named.String()
 	}
 	return ""
+}
+
+// Choice is for ChoiceOf.
+func (p *pair) Choice() Choice {
+	first, _ := ChoiceOf(p.models[0])
+	second, _ := ChoiceOf(p.models[1])
+	if len(first) != 1 || len(second) != 1 {
+		return nil
+	}
+	return Choice{first[0], second[0]}
+}
+
+// Warm is for the function Warm.
+func (p *pair) Warm(ctx context.Context) {
+	for _, m := range p.models {
+		Warm(ctx, m)
+	}
 }
 
 // Generate implements Model.

@@ -30,9 +30,19 @@ func (f Func) Generate(ctx context.Context, req Request, onText func(delta strin
 	return f(ctx, req, onText)
 }
 
+// Warm has m connect to its server, if it has a method Warm, so that its next request need not.
+// Such a method returns at once, and asks the model nothing.
+func Warm(ctx context.Context, m Model) {
+	if warmer, ok := m.(interface{ Warm(context.Context) }); ok {
+		warmer.Warm(ctx)
+	}
+}
+
 // Request is a conversation so far. Zero values leave a setting to the provider.
 type Request struct {
-	System   string    `json:"system,omitempty"`
+	System string `json:"system,omitempty"`
+	// Stable is how many leading bytes of System stay the same from turn to turn, for the provider to cache.
+	Stable   int       `json:"stable,omitempty"`
 	Messages []Message `json:"messages,omitempty"`
 	Tools    []Tool    `json:"tools,omitempty"`
 	// Schema is the JSON Schema of an object to answer with, in Response.Text.

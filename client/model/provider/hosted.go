@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"net/url"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -27,7 +28,9 @@ const (
 
 // hosted adds retries to an api, and learns which features its server refuses.
 type hosted struct {
-	spec    model.Spec
+	spec model.Spec
+	// choice is empty for a model at an endpoint of its own, which its spec would not open.
+	choice  model.Choice
 	api     api
 	refused atomic.Uint32
 	// unopened means that its last answer closed a block of reasoning that it had not opened.
@@ -36,6 +39,9 @@ type hosted struct {
 
 // String gives "PROVIDER/NAME", which names the model in traces.
 func (m *hosted) String() string { return m.spec.String() }
+
+// Choice is for model.ChoiceOf.
+func (m *hosted) Choice() model.Choice { return slices.Clone(m.choice) }
 
 // Generate implements model.Model.
 func (m *hosted) Generate(ctx context.Context, req model.Request, onText func(string)) (model.Response, error) {

@@ -31,10 +31,11 @@ func Open(spec model.Spec) (model.Model, error) {
 	if m, ok := opened.Load(key); ok {
 		return m.(model.Model), nil
 	}
-	m, err := New(spec, key.endpoint)
+	m, err := newHosted(spec, key.endpoint)
 	if err != nil {
 		return nil, err
 	}
+	m.choice = model.Choice{spec}
 	first, _ := opened.LoadOrStore(key, m)
 	return first.(model.Model), nil
 }
@@ -127,6 +128,14 @@ func (s service) baseURL(at Endpoint) (string, error) {
 // New returns the model that spec names, at the given endpoint. Keep it, since
 // it remembers what its server refuses.
 func New(spec model.Spec, at Endpoint) (model.Model, error) {
+	m, err := newHosted(spec, at)
+	if err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+func newHosted(spec model.Spec, at Endpoint) (*hosted, error) {
 	if err := spec.Validate(); err != nil {
 		return nil, err
 	}

@@ -216,6 +216,25 @@ func TestOpenReadsTheEnvironment(t *testing.T) {
 	}
 }
 
+func TestChoiceOf(t *testing.T) {
+	fake := fakemodel.New(t, nil)
+	fake.Setenv()
+	for _, text := range []string{"openai/a", "openai/a?effort=low,anthropic/b?effort=high"} {
+		choice, err := model.ParseChoice(text)
+		require.NoError(t, err)
+		m, err := choice.Open(provider.Open)
+		require.NoError(t, err)
+		got, ok := model.ChoiceOf(m)
+		require.True(t, ok)
+		require.Equal(t, choice, got)
+
+		for _, own := range []model.Model{nil, model.Func(nil), fake.Model(model.OpenAI), model.WithFallback(m, model.Func(nil), time.Second)} {
+			_, ok = model.ChoiceOf(own)
+			require.False(t, ok)
+		}
+	}
+}
+
 func TestAMissingKeyIsNamed(t *testing.T) {
 	for _, name := range []string{"ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_PROFILE", "ANTHROPIC_FEDERATION_RULE_ID"} {
 		t.Setenv(name, "")
