@@ -1,5 +1,5 @@
-// Package bench measures offstage against a hand-written Temporal workflow, on
-// one server in one run.
+// Package bench measures a caller's wait against plain function calling, and a
+// turn against a hand-written Temporal workflow, each in one run.
 package bench
 
 import (
@@ -14,6 +14,7 @@ import (
 	temporal "go.temporal.io/sdk/client"
 
 	"github.com/offstage/offstage/client"
+	"github.com/offstage/offstage/internal/cli/bench/paced"
 	"github.com/offstage/offstage/internal/cli/scenario"
 	"github.com/offstage/offstage/playbook"
 	"github.com/offstage/offstage/worker"
@@ -32,6 +33,10 @@ type Options struct {
 	// LongTurns is the length of the long session; Open is how many sessions are
 	// held open to weigh them.
 	LongTurns, Open int
+	// Script is the call whose waits are timed, Calls is how often for each figure, and Waits takes the result.
+	Script string
+	Calls  int
+	Waits  func(*paced.Report)
 	// Only picks from Measures by name; empty means all.
 	Only []string
 }
@@ -47,13 +52,16 @@ type Row struct {
 	Against   string  `json:"against"`
 }
 
-// String gives the figures and their ratio on one line.
+// Heading begins a Markdown table of Rows.
+const Heading = "| Work | offstage | Compared with | Ratio |\n|---|---|---|---|"
+
+// String gives the figures and their ratio as a row of that table.
 func (r Row) String() string {
 	ratio, direction := r.Offstage/r.Reference, "higher"
 	if ratio < 1 {
 		ratio, direction = 1/ratio, "lower"
 	}
-	return fmt.Sprintf("%-45s %8.2f %-8s %7.2fx %-6s than %.2f (%s)", r.Work, r.Offstage, r.Unit, ratio, direction, r.Reference, r.Against)
+	return fmt.Sprintf("| %s | %.1f %s | %.1f (%s) | %.2fx %s |", r.Work, r.Offstage, r.Unit, r.Reference, r.Against, ratio, direction)
 }
 
 // design is a way to run sessions.
@@ -83,8 +91,12 @@ type Measure struct {
 	take        func(*run, context.Context) ([]Row, error)
 }
 
+// Wait names the Measure whose Rows are also given to Options.Waits.
+const Wait = "wait"
+
 // Measures lists them in the order they are taken.
 var Measures = []Measure{
+	{Wait, "the caller's wait for the first useful word, against function calling", (*run).callersWait},
 	{"turn", "two GETs and a POST to an instant backend, in one session", (*run).turnLatency},
 	{"throughput", "the same turn, in --sessions sessions at once", (*run).throughput},
 	{"kinds", "POSTs, a run_once POST, no tool, and a session's opening", (*run).otherTurns},
@@ -97,7 +109,7 @@ var Measures = []Measure{
 
 // Run reports each Row as it is measured, and stops at the first error.
 func Run(ctx context.Context, o Options, report func(Row)) error {
-	r := &run{Options: o, prefix: "bench-" + uuid.NewString()[:8], key: worker.NewKey()}
+	r := newRun(o)
 	backend := httptest.NewServer(&r.mock)
 	defer backend.Close()
 	r.backend = backend.URL
@@ -122,10 +134,11 @@ func Run(ctx context.Context, o Options, report func(Row)) error {
 	return nil
 }
 
-func (r *run) open() (err error) {
-	if r.playbook, err = benchPlaybook(); err != nil {
-		return err
-	}
+func newRun(o Options) *run {
+	return &run{Options: o, prefix: "bench-" + uuid.NewString()[:8], key: worker.NewKey()}
+}
+
+func (r *run) connect() error {
 	for range r.Workers + 1 {
 		c, namespace, err := r.Dial()
 		if err != nil {
@@ -133,6 +146,16 @@ func (r *run) open() (err error) {
 		}
 		r.ours.server = scenario.Server{Client: c, Namespace: namespace}
 		r.connections = append(r.connections, c)
+	}
+	return nil
+}
+
+func (r *run) open() (err error) {
+	if r.playbook, err = benchPlaybook(); err != nil {
+		return err
+	}
+	if err := r.connect(); err != nil {
+		return err
 	}
 	caller := r.connections[0]
 	if r.ours.client, err = client.New(caller, client.Options{TaskQueue: r.prefix, Key: r.key}); err != nil {
