@@ -15,7 +15,8 @@ import (
 // concurrent use.
 type Model interface {
 	// Generate returns the whole answer. If onText is not nil, it also passes
-	// the answer's text to it piece by piece, in order, before it returns.
+	// the answer's text to it piece by piece, in order, before it returns. That holds for
+	// an answer to a Schema too. Cancel ctx to leave the rest of an answer unwritten.
 	//
 	// An answer that was refused is an error, and so is one with calls that was cut off.
 	// An error may be stored and shown, so it must not hold a key or the request.

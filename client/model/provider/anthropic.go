@@ -27,6 +27,7 @@ const (
 
 // messagesAPI speaks Anthropic's Messages API.
 type messagesAPI struct {
+	*connections
 	name    string
 	service anthropic.MessageService
 }
@@ -43,7 +44,7 @@ func newAnthropic(_ service, spec model.Spec, at Endpoint) (api, error) {
 	case at.BaseURL == "":
 		return nil, errors.New("set ANTHROPIC_API_KEY")
 	}
-	return newMessagesAPI(spec, at, options...), nil
+	return newMessagesAPI(spec, at, "https://api.anthropic.com", options...), nil
 }
 
 func newBedrock(_ service, spec model.Spec, at Endpoint) (api, error) {
@@ -57,24 +58,30 @@ func newBedrock(_ service, spec model.Spec, at Endpoint) (api, error) {
 	if at.APIKey != "" {
 		config.Credentials, config.BearerAuthTokenProvider = nil, bedrock.NewStaticBearerTokenProvider(at.APIKey)
 	}
-	return newMessagesAPI(spec, at, bedrock.WithConfig(config)), nil
+	return newMessagesAPI(spec, at, "https://bedrock-runtime."+config.Region+".amazonaws.com", bedrock.WithConfig(config)), nil
 }
 
-func newMessagesAPI(spec model.Spec, at Endpoint, options ...option.RequestOption) *messagesAPI {
+// newMessagesAPI takes as usual the URL that options lead to.
+func newMessagesAPI(spec model.Spec, at Endpoint, usual string, options ...option.RequestOption) *messagesAPI {
+	server := connectionsTo(cmp.Or(at.BaseURL, usual))
 	if at.BaseURL != "" {
 		options = append(options, option.WithBaseURL(at.BaseURL))
 	}
 	// Without a timeout of ours, the SDK refuses a large max_tokens unstreamed.
 	// Its spans could carry a refusal's message, so they are off.
-	options = append(options, option.WithHTTPClient(pool), option.WithMaxRetries(0),
+	options = append(options, option.WithHTTPClient(server.client()), option.WithMaxRetries(0),
 		option.WithRequestTimeout(maxCall), option.WithoutOpenTelemetry())
-	return &messagesAPI{name: spec.Name, service: anthropic.NewMessageService(options...)}
+	return &messagesAPI{connections: server, name: spec.Name, service: anthropic.NewMessageService(options...)}
 }
 
 func (a *messagesAPI) generate(ctx context.Context, req model.Request, refused features, onText func(string)) (model.Response, error) {
 	params, err := a.params(req, refused)
 	if err != nil {
 		return model.Response{}, err
+	}
+	structured := len(req.Schema) > 0
+	if structured && onText != nil && refused&eagerInput == 0 {
+		params.Tools[0].OfTool.EagerInputStreaming = anthropic.Bool(true)
 	}
 	var conversation string
 	params.Messages, conversation = claudeMessages(req.Messages, newPrefix(params), refused)
@@ -86,13 +93,16 @@ func (a *messagesAPI) generate(ctx context.Context, req model.Request, refused f
 	if req.TopP != nil {
 		sampling = append(sampling, option.WithJSONSet("top_p", *req.TopP))
 	}
-	structured := len(req.Schema) > 0
 
 	var message *anthropic.Message
-	if onText == nil || structured {
+	forced := forcedAnswer{onText: onText}
+	switch {
+	case onText == nil:
 		message, err = a.service.New(ctx, params, sampling...)
-	} else {
-		message, err = a.stream(ctx, params, sampling, onText)
+	case structured:
+		message, err = a.stream(ctx, params, sampling, forced.add)
+	default:
+		message, err = a.stream(ctx, params, sampling, func(event anthropic.MessageStreamEventUnion) { onText(event.Delta.Text) })
 	}
 	if refusal, ok := errors.AsType[*anthropic.Error](err); ok {
 		err = &Error{Status: refusal.StatusCode, Code: string(refusal.Type()), Detail: refusal.RawJSON(), retryAfter: pause.RetryAfter(refusal.Response)}
@@ -102,19 +112,40 @@ func (a *messagesAPI) generate(ctx context.Context, req model.Request, refused f
 	}
 
 	resp, err := endingOf(message.StopReason).checked(req, responseOf(message, conversation))
-	if err != nil {
+	if err != nil || !structured || len(resp.Calls) == 0 {
 		return resp, err
 	}
-	if structured && len(resp.Calls) > 0 {
-		resp.Text, resp.Calls = string(resp.Calls[0].Arguments), nil
+	if onText == nil || forced.text.Len() == len(resp.Text) {
+		forced.write(string(resp.Calls[0].Arguments)) // it did not come in pieces, as an empty object never does
 	}
-	if structured && onText != nil {
-		onText(resp.Text)
-	}
+	resp.Text, resp.Calls = forced.text.String(), nil
 	return resp, nil
 }
 
-func (a *messagesAPI) stream(ctx context.Context, params anthropic.MessageNewParams, options []option.RequestOption, onText func(string)) (*anthropic.Message, error) {
+// forcedAnswer is the text of an answer through a forced tool: any words, and the input of its first use.
+// The SDK would give input that is not JSON as an empty object.
+type forcedAnswer struct {
+	onText func(string)
+	text   strings.Builder
+	uses   int
+}
+
+func (f *forcedAnswer) add(event anthropic.MessageStreamEventUnion) {
+	if event.ContentBlock.Type == "tool_use" {
+		f.uses++
+	}
+	if f.write(event.Delta.Text); f.uses == 1 {
+		f.write(event.Delta.PartialJSON)
+	}
+}
+
+func (f *forcedAnswer) write(delta string) {
+	if f.text.WriteString(delta); f.onText != nil {
+		f.onText(delta)
+	}
+}
+
+func (a *messagesAPI) stream(ctx context.Context, params anthropic.MessageNewParams, options []option.RequestOption, onEvent func(anthropic.MessageStreamEventUnion)) (*anthropic.Message, error) {
 	stream := a.service.NewStreaming(ctx, params, options...)
 	defer stream.Close()
 	var message anthropic.Message
@@ -123,7 +154,7 @@ func (a *messagesAPI) stream(ctx context.Context, params anthropic.MessageNewPar
 		if err := message.Accumulate(event); err != nil {
 			return nil, err
 		}
-		onText(event.Delta.Text)
+		onEvent(event)
 	}
 	switch {
 	case stream.Err() != nil:
@@ -186,8 +217,15 @@ func (a *messagesAPI) params(req model.Request, refused features) (anthropic.Mes
 	default:
 		params.OutputConfig.Effort = anthropic.OutputConfigEffort(req.Effort)
 	}
-	if system := systemPrompt(req); system != "" {
-		params.System = []anthropic.TextBlockParam{{Text: system}}
+	stable, rest := systemParts(req)
+	if refused&cacheMarks != 0 {
+		stable, rest = "", stable+rest
+	}
+	if stable != "" { // the tools come before it, and are cached with it
+		params.System = []anthropic.TextBlockParam{{Text: stable, CacheControl: anthropic.NewCacheControlEphemeralParam()}}
+	}
+	if rest != "" {
+		params.System = append(params.System, anthropic.TextBlockParam{Text: rest})
 	}
 
 	tools := req.Tools

@@ -21,6 +21,11 @@ const (
 	tokenField
 	streamUsage
 	streaming
+	// eagerInput has Claude stream a tool's input as it is written, and not a whole value at a time.
+	eagerInput
+	// cacheMarks say where a prompt's cached part ends, and cacheKey names that part.
+	cacheMarks
+	cacheKey
 	chatEndpoint
 	responsesEndpoint
 	// pastReasoning is that of a conversation's earlier answers. Its refusal says nothing of other conversations.
@@ -81,6 +86,9 @@ func blame(err error, req model.Request, refused features) features {
 		{topP, invalid && req.TopP != nil && names("top_p")},
 		{temperature, invalid && req.Temperature != nil && names("temperature")},
 		{tokenField, invalid && names("max_tokens", "max_completion_tokens")},
+		{eagerInput, invalid && names("eager_input_streaming")},
+		{cacheKey, invalid && req.Stable > 0 && names("prompt_cache_key")},
+		{cacheMarks, (invalid || refusal.Status == http.StatusForbidden) && req.Stable > 0 && names("cache", "caching")},
 		{streamUsage, invalid && names("stream_options")},
 		{streaming, invalid && refusal.Param == "stream" || refusal.Status == http.StatusForbidden && names("withresponsestream")},
 		{nativeSchema, invalid && len(req.Schema) > 0 && names("tool_choice", "response_format")},

@@ -43,6 +43,9 @@ func (m *hosted) String() string { return m.spec.String() }
 // Choice is for model.ChoiceOf.
 func (m *hosted) Choice() model.Choice { return slices.Clone(m.choice) }
 
+// Warm is for model.Warm.
+func (m *hosted) Warm(context.Context) { m.api.warm() }
+
 // Generate implements model.Model.
 func (m *hosted) Generate(ctx context.Context, req model.Request, onText func(string)) (model.Response, error) {
 	ctx, cancel := context.WithTimeout(ctx, maxCall)
@@ -62,9 +65,11 @@ func (m *hosted) Generate(ctx context.Context, req model.Request, onText func(st
 	for retries := 0; ; {
 		sent := without(refused, req)
 		resp, err := m.attempt(ctx, sent, refused, len(req.Schema) > 0, onText)
-		if err == nil {
-			// Only a success shows that the features were to blame.
+		if err == nil || began {
+			// Only an answer shows that the features were to blame. Its start will do, since many are cancelled.
 			m.refused.Or(uint32(refused &^ pastReasoning))
+		}
+		if err == nil {
 			return resp, nil
 		}
 		if began || ctx.Err() != nil {
@@ -84,16 +89,17 @@ func (m *hosted) Generate(ctx context.Context, req model.Request, onText func(st
 
 // attempt asks once, and keeps the model's reasoning out of the answer.
 func (m *hosted) attempt(ctx context.Context, req model.Request, refused features, json bool, onText func(string)) (model.Response, error) {
-	thoughts := thoughtFilter{json: json, unopened: !json && m.unopened.Load()}
+	thoughts := thoughtFilter{json: json, unopened: json || m.unopened.Load()}
 	var filtered func(string)
 	if onText != nil && refused&streaming == 0 {
 		filtered = func(delta string) { onText(thoughts.pass(delta)) }
 	}
 	resp, err := m.api.generate(ctx, req, refused, filtered)
-	if resp.Text != "" {
+	err = cmp.Or(err, ctx.Err()) // a cancelled stream can seem to end well
+	if resp.Text != "" && (!json || !opensJSON(resp.Text)) {
 		m.unopened.Store(closesUnopened(resp.Text))
 	}
-	resp.Text = thoughtFilter{json: json, unopened: !json}.whole(resp.Text)
+	resp.Text = thoughtFilter{json: json, unopened: true}.whole(resp.Text)
 	switch {
 	case err != nil:
 	case filtered != nil:

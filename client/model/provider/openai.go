@@ -30,8 +30,11 @@ const (
 // openAIAPIs speaks chat completions, which every compatible server knows, until
 // the server says that the model needs the Responses API.
 type openAIAPIs struct {
+	*connections
 	chat      *chatAPI
 	responses *responsesAPI
+	// unknown are the features that only OpenAI's own servers have.
+	unknown features
 }
 
 func newOpenAI(s service, spec model.Spec, at Endpoint) (api, error) {
@@ -43,16 +46,22 @@ func newOpenAI(s service, spec model.Spec, at Endpoint) (api, error) {
 	if spec.Provider == model.OpenAI {
 		options = openai.DefaultClientOptions()
 	}
+	var unknown features
+	if baseURL != openAIURL && spec.Provider != model.Azure {
+		unknown = cacheKey | cacheMarks
+	}
+	server := connectionsTo(baseURL)
 	options = append(options, option.WithBaseURL(baseURL), option.WithAPIKey(at.APIKey),
-		option.WithHTTPClient(pool), option.WithMaxRetries(0), option.WithMiddleware(catchRefusal))
+		option.WithHTTPClient(server.client()), option.WithMaxRetries(0), option.WithMiddleware(catchRefusal))
 	return openAIAPIs{
+		connections: server, unknown: unknown,
 		chat:      &chatAPI{spec: spec, service: openai.NewChatCompletionService(options...), compatible: baseURL != openAIURL},
 		responses: &responsesAPI{spec: spec, service: responses.NewResponseService(options...)},
 	}, nil
 }
 
 func (a openAIAPIs) generate(ctx context.Context, req model.Request, refused features, onText func(string)) (model.Response, error) {
-	if refused.onResponses() {
+	if refused |= a.unknown; refused.onResponses() {
 		return a.responses.generate(ctx, req, refused, onText)
 	}
 	return a.chat.generate(ctx, req, refused, onText)
@@ -236,7 +245,9 @@ func (a *chatAnswer) addCall(index int64, id, name, arguments string, extra map[
 }
 
 func (a *chatAPI) params(req model.Request, refused features) (openai.ChatCompletionNewParams, error) {
-	params := openai.ChatCompletionNewParams{Model: a.spec.Name, Messages: a.messages(req, refused), ReasoningEffort: shared.ReasoningEffort(req.Effort)}
+	cache := openAICacheOf(req, refused)
+	params := openai.ChatCompletionNewParams{Model: a.spec.Name, Messages: a.messages(req, cache, refused), ReasoningEffort: shared.ReasoningEffort(req.Effort)}
+	params.PromptCacheKey, params.PromptCacheOptions.Mode = cache.key, cache.mode
 	if req.Temperature != nil {
 		params.Temperature = openai.Float(*req.Temperature)
 	}
@@ -272,9 +283,16 @@ func (a *chatAPI) params(req model.Request, refused features) (openai.ChatComple
 	return params, nil
 }
 
-func (a *chatAPI) messages(req model.Request, refused features) []openai.ChatCompletionMessageParamUnion {
+func (a *chatAPI) messages(req model.Request, cache openAICache, refused features) []openai.ChatCompletionMessageParamUnion {
 	var out []openai.ChatCompletionMessageParamUnion
-	if system := systemPrompt(req); system != "" {
+	if len(cache.parts) > 0 {
+		parts := make([]openai.ChatCompletionContentPartTextParam, len(cache.parts))
+		for i, text := range cache.parts {
+			parts[i].Text = text
+		}
+		parts[0].PromptCacheBreakpoint = openai.NewChatCompletionContentPartTextPromptCacheBreakpointParam()
+		out = append(out, openai.SystemMessage(parts))
+	} else if system := systemPrompt(req); system != "" {
 		out = append(out, openai.SystemMessage(system))
 	}
 	for _, m := range normalize(req.Messages) {

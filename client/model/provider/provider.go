@@ -6,12 +6,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"net/url"
 	"os"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/offstage/offstage/client/model"
 )
@@ -151,14 +149,5 @@ func newHosted(spec model.Spec, at Endpoint) (*hosted, error) {
 // features, and reports an answer with an error status as an *Error.
 type api interface {
 	generate(ctx context.Context, req model.Request, refused features, onText func(string)) (model.Response, error)
+	warm()
 }
-
-// pool is shared by all models. Go's default keeps two idle connections to a
-// host, which would put a handshake in front of most replies on a busy gateway.
-var pool = &http.Client{Transport: &http.Transport{
-	Proxy:               http.ProxyFromEnvironment,
-	ForceAttemptHTTP2:   true,
-	MaxIdleConnsPerHost: 256,
-	IdleConnTimeout:     90 * time.Second,
-	TLSHandshakeTimeout: 10 * time.Second,
-}}

@@ -117,7 +117,16 @@ func (a *responsesAPI) params(req model.Request, refused features) (responses.Re
 	if refused&pastReasoning == 0 {
 		params.Include = []responses.ResponseIncludable{responses.ResponseIncludableReasoningEncryptedContent}
 	}
-	if system := systemPrompt(req); system != "" {
+	cache := openAICacheOf(req, refused)
+	params.PromptCacheKey, params.PromptCacheOptions.Mode = cache.key, cache.mode
+	if len(cache.parts) > 0 { // instructions can hold no breakpoint
+		var parts responses.ResponseInputMessageContentListParam
+		for _, text := range cache.parts {
+			parts = append(parts, responses.ResponseInputContentParamOfInputText(text))
+		}
+		parts[0].OfInputText.PromptCacheBreakpoint = responses.NewResponseInputTextPromptCacheBreakpointParam()
+		params.Input.OfInputItemList = slices.Insert(params.Input.OfInputItemList, 0, responses.ResponseInputItemParamOfMessage(parts, responses.EasyInputMessageRoleDeveloper))
+	} else if system := systemPrompt(req); system != "" {
 		params.Instructions = openai.String(system)
 	}
 	if req.Temperature != nil {

@@ -15,7 +15,7 @@ const thinkOpens, thinkCloses = "<think>", "</think>"
 type thoughtFilter struct {
 	json bool
 	// unopened means that the server's chat template may have opened a block, so that
-	// nothing is known to be the answer until that is closed.
+	// nothing is known to be the answer until that is closed. A draft there must not pass for a JSON answer.
 	unopened bool
 
 	held    string
@@ -26,7 +26,8 @@ type thoughtFilter struct {
 
 // pass returns as much as is known to be the answer.
 func (f *thoughtFilter) pass(delta string) (answer string) {
-	if f.held += delta; f.unopened {
+	f.held += delta
+	if f.unopened = f.unopened && (!f.json || !opensJSON(f.held)); f.unopened {
 		if !strings.Contains(f.held, thinkCloses) {
 			return ""
 		}
@@ -100,6 +101,12 @@ func (f *thoughtFilter) rest() string {
 	default:
 		return text + f.held
 	}
+}
+
+// opensJSON reports whether text begins as a JSON answer does, or its code fence, or a block before it. Reasoning begins with words.
+func opensJSON(text string) bool {
+	text = strings.TrimLeftFunc(text, unicode.IsSpace)
+	return text != "" && strings.Contains("{`<", text[:1])
 }
 
 // closesUnopened reports whether text ends a block that it did not begin.

@@ -155,7 +155,7 @@ func (e *Engine) request(f *frame, offers []offer) model.Request {
 		}
 		f.Recap = paragraphs(parts)
 	}
-	req := model.Request{System: paragraphs([]string{f.System, f.Recap}), Messages: f.Messages}
+	req := model.Request{System: paragraphs([]string{f.System, f.Recap}), Stable: len(f.System), Messages: f.Messages}
 	for _, o := range offers {
 		req.Tools = append(req.Tools, o.Tool)
 	}

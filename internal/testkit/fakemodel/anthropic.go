@@ -27,11 +27,12 @@ type anthropicMessage struct {
 type anthropicRequest struct {
 	Model    string
 	Stream   bool
-	System   []struct{ Text string }
+	System   text
 	Messages []anthropicMessage
 	Tools    []struct {
 		Name, Description string
 		InputSchema       json.RawMessage `json:"input_schema"`
+		Eager             bool            `json:"eager_input_streaming"`
 	}
 	ToolChoice   struct{ Name string } `json:"tool_choice"`
 	Temperature  *float64
@@ -46,11 +47,9 @@ func (anthropic) read(req *Request) error {
 	if err := json.Unmarshal(req.Body, &body); err != nil {
 		return err
 	}
-	req.Model, req.Stream = cmp.Or(req.Model, body.Model), body.Stream
+	req.Model, req.Stream = cmp.Or(req.Model, body.Model), body.Stream || strings.HasSuffix(req.Path, bedrockStream)
 	req.Temperature, req.TopP, req.MaxTokens = body.Temperature, body.TopP, body.MaxTokens
-	for _, block := range body.System {
-		req.System += block.Text
-	}
+	req.System, req.Stable = body.System.whole, body.System.marked
 	for _, tool := range body.Tools {
 		if tool.Name == body.ToolChoice.Name {
 			req.Schema = tool.InputSchema
@@ -143,12 +142,19 @@ func content(req Request, reply Reply) []object {
 	return blocks
 }
 
-func (anthropic) whole(req Request, reply Reply) object {
-	if req.Schema != nil && json.Valid([]byte(reply.Text)) {
-		var body anthropicRequest
-		_ = json.Unmarshal(req.Body, &body) // read has checked it
-		reply.Text, reply.Calls = "", []model.Call{{ID: "toolu_forced", Name: body.ToolChoice.Name, Arguments: json.RawMessage(reply.Text)}}
+// forced makes JSON the input of the tool that req forces, if any, and reports whether that is streamed as it is written.
+func forced(req Request, reply Reply) (_ Reply, eager bool) {
+	if req.Schema == nil || !json.Valid([]byte(reply.Text)) {
+		return reply, false
 	}
+	var body anthropicRequest
+	_ = json.Unmarshal(req.Body, &body) // read has checked it
+	reply.Text, reply.Calls = "", []model.Call{{ID: "toolu_forced", Name: body.ToolChoice.Name, Arguments: json.RawMessage(reply.Text)}}
+	return reply, body.Tools[0].Eager
+}
+
+func (anthropic) whole(req Request, reply Reply) object {
+	reply, _ = forced(req, reply)
 	return object{
 		"id": "msg_fake", "type": "message", "role": "assistant", "model": req.Model, "content": content(req, reply),
 		"stop_reason": stopReason(reply), "usage": object{"input_tokens": InputTokens, "output_tokens": OutputTokens},
@@ -163,6 +169,8 @@ func (p anthropic) stream(req Request, reply Reply, send func(string, any)) {
 	opening := p.whole(req, Reply{})
 	opening["stop_reason"] = nil
 	event("message_start", object{"message": opening})
+	written := reply
+	reply, eager := forced(req, reply)
 	for index, block := range content(req, reply) {
 		start := func(field string, empty any) {
 			begun := maps.Clone(block)
@@ -181,8 +189,16 @@ func (p anthropic) stream(req Request, reply Reply, send func(string, any)) {
 			reply.words(func(word string) { delta("text_delta", "text", word) })
 		default:
 			start("input", object{})
-			for _, half := range halves(block["input"].(json.RawMessage)) {
-				delta("input_json_delta", "partial_json", half)
+			piece := func(text string) { delta("input_json_delta", "partial_json", text) }
+			switch input := block["input"].(json.RawMessage); {
+			case string(input) == "{}":
+				piece("")
+			case eager:
+				written.words(piece)
+			default:
+				for _, half := range halves(input) {
+					piece(half)
+				}
 			}
 		}
 		event("content_block_stop", object{"index": index})

@@ -32,7 +32,7 @@ import (
 const APIKey = "fake-model-key"
 
 // Request is a request as the server read it. A forced Anthropic tool appears
-// as Schema.
+// as Schema, and the end of what is marked for the cache as Stable.
 type Request struct {
 	model.Request
 	Model  string
@@ -57,7 +57,7 @@ func (r Request) LastUser() string {
 
 // Reply is what to answer.
 type Reply struct {
-	// Text is streamed a word at a time. For a Request with a Schema it is the JSON.
+	// Text is streamed a word at a time. For a Request with a Schema it is the JSON, which is streamed a few letters at a time.
 	Text string
 	// A call with no ID is given one.
 	Calls []model.Call
@@ -85,10 +85,16 @@ const (
 	CutOff  Stop = "cut off"
 )
 
-// words sends r's Text a word at a time, and reports whether the stream goes on.
+// words sends r's Text in pieces, and reports whether the stream goes on.
 func (r Reply) words(send func(word string)) bool {
-	for word := range strings.SplitAfterSeq(r.Text, " ") {
-		send(word)
+	if strings.HasPrefix(r.Text, "{") {
+		for letters := range slices.Chunk([]rune(r.Text), 4) {
+			send(string(letters))
+		}
+	} else {
+		for word := range strings.SplitAfterSeq(r.Text, " ") {
+			send(word)
+		}
 	}
 	if r.Midway != nil {
 		r.Midway()
@@ -115,7 +121,8 @@ func New(t testing.TB, script func(Request) Reply) *Server {
 	mux.Handle("POST /v1/chat/completions", s.handler(openAI{}))
 	mux.Handle("POST /v1/responses", s.handler(responses{}))
 	mux.Handle("POST /v1/messages", s.handler(anthropic{}))
-	mux.Handle("POST /model/{model}/invoke", s.handler(anthropic{})) // Bedrock, unstreamed
+	mux.Handle("POST /model/{model}/invoke", s.handler(anthropic{}))
+	mux.Handle("POST /model/{model}/"+bedrockStream, s.handler(anthropic{}))
 	server := httptest.NewServer(mux)
 	t.Cleanup(func() {
 		server.CloseClientConnections()
@@ -163,6 +170,34 @@ func (s *Server) Requests() []Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.requests)
+}
+
+// text is content that is either a string or a list of parts.
+type text struct {
+	whole string
+	// marked counts the bytes up to the last mark for the cache.
+	marked int
+}
+
+func (t *text) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(data, &t.whole) == nil {
+		return nil
+	}
+	var parts []struct {
+		Text       string
+		Control    object `json:"cache_control"`
+		Breakpoint object `json:"prompt_cache_breakpoint"`
+	}
+	err := json.Unmarshal(data, &parts)
+	for _, part := range parts {
+		if strings.TrimSpace(part.Text) == "" {
+			return errors.New("a text block is blank")
+		}
+		if t.whole += part.Text; part.Control["type"] == "ephemeral" || part.Breakpoint["mode"] == "explicit" {
+			t.marked = len(t.whole)
+		}
+	}
+	return err
 }
 
 // object is a JSON object on its way out.
@@ -220,6 +255,8 @@ func answer(w http.ResponseWriter, p protocol, req Request, reply Reply) {
 		}
 		w.WriteHeader(reply.Status)
 		_ = json.NewEncoder(w).Encode(failure(reply.Text))
+	case strings.HasSuffix(req.Path, bedrockStream):
+		p.stream(req, reply, bedrockEvents(w))
 	case req.Stream:
 		w.Header().Set("Content-Type", "text/event-stream")
 		p.stream(req, reply, func(event string, data any) {

@@ -16,7 +16,7 @@ func (openAI) read(req *Request) error {
 		Stream   bool
 		Messages []struct {
 			Role       model.Role
-			Content    string
+			Content    text
 			ToolCallID string `json:"tool_call_id"`
 			ToolCalls  []struct {
 				ID       string
@@ -48,10 +48,10 @@ func (openAI) read(req *Request) error {
 	}
 	for i, m := range body.Messages {
 		if i == 0 && m.Role == model.RoleSystem {
-			req.System = m.Content
+			req.System, req.Stable = m.Content.whole, m.Content.marked
 			continue
 		}
-		message := model.Message{Role: m.Role, Content: m.Content, CallID: m.ToolCallID}
+		message := model.Message{Role: m.Role, Content: m.Content.whole, CallID: m.ToolCallID}
 		for _, call := range m.ToolCalls {
 			message.Calls = append(message.Calls, model.Call{ID: call.ID, Name: call.Function.Name, Arguments: json.RawMessage(call.Function.Arguments)})
 		}

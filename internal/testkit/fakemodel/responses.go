@@ -16,7 +16,7 @@ type responses struct{}
 type responsesItem struct {
 	Type, ID, Name, Arguments, Output string
 	Role                              model.Role
-	Content                           json.RawMessage
+	Content                           text
 	CallID                            string `json:"call_id"`
 	Encrypted                         string `json:"encrypted_content"`
 }
@@ -57,6 +57,8 @@ func (responses) read(req *Request) error {
 	reasoned := false
 	for i, item := range body.Input {
 		switch {
+		case i == 0 && item.Role == "developer":
+			req.System, req.Stable = item.Content.whole, item.Content.marked
 		case item.Type == "reasoning" && item.Encrypted != "sealed by "+req.Model:
 			return fmt.Errorf("the encrypted content of %s cannot be read", item.ID)
 		case item.Type == "reasoning" && (i+1 == len(body.Input) || body.Input[i+1].ID == ""):
@@ -87,14 +89,7 @@ func (item responsesItem) appendTo(req *Request) {
 		last := &req.Messages[len(req.Messages)-1]
 		last.Calls = append(last.Calls, model.Call{ID: item.CallID, Name: item.Name, Arguments: json.RawMessage(item.Arguments)})
 	default:
-		message := model.Message{Role: item.Role}
-		var parts []struct{ Text string }
-		if json.Unmarshal(item.Content, &message.Content) != nil && json.Unmarshal(item.Content, &parts) == nil {
-			for _, part := range parts {
-				message.Content += part.Text
-			}
-		}
-		req.Messages = append(req.Messages, message)
+		req.Messages = append(req.Messages, model.Message{Role: item.Role, Content: item.Content.whole})
 	}
 }
 

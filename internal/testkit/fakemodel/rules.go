@@ -16,13 +16,15 @@ type rules struct {
 	// efforts are the levels that it takes. For Claude, none is thinking that is
 	// disabled, and minimal is thinking between tools only.
 	efforts []model.Effort
+	// unmarked means that it takes no mark for the cache.
+	unmarked bool
 }
 
 var models = map[string]rules{
 	"claude-haiku-4-5":  {efforts: []model.Effort{"none"}},
 	"claude-sonnet-5-5": {reasons: true, efforts: []model.Effort{"minimal", "low", "medium", "high", "xhigh", "max"}},
 	"claude-opus-5-5":   {reasons: true, efforts: []model.Effort{"low", "medium", "high", "xhigh", "max"}},
-	"gpt-4.1":           {},
+	"gpt-4.1":           {unmarked: true},
 	"gpt-5.6":           {reasons: true, efforts: []model.Effort{"none", "low", "medium", "high", "xhigh"}},
 	"gpt-6-astra":       {reasons: true, efforts: []model.Effort{"low", "medium", "high", "xhigh", "max"}},
 }
@@ -42,6 +44,8 @@ func (u unsupported) Error() string { return string(u) }
 
 func (r rules) check(req Request) error {
 	switch {
+	case req.Stable > 0 && r.unmarked:
+		return unsupported("this model takes no prompt_cache_breakpoint")
 	case req.Effort != "" && r.efforts == nil:
 		return unsupported("Unrecognized request argument: reasoning_effort")
 	case req.Effort != "" && !slices.Contains(r.efforts, req.Effort):
