@@ -4,6 +4,7 @@ decls:
   encoding/json.Marshal: false
   encoding/json.Unmarshal: false
   (*encoding/json.Encoder).Encode: false
+  crypto/hpke.Open: false
   # Only to builders and hashes.
   fmt.Fprintf: false
   (*github.com/klauspost/compress/zstd.Encoder).EncodeAll: false

@@ -26,8 +26,8 @@ type Options struct {
 	// Namespace must be that of the Temporal client; "default" by default. Only
 	// Reset and CheckWebhookToken need it.
 	Namespace string
-	// Key is the workers' list of keys; empty means the value of OFFSTAGE_KEY. With
-	// one, inputs, their turns and the result are sealed before Temporal stores them.
+	// Key is the workers' list of keys; empty means the value of OFFSTAGE_KEY. Inputs
+	// are sealed without one too, but each then costs three more requests.
 	Key string
 }
 
@@ -61,11 +61,7 @@ func (c *Client) Start(ctx context.Context, id, playbook string, slots wire.Valu
 // StartWith is Start with what the host knows of the call, such as the caller's number.
 // A session that is joined takes what it lacks, and lists the rest in the Turn's Ignored.
 func (c *Client) StartWith(ctx context.Context, id string, start wire.Start) (wire.Turn, error) {
-	arg, err := c.startArgument(id, start)
-	if err != nil {
-		return wire.Turn{}, err
-	}
-	join, err := c.Session(id).prepare(start.Input())
+	arg, join, err := c.Session(id).startArguments(ctx, start)
 	if err != nil {
 		return wire.Turn{}, err
 	}

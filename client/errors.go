@@ -99,7 +99,7 @@ func passing(err error) bool {
 	if is[*serviceerror.FailedPrecondition](err) && strings.Contains(err.Error(), "no poller") {
 		return true
 	}
-	return is[*serviceerror.Unavailable](err) || is[*serviceerror.ResourceExhausted](err) ||
+	return errors.Is(err, errNoWorkerYet) || is[*serviceerror.Unavailable](err) || is[*serviceerror.ResourceExhausted](err) ||
 		is[*serviceerror.WorkflowNotReady](err) || is[*serviceerror.Aborted](err) ||
 		is[*serviceerror.DeadlineExceeded](err) || is[*serviceerror.Canceled](err) ||
 		is[*client.WorkflowUpdateServiceTimeoutOrCanceledError](err) || errors.Is(err, context.DeadlineExceeded)

@@ -26,12 +26,14 @@ var (
 	// ErrWouldRepeat means that FromStart would ask an agent's model again about a
 	// write that it has made. With other arguments, that would be a second write.
 	ErrWouldRepeat = errors.New("a reset from the start could repeat an agent's call")
+	// ErrUnresolved means that a tool to be resent has an unknown outcome. Use Resolve.
+	ErrUnresolved = errors.New("the call may have gone through, so it cannot be resent")
 )
 
 // ResetOptions widens a Reset.
 type ResetOptions struct {
 	// Resend lifts the claims of these run_once tools, so that they are sent
-	// again. Make sure first that the backend did not act on them.
+	// again. It is refused for one whose outcome is unknown.
 	Resend []string
 	// FromStart goes back to before the session took its snapshot, and applies
 	// every input again. This is how a mended playbook reaches a session. The
@@ -39,6 +41,16 @@ type ResetOptions struct {
 	// It is refused once an agent has made a write.
 	FromStart bool
 	Operator
+}
+
+// Check returns ErrUnresolved if o would send again a call that may have gone through.
+func (o ResetOptions) Check(state wire.State) error {
+	for _, f := range state.Failures {
+		if f.Unknown && slices.Contains(o.Resend, f.Tool) {
+			return fmt.Errorf("%s: %w", f.Tool, ErrUnresolved)
+		}
+	}
+	return nil
 }
 
 // Operator says who acts on a session, and why. Its history and its events keep both.
@@ -50,6 +62,9 @@ func (s *Session) Reset(ctx context.Context, o ResetOptions) (wire.Turn, error) 
 	info, state, err := s.describeState(ctx)
 	if err != nil {
 		return wire.Turn{}, err
+	}
+	if err := o.Check(state); err != nil {
+		return wire.Turn{}, s.explain(err)
 	}
 	point := wire.Point{RunID: info.FirstRunID}
 	if !o.FromStart {
@@ -97,8 +112,12 @@ func (s *Session) resetTo(ctx context.Context, info Info, point wire.Point, orde
 }
 
 func (s *Session) reset(ctx context.Context, run string, taskFinished int64, orders wire.Orders, dropped []enumspb.ResetReapplyExcludeType) error {
+	orders, err := s.sealOrders(ctx, orders)
+	if err != nil {
+		return err
+	}
 	req := &workflowservice.ResetWorkflowExecutionRequest{
-		Namespace: s.c.options.Namespace, RequestId: uuid.NewString(), Reason: s.c.sealOrders(orders).String(),
+		Namespace: s.c.options.Namespace, RequestId: uuid.NewString(), Reason: orders.String(),
 		WorkflowExecution:         &commonpb.WorkflowExecution{WorkflowId: s.id, RunId: run},
 		WorkflowTaskFinishEventId: taskFinished, ResetReapplyExcludeTypes: dropped,
 	}

@@ -3,49 +3,97 @@ package client
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/google/uuid"
 
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/claim"
 	"github.com/offstage/offstage/internal/secret/seal"
 )
 
-// startArgument checks a start, and seals all of it but the playbook's name.
-func (c *Client) startArgument(id string, arg wire.Start) (wire.Start, error) {
-	err := wire.CheckSessionID(id)
-	if err == nil {
-		err = parses(arg, wire.ParseStart)
+// startArguments checks a start, and seals all of it but the playbook's name. join is the same for a running session.
+func (s *Session) startArguments(ctx context.Context, start wire.Start) (arg wire.Start, join wire.Input, err error) {
+	if err = wire.CheckSessionID(s.id); err == nil {
+		err = parses(start, wire.ParseStart)
 	}
-	switch {
-	case err != nil:
-		return arg, fmt.Errorf("%w: %w", ErrBadInput, err)
-	case c.keys == nil:
-		return arg, nil
+	if join = start.Input(); err == nil {
+		err = parses(join, wire.ParseInput)
 	}
-	sealed := wire.Start{Playbook: arg.Playbook, Sealed: seal.Showable(c.keys, arg.Slots, seal.Label{Session: id, Field: "slots"})}
-	if !arg.Session.IsZero() {
-		sealed.Session.Sealed = seal.Showable(c.keys, arg.Session, seal.Label{Session: id})
+	if err != nil {
+		return arg, join, fmt.Errorf("%w: %w", ErrBadInput, err)
 	}
-	return sealed, nil
+	sealer, err := s.c.sealer(ctx, s.c.options.TaskQueue)
+	if err != nil {
+		return arg, join, s.explain(err)
+	}
+	arg = wire.Start{Playbook: start.Playbook, Sealed: seal.Showable(sealer, start.Slots, seal.Label{Session: s.id, Field: "slots"})}
+	if !start.Session.IsZero() {
+		arg.Session.Sealed = seal.Showable(sealer, start.Session, seal.Label{Session: s.id})
+	}
+	return arg, s.sealInput(sealer, join), nil
 }
 
-// prepare checks an input, gives it an id if it has none, and seals all of it but its id, kind and name.
-func (s *Session) prepare(in wire.Input) (wire.Input, error) {
+// prepare checks an input, gives it an id if it has none, and seals it.
+func (s *Session) prepare(ctx context.Context, in wire.Input) (wire.Input, error) {
 	if in.ID == "" {
 		in.ID = uuid.NewString()
 	}
 	if err := parses(in, wire.ParseInput); err != nil {
 		return in, fmt.Errorf("%w: %w", ErrBadInput, err)
 	}
-	if s.c.keys == nil || len(in.Sealed) > 0 {
+	if len(in.Sealed) > 0 {
 		return in, nil
 	}
-	sealed := wire.Input{ID: in.ID, Kind: in.Kind, Name: in.Name, Sealed: seal.Showable(s.c.keys, in, seal.Label{Session: s.id})}
+	sealer, err := s.sealer(ctx)
+	if err != nil {
+		return in, err
+	}
+	return s.sealInput(sealer, in), nil
+}
+
+// sealInput seals all of an input but its id, kind and name.
+func (s *Session) sealInput(sealer seal.Sealer, in wire.Input) wire.Input {
+	sealed := wire.Input{ID: in.ID, Kind: in.Kind, Name: in.Name, Sealed: seal.Showable(sealer, in, seal.Label{Session: s.id})}
 	if in.Kind == wire.KindSlots {
 		sealed.Slots = wire.Values{}
 	}
-	return sealed, nil
+	return sealed
+}
+
+// sealer is for the workers that have the session.
+func (s *Session) sealer(ctx context.Context) (seal.Sealer, error) {
+	if s.c.keys != nil {
+		return s.c.keys, nil
+	}
+	info, err := s.Describe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	sealer, err := s.c.sealer(ctx, info.TaskQueue)
+	return sealer, s.explain(err)
+}
+
+// errNoWorkerYet passes when the first worker of a task queue starts.
+var errNoWorkerYet = errors.New("no worker has left its public key")
+
+// sealer is the client's key, or else the public key of a task queue's workers.
+func (c *Client) sealer(ctx context.Context, taskQueue string) (seal.Sealer, error) {
+	if c.keys != nil {
+		return c.keys, nil
+	}
+	var key []byte
+	err := retry(ctx, func() (err error) {
+		if key, err = claim.Published(ctx, c.temporal, taskQueue); key == nil && err == nil {
+			return errNoWorkerYet
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return seal.ParsePublic(key)
 }
 
 func parses[T any](v T, parse func([]byte) (T, error)) error {
@@ -90,10 +138,15 @@ func (s *Session) openResult(ctx context.Context, stored wire.Result) (wire.Resu
 }
 
 // sealOrders leaves an operator's words and data out of the clear.
-func (c *Client) sealOrders(o wire.Orders) wire.Orders {
-	if c.keys != nil && (o.Reason != "" || len(o.Data) > 0) {
-		o.Sealed = seal.Seal(c.keys, o)
-		o.Reason, o.Data = "", nil
+func (s *Session) sealOrders(ctx context.Context, o wire.Orders) (wire.Orders, error) {
+	if o.Reason == "" && len(o.Data) == 0 {
+		return o, nil
 	}
-	return o
+	sealer, err := s.sealer(ctx)
+	if err != nil {
+		return o, err
+	}
+	o.Sealed = seal.Seal(sealer, o)
+	o.Reason, o.Data = "", nil
+	return o, nil
 }

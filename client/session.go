@@ -33,7 +33,7 @@ const maxUpdateBytes = 2 << 20 / wire.MaxWaiting
 // Send gives the session an input and returns its Turn. If ctx ends
 // first the input may still be applied; send it again with the same ID to find out.
 func (s *Session) Send(ctx context.Context, in wire.Input) (wire.Turn, error) {
-	in, err := s.prepare(in)
+	in, err := s.prepare(ctx, in)
 	if err != nil {
 		return wire.Turn{}, err
 	}
@@ -84,7 +84,7 @@ func (s *Session) closedTurn(ctx context.Context, id string) (wire.Turn, error) 
 // Signal gives the session an input, and returns its id as soon as Temporal has
 // stored it. Await or Turn then gives its Turn.
 func (s *Session) Signal(ctx context.Context, in wire.Input) (id string, err error) {
-	if in, err = s.prepare(in); err != nil {
+	if in, err = s.prepare(ctx, in); err != nil {
 		return "", err
 	}
 	return in.ID, s.signal(ctx, in)

@@ -1,5 +1,7 @@
 package playbook
 
+import "slices"
+
 // Offer is a set of tools that a model chooses among.
 type Offer struct {
 	// Place is "checkpoint REF" or "agent ID".
@@ -50,4 +52,9 @@ func (p *Playbook) UsedTools() map[string]bool {
 	}
 	delete(used, "")
 	return used
+}
+
+// HasOncePer reports whether any tool has once_per.
+func (p *Playbook) HasOncePer() bool {
+	return slices.ContainsFunc(p.Tools, func(t *Tool) bool { return t.OncePer != nil })
 }

@@ -77,7 +77,7 @@ func (w *Worker) close() {
 	defer w.tracer.Close()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.unwatch != nil {
+	if w.leaveKeys(); w.unwatch != nil {
 		w.unwatch()
 	}
 	for _, name := range slices.Sorted(maps.Keys(w.loaded)) {

@@ -31,6 +31,7 @@ import (
 type Worker struct {
 	client    client.Client
 	options   Options
+	keys      *seal.Keys
 	temporal  worker.Worker
 	stop      func()
 	library   *activities.Library
@@ -52,6 +53,8 @@ type Worker struct {
 	polling    bool
 	// unwatch is set once the worker looks for a Python worker, and ends that.
 	unwatch func()
+	// leaveKeys ends keepKeysKnown.
+	leaveKeys func()
 	// takeName registers a tool under its own name, on a worker that is shared.
 	takeName func(id string) error
 }
@@ -81,11 +84,11 @@ func New(c client.Client, o Options) (*Worker, error) {
 		o.OpenModel = provider.Open
 	}
 	w := &Worker{
-		client: c, options: o, failed: make(chan error, 1), http: send.NewHTTP(nil),
+		client: c, options: o, keys: keys, failed: make(chan error, 1), http: send.NewHTTP(nil),
 		library:   &activities.Library{Snapshots: snapshot.NewCache(keys), LookupEnv: o.LookupEnv},
 		functions: &send.Functions{Logger: o.Logger},
 		tasks:     &send.Tasks{Client: c, TaskQueue: o.TaskQueue, Keys: keys},
-		loaded:    map[string]loaded{}, signatures: map[string]signature{},
+		loaded:    map[string]loaded{}, signatures: map[string]signature{}, leaveKeys: func() {},
 	}
 	w.python = &send.Python{Tasks: w.tasks}
 	w.plugins = &send.Plugins{Logger: o.Logger, Python: w.python}
@@ -170,6 +173,7 @@ func (w *Worker) Start() (err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
 	w.library.SetAttributes(w.searchAttributes(ctx))
+	w.keepKeysKnown(w.namespace(ctx))
 	if err := w.temporal.Start(); err != nil {
 		return fmt.Errorf("start the worker: %w", err)
 	}

@@ -95,6 +95,9 @@ func (a *app) runChat(ctx context.Context, arg string, f chatFlags) error {
 	}
 	var w *worker.Worker
 	if !f.noWorker {
+		if key == "" && c.server == nil && files[0].playbook.HasOncePer() {
+			return fmt.Errorf("once_per needs a key that outlasts this call, to tell what has been paid on that cluster: set %s to its workers'", seal.EnvVar)
+		}
 		key = cmp.Or(key, seal.NewKey())
 		if w, err = a.startWorker(c, f.worker, key, files, a.env.LookupEnv); err != nil {
 			return err
@@ -105,7 +108,7 @@ func (a *app) runChat(ctx context.Context, arg string, f chatFlags) error {
 	if err != nil {
 		return err
 	}
-	if a.warnIfClear(r); c.server != nil {
+	if c.server != nil {
 		c.server.ServeCodec(r.viewer())
 	}
 	sessions := r.client

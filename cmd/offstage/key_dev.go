@@ -12,8 +12,6 @@ import (
 	"github.com/spf13/pflag"
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/api/workflowservice/v1"
-
-	"github.com/offstage/offstage/internal/secret/seal"
 )
 
 // keyHolder is the worker that runs on dev's kept key. It names the cluster by
@@ -73,11 +71,4 @@ func (a *app) keyFor(ctx context.Context, c *cluster, taskQueue, dir string) (st
 		return "", err
 	}
 	return keptKey(dir)
-}
-
-// warnIfClear is for a command that is about to store what a caller said.
-func (a *app) warnIfClear(r remote) {
-	if r.keys == nil {
-		a.log.Warn("the caller's words will be stored in the clear; set " + seal.EnvVar + " to the workers', or point --data at the folder of `offstage dev`")
-	}
 }

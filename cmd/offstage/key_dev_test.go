@@ -44,11 +44,10 @@ func TestDevsKeptKeySealsForItsOwnWorkerOnly(t *testing.T) {
 		other.serve("worker", file, "--task-queue", queue)
 		other = other.with(seal.EnvVar, "")
 		id := s.queue + "-other"
-		stdout, stderr := other.exits(exitOK, "session", "start", "greeting", "--id", id, "--task-queue", queue, "--data", data, "--slot", "card_number="+card)
+		stdout, _ := other.exits(exitOK, "session", "start", "greeting", "--id", id, "--task-queue", queue, "--data", data, "--slot", "card_number="+card)
 		assert.Contains(t, stdout, "agent   Hi")
-		assert.Contains(t, stderr, "stored in the clear")
 
-		_, stderr = other.exits(exitFailed, "replay", id, "--data", data)
+		_, stderr := other.exits(exitFailed, "replay", id, "--data", data)
 		assert.Contains(t, stderr, "OFFSTAGE_KEY is not set, so the key that was tried is the one in "+keyPath(data))
 		assert.NotContains(t, stderr, "OFFSTAGE_KEY has")
 	}

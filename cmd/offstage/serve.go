@@ -77,8 +77,8 @@ func (a *app) serveCommand() *cobra.Command {
 
 It keeps no state, so run as many as you like. With OFFSTAGE_API_KEY set, callers
 must send it as a bearer token; without it the gateway listens only on loopback.
-Give it the workers' OFFSTAGE_KEY too, so that what callers say is sealed.
-Point the Temporal UI's codec endpoint at /codec to read it there.`,
+What callers say is always sealed. With the workers' OFFSTAGE_KEY turns are quicker,
+and the Temporal UI can read calls if its codec endpoint is /codec.`,
 		Example: "  OFFSTAGE_API_KEY=$(offstage keygen) offstage serve --listen 0.0.0.0:8080 --model openai/NAME",
 		Args:    takes(0, 0),
 	}
@@ -107,7 +107,6 @@ Point the Temporal UI's codec endpoint at /codec to read it there.`,
 		if err != nil {
 			return err
 		}
-		a.warnIfClear(r)
 		front.reach(r)
 		front.Playbooks = func() []string { return *listed }
 		front.Metrics = monitor.metrics

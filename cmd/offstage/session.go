@@ -57,9 +57,6 @@ func (a *app) startCommand(flags *sessionFlags) *cobra.Command {
 			if err := r.requireWorker(ctx, r.taskQueue); err != nil {
 				return err
 			}
-			if len(slots) > 0 || call.Caller != "" {
-				a.warnIfClear(r)
-			}
 			return r.watch(ctx, id, flags.timeout, func(ctx context.Context) (err error) {
 				if turn, err = r.client.StartWith(ctx, id, wire.Start{Playbook: args[0], Slots: slots, Session: call}); err == nil && !*asJSON {
 					waiting = waitingLine(ctx, r.client.Session(id), turn)

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os/user"
 	"slices"
@@ -48,23 +49,16 @@ its outcome was unknown.`,
 				return func(ctx context.Context, s *client.Session) error {
 					_, err := s.Reset(ctx, options)
 					return err
-				}, checkResend(state, options.Resend)
+				}, withResolve(options.Check(state))
 			})
 		}
 		if err := many.refuseWithID(); err != nil {
 			return err
 		}
 		return a.withSession(cmd.Context(), flags, args[0], func(ctx context.Context, s *client.Session, _ client.Info) error {
-			state, err := s.State(ctx)
-			if err != nil {
-				return err
-			}
-			if err := checkResend(state, options.Resend); err != nil {
-				return fmt.Errorf("session %s: %w; `offstage session show` gives the commands", s.ID(), err)
-			}
 			turn, err := s.Reset(ctx, options)
 			if err != nil {
-				return err
+				return withResolve(err)
 			}
 			return a.reportReset(ctx, s, turn, *asJSON)
 		})
@@ -72,14 +66,12 @@ its outcome was unknown.`,
 	return cmd
 }
 
-// checkResend keeps a call that may have happened from being sent again with no record of why.
-func checkResend(state wire.State, resend []string) error {
-	for _, f := range state.Failures {
-		if f.Unknown && slices.Contains(resend, f.Tool) {
-			return fmt.Errorf("%s may have gone through, so it needs `session resolve` and not --resend", f.Tool)
-		}
+// withResolve names the command for a call that cannot be resent.
+func withResolve(err error) error {
+	if errors.Is(err, client.ErrUnresolved) {
+		return fmt.Errorf("%w. It needs `session resolve`; `offstage session show` gives the commands", err)
 	}
-	return nil
+	return err
 }
 
 // reportReset prints a reset's turn, and fails if the session has.
@@ -118,11 +110,7 @@ func (a *app) resolveCommand(flags *sessionFlags) *cobra.Command {
 			return usagef("resolve needs one of --went-through and --did-not")
 		}
 		r.Data = json.RawMessage(*data)
-		return a.withRemoteSession(cmd.Context(), flags, args[0], func(ctx context.Context, at remote, info client.Info) error {
-			if len(r.Data) > 0 {
-				a.warnIfClear(at)
-			}
-			s := at.client.Session(info.ID)
+		return a.withSession(cmd.Context(), flags, args[0], func(ctx context.Context, s *client.Session, _ client.Info) error {
 			turn, err := s.Resolve(ctx, args[1], r)
 			if err != nil {
 				return err

@@ -50,9 +50,6 @@ func (a *app) send(ctx context.Context, flags *sessionFlags, id string, in wire.
 		if r, err = a.remote(ctx, r.cluster, info.TaskQueue, flags.dataDir); err != nil {
 			return err
 		}
-		if in.Text != "" || len(in.Slots)+len(in.Payload) > 0 {
-			a.warnIfClear(r)
-		}
 		return r.watch(ctx, id, flags.timeout, func(ctx context.Context) error {
 			s := r.client.Session(id)
 			if bySignal {

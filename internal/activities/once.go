@@ -56,6 +56,9 @@ func (a *Activities) sendOnce(ctx context.Context, call tool.Call, g attempt.Gra
 			}
 		}
 		held, r, err := a.awaitOutcome(ctx, id, dispatch, g.InDoubt)
+		if held != nil && held.Holder.Per != "" && r.Fingerprint == once.Request {
+			r.Fingerprint = call.Fingerprint
+		}
 		r.Elsewhere = held != nil && cmp.Or(held.Holder.FirstRun, firstRun) != firstRun
 		switch {
 		case err != nil:
@@ -98,6 +101,20 @@ func (a *Activities) sendOnce(ctx context.Context, call tool.Call, g attempt.Gra
 	}
 }
 
+// salted returns a call's once_per digests as its claims hold them.
+func (a *Activities) salted(ctx context.Context, once *tool.Once) (*tool.Once, error) {
+	var salt string
+	var lasting error
+	err := attempt.Persist(ctx, claimPatience, func(ctx context.Context) (err error) {
+		salt, err = a.claims(ctx).Salt(ctx, once.Playbook, a.Keys)
+		if errors.Is(err, seal.ErrWrongKey) || errors.Is(err, claim.ErrNotAClaim) {
+			lasting, err = err, nil
+		}
+		return err
+	})
+	return once.Salted(salt), cmp.Or(err, lasting)
+}
+
 // firstClaim returns where a call's claims begin: with its session, or with its once_per value.
 func (a *Activities) firstClaim(ctx context.Context, call tool.Call) (_ claim.ID, err error) {
 	once, per := call.Once, call.Once.Per
@@ -137,7 +154,7 @@ func (a *Activities) take(ctx context.Context, id claim.ID, call tool.Call, dead
 		Deadline: deadline,
 	}
 	if id.FirstRun != call.FirstRun {
-		holder.Per, holder.FirstRun = call.Once.Per, call.FirstRun
+		holder.Per, holder.Fingerprint, holder.FirstRun = call.Once.Per, call.Once.Request, call.FirstRun
 	}
 	err = attempt.Persist(ctx, claimPatience, func(ctx context.Context) error {
 		won, err = a.claims(ctx).Take(ctx, id, holder, info.TaskQueue, token)

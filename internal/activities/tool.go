@@ -57,6 +57,8 @@ func (a *Activities) callTool(ctx context.Context, in tool.Input) (tool.Output, 
 func (a *Activities) Send(ctx context.Context, call tool.Call, g attempt.Grant) (r tool.Result, err error) {
 	call, answer, err := a.complete(ctx, call)
 	switch {
+	case err != nil && g.InDoubt && !call.Safe():
+		r, err = tool.Unknown(fmt.Errorf("%w, and then: %w", attempt.ErrWorkerLost, err)), nil
 	case err != nil:
 		r, err = tool.Unsent(err), nil
 	case answer != nil:
@@ -80,11 +82,14 @@ func (a *Activities) Send(ctx context.Context, call tool.Call, g attempt.Grant) 
 	return r, nil
 }
 
-// complete gives a call what only a worker has: its session's webhook token, and the
-// shared tokens. If that settles the call, it returns its answer too.
+// complete gives a call what only a worker has: its session's webhook token, its playbook's
+// salt, and the shared tokens. If that settles the call, it returns its answer too.
 func (a *Activities) complete(ctx context.Context, call tool.Call) (_ tool.Call, answer *tool.Result, err error) {
 	if call.Webhook {
 		call.WebhookToken, err = a.webhookToken(ctx, call)
+	}
+	if err == nil && call.Once != nil && call.Once.Per != "" {
+		call.Once, err = a.salted(ctx, call.Once)
 	}
 	if call.Shared == nil || err != nil {
 		return call, nil, err

@@ -27,6 +27,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/secret/seal"
 	"github.com/offstage/offstage/internal/visibility"
 )
 
@@ -86,7 +87,7 @@ type Holder struct {
 	Fingerprint string    `json:"fingerprint"`
 	Replay      bool      `json:"replay,omitempty"`
 
-	// Per is the digest of a once_per value. A Shared claim also has the FirstRun
+	// Per is the salted digest of a once_per value. A Shared claim also has the FirstRun
 	// of its session, and the workflow id of the Next claim, which it must outlast.
 	Per      string `json:"per,omitempty"`
 	FirstRun string `json:"first_run,omitempty"`
@@ -96,6 +97,8 @@ type Holder struct {
 
 	// Webhook is set for a claim on WebhookName, which is no call.
 	Webhook *Webhook `json:"webhook,omitempty"`
+	// Salts is set for a SaltID, which is no call either. Each is the same salt.
+	Salts []seal.Box[string] `json:"salts,omitempty"`
 }
 
 // Claim is what is known of a call that someone set out to send.
@@ -126,13 +129,18 @@ func (s Store) Take(ctx context.Context, id ID, h Holder, taskQueue, token strin
 	if err == nil {
 		err = visibility.StartUnlisted(ctx, s.Service, req)
 	}
-	if _, held := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); held {
+	if isTaken(err) {
 		return false, nil
 	}
 	if err != nil {
 		return false, fmt.Errorf("take claim %s: %w", id, err)
 	}
 	return true, nil
+}
+
+func isTaken(err error) bool {
+	_, taken := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err)
+	return taken
 }
 
 func (s Store) request(id ID, h Holder, taskQueue, token string, rest time.Duration) (*workflowservice.StartWorkflowExecutionRequest, error) {
@@ -205,6 +213,9 @@ func (c *Claim) apply(event *historypb.HistoryEvent) error {
 		c.Abandoned = true
 	case signalLifted:
 		c.Lifted = true
+	case signalSalt:
+		c.Holder.Salts = append(c.Holder.Salts, nil)
+		return decode(signal.GetInput(), &c.Holder.Salts[len(c.Holder.Salts)-1])
 	}
 	return nil
 }

@@ -62,15 +62,20 @@ func (s Store) Kept(ctx context.Context, credential string) (k Kept, _ error) {
 
 // Keep replaces what is kept. A server may take only one such write a second.
 func (s Store) Keep(ctx context.Context, credential string, k Kept, taskQueue string) error {
-	req, err := s.delayedStart(keptAt(credential).GetWorkflowId(), k, taskQueue, uuid.NewString(), forEver)
-	if err == nil {
-		req.WorkflowIdConflictPolicy = enumspb.WORKFLOW_ID_CONFLICT_POLICY_TERMINATE_EXISTING
-		err = visibility.StartUnlisted(ctx, s.Service, req)
-	}
-	if err != nil {
+	if err := s.replace(ctx, keptAt(credential).GetWorkflowId(), k, taskQueue); err != nil {
 		return fmt.Errorf("store the shared tokens: %w", err)
 	}
 	return nil
+}
+
+// replace makes value the input of a workflow that never runs.
+func (s Store) replace(ctx context.Context, workflowID string, value any, taskQueue string) error {
+	req, err := s.delayedStart(workflowID, value, taskQueue, uuid.NewString(), forEver)
+	if err != nil {
+		return err
+	}
+	req.WorkflowIdConflictPolicy = enumspb.WORKFLOW_ID_CONFLICT_POLICY_TERMINATE_EXISTING
+	return visibility.StartUnlisted(ctx, s.Service, req)
 }
 
 // DiscardTokens is Discard for a credential.

@@ -117,7 +117,7 @@ func (s *session) parseInput(raw converter.RawValue) (in wire.Input, sealed bool
 		err = s.checkSize(raw.Payload().GetData(), in.Sealed)
 	}
 	if err == nil && len(in.Sealed) > 0 {
-		if in, err = seal.Box[wire.Input](in.Sealed).Open(s.Keys); err == nil {
+		if in, err = seal.Box[wire.Input](in.Sealed).OpenFromClient(s.Keys); err == nil {
 			err = in.Validate()
 		}
 		if err != nil {

@@ -63,6 +63,9 @@ pipelines:
 middleware: {on_status: 401, refresh_with: renew}
 `
 
+// sharedKey is every rig's at first, since their playbooks have one name and so one salt for once_per.
+var sharedKey = worker.NewKey()
+
 // rig is a worker, a client and a backend on a task queue of their own.
 type rig struct {
 	*testing.T
@@ -102,7 +105,7 @@ func newRig(t *testing.T, book string, tweaks ...func(*rig)) *rig {
 	r.workerClient = r.temporal
 	r.env = map[string]string{"BASE": backend.URL}
 	r.options = worker.Options{
-		TaskQueue: r.id, Key: worker.NewKey(), Logger: slog.New(slog.DiscardHandler),
+		TaskQueue: r.id, Key: sharedKey, Logger: slog.New(slog.DiscardHandler),
 		LookupEnv: func(name string) (string, bool) {
 			r.mu.Lock()
 			defer r.mu.Unlock()
@@ -121,7 +124,7 @@ func newRig(t *testing.T, book string, tweaks ...func(*rig)) *rig {
 
 func (r *rig) useClientKey(key string) {
 	var err error
-	r.client, err = client.New(r.temporal, client.Options{TaskQueue: r.id, Key: key})
+	r.client, err = client.New(r.temporal, client.Options{TaskQueue: r.options.TaskQueue, Key: key})
 	require.NoError(r, err)
 	r.session = r.client.Session(r.id)
 }

@@ -79,3 +79,37 @@ func TestClientSealsSecretFields(t *testing.T) {
 	require.NotContains(t, stored, card)
 	require.NotContains(t, stored, `x731`)
 }
+
+func TestAClientWithNoKeyStoresNothingInTheClear(t *testing.T) {
+	t.Setenv("OFFSTAGE_KEY", "")
+	r := newRig(t, shop)
+	r.on("/charge", reply(http.StatusGatewayTimeout, "{}"))
+	r.useClientKey("")
+	_, err := r.client.StartWith(r.ctx, r.id, wire.Start{Playbook: "shop", Slots: wire.Values{"name": "Zephyrine"}, Session: wire.Session{Caller: "+15550177"}})
+	require.NoError(t, err)
+
+	// This one is for another task queue, and finds the session's.
+	elsewhere, err := client.New(r.temporal, client.Options{})
+	require.NoError(t, err)
+	r.session = elsewhere.Session(r.id)
+	r.signal(wire.Input{Kind: wire.KindNote, Text: "Zephyrine is a regular."})
+	in := pay("1", 5)
+	in.Text = "Zephyrine will pay."
+	require.True(t, r.send(in).Tools[1].Unknown)
+	stored := fmt.Sprint(r.history(r.id, ""))
+
+	turn, err := r.session.Resolve(r.ctx, "charge", client.Resolution{
+		WentThrough: true, Data: []byte(`{"payer": "Zephyrine"}`), Operator: client.Operator{Reason: "Zephyrine rang"},
+	})
+	require.NoError(t, err)
+	require.Equal(t, wire.Outcome("sold"), turn.Outcome)
+	result, err := r.session.Result(r.ctx)
+	require.NoError(t, err)
+	require.Equal(t, "Zephyrine", result.Slots["name"])
+	stored += fmt.Sprint(r.history(r.id, ""))
+	require.NotContains(t, stored, "Zephyrine")
+	require.NotContains(t, stored, "5550177")
+
+	_, err = elsewhere.Session(r.id+"-none").Send(r.ctx, in)
+	require.ErrorIs(t, err, client.ErrNotFound)
+}

@@ -15,7 +15,9 @@ func (s *session) openOrders(o wire.Orders) wire.Orders {
 	if len(o.Sealed) == 0 {
 		return o
 	}
-	return mustOpen(s.Keys, seal.Box[wire.Orders](o.Sealed))
+	o, err := seal.Box[wire.Orders](o.Sealed).OpenFromClient(s.Keys)
+	waitForAnotherWorker(err)
+	return o
 }
 
 // hasOrders reports whether the session is an agent file's, and has not learned why the

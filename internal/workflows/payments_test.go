@@ -2,6 +2,7 @@ package workflows_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/claim"
 	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/internal/secret/seal"
 	"github.com/offstage/offstage/worker"
 )
 
@@ -58,8 +60,16 @@ func (r *rig) bill(id, invoice string, amount int) wire.Input {
 	return in
 }
 
+func (r *rig) claims() claim.Store {
+	return claim.Store{Service: r.temporal.WorkflowService(), Namespace: "default"}
+}
+
 func (r *rig) sharedClaim(invoice string) claim.ID {
-	return claim.Shared(tool.Digest("once_per", "shop", "charge", r.invoice(invoice)))
+	keys, err := seal.ParseKeys(r.options.Key)
+	require.NoError(r, err)
+	salt, err := r.claims().Salt(r.ctx, "shop", keys)
+	require.NoError(r, err)
+	return claim.Shared(tool.Once{Per: tool.Digest("once_per", "shop", "charge", r.invoice(invoice))}.Salted(salt).Per)
 }
 
 // ringBack makes a new session the rig's, and returns a function that goes back to the last.
@@ -177,7 +187,7 @@ func TestACallerWhoRingsBackLearnsThatAResolvedChargeWentThrough(t *testing.T) {
 	require.Len(t, r.seen("/charge"), 1)
 }
 
-func TestResendFreesOnlyTheSessionsOwnUnpaidInvoice(t *testing.T) {
+func TestResolveFreesOnlyTheSessionsOwnUnpaidInvoice(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, bills)
 	r.start()
@@ -194,7 +204,7 @@ func TestResendFreesOnlyTheSessionsOwnUnpaidInvoice(t *testing.T) {
 	require.Len(t, r.seen("/charge"), 2, "the claim is another session's")
 	goBack()
 
-	_, err = r.session.Reset(r.ctx, client.ResetOptions{Resend: []string{"charge"}})
+	_, err = r.session.Resolve(r.ctx, "charge", client.Resolution{})
 	require.NoError(t, err)
 	r.requireSaid("paid", r.await("second"))
 	charges := r.seen("/charge")
@@ -266,12 +276,58 @@ func TestAnInvoiceStaysPaidUnderAnotherKey(t *testing.T) {
 	r.on("/charge", reply(http.StatusOK, `{"token": "sealed-with-the-old-key"}`))
 	r.start()
 	r.requireSaid("paid", r.send(r.bill("pay", "A", 5)))
-	r.options.Key = worker.NewKey()
-	r.useClientKey(r.options.Key)
+	fresh := worker.NewKey()
+	payUnder := func(key, invoice string) wire.Turn {
+		r.options.Key = key
+		r.useClientKey(key)
+		r.restartWorker()
+		r.ringBack()
+		return r.send(r.bill("pay", invoice, 5))
+	}
+
+	unsent := payUnder(fresh, "A").Tools[1].Error
+	require.Contains(t, unsent, "not sent: cannot tell which once_per values have been spent: wrong key")
+	require.Contains(t, unsent, "--workflow-id offstage-claim:salt:shop:0")
+
+	// A worker that has both keys need only start.
+	r.options.Key = fresh + "," + sharedKey
 	r.restartWorker()
-	r.ringBack()
-	r.requireSaid("again", r.send(r.bill("pay", "A", 5)))
+	again := payUnder(fresh, "A")
+	r.requireSaid("again", again)
+	require.True(t, again.Tools[1].OK, "it is known for the same request")
 	require.Len(t, r.seen("/charge"), 1)
+	r.requireSaid("paid", r.send(r.bill("other", "B", 5)))
+}
+
+func TestNoGuessCanBeTestedAgainstAClaim(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, bills, func(r *rig) { r.options.Dispatch = worker.Plain })
+	r.start()
+	r.requireSaid("paid", r.send(r.bill("pay", "A", 5)))
+	held, err := r.claims().Read(r.ctx, r.sharedClaim("A"))
+	require.NoError(t, err)
+
+	// These are what the playbook and a right guess give.
+	keys, err := seal.ParseKeys(r.options.Key)
+	require.NoError(t, err)
+	var guesses []string
+	for _, event := range r.history(r.id, "") {
+		if scheduled := event.GetActivityTaskScheduledEventAttributes(); scheduled.GetActivityType().GetName() == "charge" {
+			var in tool.Input
+			require.NoError(t, json.Unmarshal(scheduled.GetInput().GetPayloads()[0].GetData(), &in))
+			call, err := in.Open(keys, r.id)
+			require.NoError(t, err)
+			guesses = append(guesses, call.Once.Per, call.Once.Request)
+			call.Fingerprint = call.Once.Request
+			guesses = append(guesses, call.Key(in.FirstRun))
+		}
+	}
+	require.Len(t, guesses, 3)
+	note := claim.ID{FirstRun: held.Holder.FirstRun, Name: "charge"}
+	stored := fmt.Sprint(r.history(r.id, ""), r.history(held.ID.String(), ""), r.history(note.String(), ""))
+	for _, guess := range guesses {
+		require.NotContains(t, stored, guess)
+	}
 }
 
 func TestASharedClaimThatHasClosedIsTakenAfresh(t *testing.T) {
@@ -280,7 +336,7 @@ func TestASharedClaimThatHasClosedIsTakenAfresh(t *testing.T) {
 	r.declineOnce()
 	r.start()
 	r.requireSaid("declined", r.send(r.bill("pay", "A", 5)))
-	store, first := claim.Store{Service: r.temporal.WorkflowService(), Namespace: "default"}, r.sharedClaim("A")
+	store, first := r.claims(), r.sharedClaim("A")
 	require.NoError(t, r.temporal.TerminateWorkflow(r.ctx, first.String(), "", "as if its session were gone"))
 
 	r.ringBack()

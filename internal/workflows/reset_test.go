@@ -178,7 +178,7 @@ func TestResetDuringTheChargeWaitsForIt(t *testing.T) {
 	require.Len(t, r.seen("/charge"), 1)
 }
 
-func TestOnlyResendLiftsAClaim(t *testing.T) {
+func TestOnlyResolveLiftsTheClaimOfAnUnknownOutcome(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, shop)
 	r.on("/charge", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
@@ -197,7 +197,10 @@ func TestOnlyResendLiftsAClaim(t *testing.T) {
 
 	_, err = r.session.Reset(r.ctx, client.ResetOptions{Resend: []string{"ship"}})
 	require.ErrorContains(t, err, `"ship" holds no claim`)
-	turn, err = r.session.Reset(r.ctx, client.ResetOptions{Resend: []string{"charge"}})
+	_, err = r.session.Reset(r.ctx, client.ResetOptions{Resend: []string{"charge"}})
+	require.ErrorIs(t, err, client.ErrUnresolved)
+	require.Len(t, r.seen("/charge"), 1)
+	turn, err = r.session.Resolve(r.ctx, "charge", client.Resolution{})
 	require.NoError(t, err)
 	require.Equal(t, wire.Outcome("sold"), turn.Outcome)
 	charges := r.seen("/charge")

@@ -28,12 +28,12 @@ func (s *session) parseStart(raw converter.RawValue) (wire.Start, error) {
 		return arg, fmt.Errorf(`start a session with {"playbook": NAME, "slots": {...}, "session": {...}}: %w`, err)
 	}
 	if slots := seal.Box[wire.Values](arg.Sealed); len(slots) > 0 {
-		arg.Slots, err = slots.Open(s.Keys)
+		arg.Slots, err = slots.OpenFromClient(s.Keys)
 		s.SealsResult = slots.Showable()
 		saltFrom(s, slots)
 	}
 	if err == nil && len(arg.Session.Sealed) > 0 {
-		arg.Session, err = seal.Box[wire.Session](arg.Session.Sealed).Open(s.Keys)
+		arg.Session, err = seal.Box[wire.Session](arg.Session.Sealed).OpenFromClient(s.Keys)
 	}
 	if errors.Is(err, seal.ErrWrongKey) {
 		waitForAnotherWorker(err)

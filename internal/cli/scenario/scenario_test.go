@@ -109,7 +109,7 @@ backend: {POST /pay: {status: 201}, GET /check: %s}
 		cutShort bool
 		claims   int
 	}{
-		"played to its end": {answer: "{status: 200}", claims: 3},
+		"played to its end": {answer: "{status: 200}", claims: 4},
 		"cut short":         {answer: "{status: 503, headers: {Retry-After: 5}}", cutShort: true, claims: 1},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -21,7 +21,6 @@ import (
 	"github.com/offstage/offstage/client/model"
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/activities"
-	"github.com/offstage/offstage/internal/claim"
 	"github.com/offstage/offstage/internal/cli/replay"
 	"github.com/offstage/offstage/internal/cli/skip"
 	"github.com/offstage/offstage/internal/engine/snapshot"
@@ -104,7 +103,7 @@ func (r *remote) run(ctx context.Context) (_ *Report, err error) {
 		r.stop()
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
 		defer cancel()
-		err = errors.Join(err, r.discardTokens(ctx))
+		err = errors.Join(err, r.discardTokens(ctx), r.claims().DiscardSalt(ctx, r.id))
 		for _, id := range r.sessions {
 			err = errors.Join(err, r.Discard(ctx, id, "the scenario was cut short", r.world.claimNames()...))
 		}
@@ -324,5 +323,5 @@ func (s Server) Discard(ctx context.Context, id, reason string, claims ...string
 		return nil // it never started
 	}
 	_ = s.Client.TerminateWorkflow(ctx, wire.FailedCallIDPrefix+id, "", "its session was a test") // few sessions have one
-	return claim.Store{Service: s.Client.WorkflowService(), Namespace: s.Namespace}.Discard(ctx, info.GetFirstRunId(), claims...)
+	return s.claims().Discard(ctx, info.GetFirstRunId(), claims...)
 }

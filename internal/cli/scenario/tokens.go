@@ -37,5 +37,9 @@ func (r *remote) discardTokens(ctx context.Context) error {
 	if err != nil {
 		return nil // so no refresh was sent
 	}
-	return claim.Store{Service: r.Client.WorkflowService(), Namespace: r.Namespace}.DiscardTokens(ctx, r.id+digest)
+	return r.claims().DiscardTokens(ctx, r.id+digest)
+}
+
+func (s Server) claims() claim.Store {
+	return claim.Store{Service: s.Client.WorkflowService(), Namespace: s.Namespace}
 }

@@ -25,8 +25,7 @@ func (s step) onceKey() string {
 	return ""
 }
 
-// oncePer sums up what a step's tool is sent once for. The digest has no key,
-// since a value must keep its claim when keys are rotated.
+// oncePer sums up what a step's tool is sent once for. A worker salts it.
 func (e *Engine) oncePer(s step) (string, error) {
 	args, err := e.arguments(s)
 	if err != nil {

@@ -27,6 +27,9 @@ func (e *Engine) prepare(s step) (tool.Call, error) {
 	call := tool.Call{Tool: t, Server: e.book.MCPServer(t.Server), Step: s.id, Secrets: e.secrets().Values(), Masking: e.book.Masking, Salt: e.s.Salt}
 	if undo := s.undoes != ""; undo || t.RunOnce {
 		call.Once = &tool.Once{Tool: cmp.Or(s.undoes, t.ID), Undo: undo, Per: s.per, Refusal: e.refusal(t), Again: undo && t.Idempotent}
+		if s.per != "" {
+			call.Once.Playbook = e.fx.Playbook()
+		}
 	}
 	if call.Shared = tool.Share(e.book, t, s.refused); call.Shared != nil {
 		call.Origins = tool.Origins(e.book) // a shared value may name a host

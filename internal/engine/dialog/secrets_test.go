@@ -194,7 +194,7 @@ tools:
 	}
 }
 
-func TestAPINCannotBeGuessedFromAFingerprint(t *testing.T) {
+func TestARequestCannotBeGuessedFromAFingerprint(t *testing.T) {
 	fingerprint := func(salt, slot string) string {
 		c := newCall(t, `
 journeys: {j: {checkpoints: [{id: a, gate: soft, slots: {`+slot+`: {}}, advance_when: [{when: go, to: j.b}]}, {id: b, on_enter: [verify]}]}}
@@ -205,7 +205,7 @@ tools: [{id: verify, method: POST, url: "http://b.test/{{ slots.`+slot+` }}"}]`)
 	}
 	assert.NotEqual(t, fingerprint("", "pin"), fingerprint("salt", "pin"))
 	assert.Equal(t, fingerprint("salt", "pin"), fingerprint("salt", "pin"))
-	assert.Equal(t, fingerprint("", "table"), fingerprint("salt", "table"))
+	assert.NotEqual(t, fingerprint("", "table"), fingerprint("salt", "table"))
 }
 
 func TestARefreshedTokenMakesTheSameRequest(t *testing.T) {

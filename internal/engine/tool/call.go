@@ -64,7 +64,7 @@ type Call struct {
 	SealsValues bool `json:"seals_values,omitempty"`
 
 	Shown Request `json:"-"`
-	// Salt keeps a caller's secret from being guessed from the Fingerprint, which is stored in the clear.
+	// Salt keeps the request from being guessed from the Fingerprint, which is stored in the clear.
 	Salt string `json:"-"`
 	// These are set by Input.Open.
 	Session  string `json:"-"`
@@ -104,12 +104,22 @@ type Once struct {
 	// Per is a digest of the playbook's name, Tool and its once_per value, if it has one.
 	// The call is then sent at most once for Per, in whichever session.
 	Per string `json:"per,omitempty"`
+	// Playbook and Request come with Per. Request is the Fingerprint without this session's
+	// salt, for other sessions to compare. Like Per, it must be Salted before it is stored in the clear.
+	Playbook string `json:"playbook,omitempty"`
+	Request  string `json:"request,omitempty"`
 	// Refusal is the status on which middleware replays the call, if any.
 	Refusal int `json:"refusal,omitempty"`
 	// Replay marks that one replay.
 	Replay bool `json:"replay,omitempty"`
 	// Again lets a call that failed be sent again: an idempotent undo.
 	Again bool `json:"again,omitempty"`
+}
+
+// Salted returns o with digests against which only those who know salt can test a guess.
+func (o Once) Salted(salt string) *Once {
+	o.Per, o.Request = Digest(o.Per, salt), Digest(o.Request, salt)
+	return &o
 }
 
 // Expired reports whether r is the middleware's status, which says that the backend

@@ -41,15 +41,17 @@ func (c *Call) Describe(masked, identifying *lang.Dict, known *secret.Set) {
 		}
 	}
 	if c.Masking.KnowsCallers() {
-		personal := !lang.Equal(identifying, masked)
-		if personal {
+		if !lang.Equal(identifying, masked) {
 			req, variables, _ = c.preview(identifying)
 		}
 		parts = c.identity(req, variables, identifying, masked)
-		// Other sessions compare a once_per call's fingerprint with theirs.
-		if personal && c.Salt != "" && (c.Once == nil || c.Once.Per == "") {
-			parts = append(parts, c.Salt)
-		}
+	}
+	if c.Once != nil && c.Once.Per != "" {
+		c.Once.Request = Digest(parts...)
+	}
+	// A session that began on the first release must know its requests again after a reset.
+	if c.Masking.KnowsCallers() && c.Salt != "" {
+		parts = append(parts, c.Salt)
 	}
 	c.Fingerprint = Digest(parts...)
 }

@@ -11,12 +11,14 @@ import (
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/hkdf"
+	"crypto/hpke"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/zstd"
@@ -63,6 +65,7 @@ type key struct {
 	id      []byte
 	aead    cipher.AEAD
 	hashing []byte
+	private hpke.PrivateKey
 }
 
 // NewKey returns a random key as text.
@@ -95,7 +98,7 @@ func derive(text string) (key, error) {
 	if len(text) < minKeyLength {
 		return key{}, fmt.Errorf("it is shorter than %d characters; make one with `offstage keygen`", minKeyLength)
 	}
-	material, err := hkdf.Key(sha256.New, []byte(text), nil, "offstage seal", idBytes+64)
+	material, err := hkdf.Key(sha256.New, []byte(text), nil, "offstage seal", idBytes+96)
 	if err != nil {
 		return key{}, err
 	}
@@ -104,19 +107,34 @@ func derive(text string) (key, error) {
 		return key{}, err
 	}
 	aead, err := cipher.NewGCMWithRandomNonce(block)
-	return key{id: material[:idBytes], aead: aead, hashing: material[idBytes+32:]}, err
+	if err != nil {
+		return key{}, err
+	}
+	private, err := kem.DeriveKeyPair(material[idBytes+64:])
+	return key{id: material[:idBytes], aead: aead, hashing: material[idBytes+32 : idBytes+64], private: private}, err
 }
 
 // Box is a sealed T. The empty Box holds the zero T.
 type Box[T any] []byte
 
 // Seal encrypts v's JSON. It panics if v has none, which is a bug in the caller.
-func Seal[T any](k *Keys, v T) Box[T] {
+func Seal[T any](k Sealer, v T) Box[T] {
 	plain := encode(v)
 	if len(plain) >= compressFrom {
 		return k.seal(formatZstd, encoder.EncodeAll(plain, nil))
 	}
 	return k.seal(formatJSON, plain)
+}
+
+// UnderOthers seals v once under each key that has sealed none of boxes.
+func UnderOthers[T any](k *Keys, v T, boxes []Box[T]) (more []Box[T]) {
+	for i := range k.keys {
+		one := &Keys{k.keys[i : i+1]}
+		if !slices.ContainsFunc(boxes, func(b Box[T]) bool { return one.SealedByFirst(b) }) {
+			more = append(more, Seal(one, v))
+		}
+	}
+	return more
 }
 
 // encode returns a line of JSON.
@@ -132,13 +150,18 @@ func encode[T any](v T) []byte {
 
 func (k *Keys) seal(format byte, plain []byte) []byte {
 	first := k.keys[0]
-	header := append(append([]byte(magic), format), first.id...)
+	header := newHeader(format, first.id)
 	return first.aead.Seal(bytes.Clone(header), nil, plain, header)
 }
 
+func newHeader(format byte, id []byte) []byte { return append(append([]byte(magic), format), id...) }
+
+// formatOf is a value's format, whoever sealed it.
+func formatOf(box []byte) byte { return box[len(magic)] &^ formatPublic }
+
 // Is reports whether data has the shape of a sealed value.
 func Is(data []byte) bool {
-	return len(data) > headerBytes && bytes.HasPrefix(data, []byte(magic)) && formatJSON <= data[len(magic)] && data[len(magic)] <= formatShowable
+	return len(data) > headerBytes && bytes.HasPrefix(data, []byte(magic)) && formatJSON <= formatOf(data) && formatOf(data) <= formatShowable
 }
 
 // SealedByFirst reports whether box needs only the key that now seals.
@@ -148,7 +171,7 @@ func (k *Keys) SealedByFirst(box []byte) bool {
 
 func keyID(box []byte) []byte { return box[headerBytes-idBytes : headerBytes] }
 
-// Open decrypts b, and drops any field that T lacks.
+// Open decrypts what a holder of the key has sealed, and drops any field that T lacks.
 func (b Box[T]) Open(k *Keys) (T, error) { return b.open(k, false) }
 
 // OpenExactly is Open for a value that would mean something else without such a
@@ -156,6 +179,13 @@ func (b Box[T]) Open(k *Keys) (T, error) { return b.open(k, false) }
 func (b Box[T]) OpenExactly(k *Keys) (T, error) { return b.open(k, true) }
 
 func (b Box[T]) open(k *Keys, exactly bool) (v T, _ error) {
+	if isPublic(b) {
+		return v, ErrPublic
+	}
+	return b.decode(k, exactly)
+}
+
+func (b Box[T]) decode(k *Keys, exactly bool) (v T, _ error) {
 	if len(b) == 0 {
 		return v, nil
 	}
@@ -181,11 +211,11 @@ func (k *Keys) open(box []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	plain, err := key.aead.Open(nil, nil, box[headerBytes:], box[:headerBytes])
+	plain, err := key.decrypt(box)
 	if err != nil {
 		return nil, ErrDamaged
 	}
-	if box[len(magic)] == formatZstd {
+	if formatOf(box) == formatZstd {
 		return decoder.DecodeAll(plain, nil)
 	}
 	return plain, nil

@@ -65,3 +65,31 @@ func TestBadKeyLists(t *testing.T) {
 	require.ErrorContains(t, err, "key 2 of OFFSTAGE_KEY")
 	require.NotContains(t, err.Error(), "hunter2")
 }
+
+func TestAnyoneMaySealWhatAClientSendsAndNothingElse(t *testing.T) {
+	old := seal.NewKey()
+	public, err := seal.ParsePublic(keys(t, old).Public())
+	require.NoError(t, err)
+	both, long := keys(t, seal.NewKey()+","+old), strings.Repeat("words ", 1000)
+	for _, box := range []seal.Box[string]{seal.Seal(public, long), seal.Showable(public, long, seal.Label{})} {
+		require.True(t, seal.Is(box))
+		require.NotContains(t, string(box), "words")
+		got, err := box.OpenFromClient(both)
+		require.NoError(t, err)
+		require.Equal(t, long, got)
+
+		_, err = box.Open(both)
+		require.ErrorIs(t, err, seal.ErrPublic)
+		_, err = box.OpenExactly(both)
+		require.ErrorIs(t, err, seal.ErrPublic)
+		_, err = box.OpenFromClient(keys(t, seal.NewKey()))
+		require.ErrorIs(t, err, seal.ErrWrongKey)
+		box[2] &^= 4
+		_, err = box.Open(both)
+		require.ErrorIs(t, err, seal.ErrDamaged, "it cannot pass for a key holder's")
+	}
+	for _, bad := range [][]byte{nil, []byte("short"), make([]byte, 36)} {
+		_, err := seal.ParsePublic(bad)
+		require.Error(t, err)
+	}
+}

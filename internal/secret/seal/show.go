@@ -18,12 +18,12 @@ type Label struct {
 }
 
 // Showable is Seal for a value that the codec endpoint may show.
-func Showable[T any](k *Keys, v T, l Label) Box[T] {
+func Showable[T any](k Sealer, v T, l Label) Box[T] {
 	return k.seal(formatShowable, append(encode(v), encode(l)...))
 }
 
 // Showable reports whether the function of that name made b.
-func (b Box[T]) Showable() bool { return Is(b) && b[len(magic)] == formatShowable }
+func (b Box[T]) Showable() bool { return Is(b) && formatOf(b) == formatShowable }
 
 // Show opens a value that Showable made, and no other.
 func (k *Keys) Show(box []byte) (value []byte, l Label, _ error) {
