@@ -8,9 +8,16 @@ type Data struct {
 
 // ReadData reads any YAML or JSON file by the same rules and within the same
 // limits as a playbook. With an error among the diagnostics, the Data is null.
-func ReadData(path string) (Data, Diagnostics) {
+func ReadData(path string) (Data, Diagnostics) { return readData(path, (*document).open) }
+
+// ParseData is ReadData for a file that has been read.
+func ParseData(path string, data []byte) (Data, Diagnostics) {
+	return readData(path, func(d *document) *node { return d.read(data) })
+}
+
+func readData(path string, read func(*document) *node) (Data, Diagnostics) {
 	d := document{report: report{file: path}}
-	root := d.open()
+	root := read(&d)
 	if root == nil || d.failed {
 		root = &node{position: fileStart}
 	}

@@ -22,14 +22,7 @@ func MaskKnowing[T any](known *Set, v T) (masked T, changed bool, err error) {
 	if err != nil {
 		return masked, false, fmt.Errorf("mask secrets: %w", err)
 	}
-	s := NewSet(known.Values()...).Under(known.Rules().withSlots())
-	s.Hear(value)
-	shown := lang.Map(s.Value(value), func(v lang.Value) lang.Value {
-		if text, ok := v.(string); ok {
-			return maskSpans(text, findSaid(text, s.said, true))
-		}
-		return v
-	})
+	shown := known.Said(value)
 	if lang.Equal(shown, value) {
 		return v, false, nil
 	}
@@ -37,4 +30,16 @@ func MaskKnowing[T any](known *Set, v T) (masked T, changed bool, err error) {
 		return masked, false, fmt.Errorf("mask secrets: %w", err)
 	}
 	return masked, true, nil
+}
+
+// Said is Value for an input, whose fields may be slots and whose text may say them. It leaves s as it is.
+func (s *Set) Said(input lang.Value) lang.Value {
+	all := NewSet(s.Values()...).Under(s.Rules().withSlots())
+	all.Hear(input)
+	return lang.Map(all.Value(input), func(v lang.Value) lang.Value {
+		if text, ok := v.(string); ok {
+			return maskSpans(text, findSaid(text, all.said, true))
+		}
+		return v
+	})
 }

@@ -129,7 +129,7 @@ func (s *session) resume(state, book []byte) {
 	}
 	c.Snapshot.Sealed = book
 	s.openBook(c.Snapshot)
-	s.engine = engine.Resume(s.book.Playbook, s.effects(), s.version, c.State)
+	s.resumeEngine(c.State, nil, nil)
 	s.dispatch.State, s.plain, s.attributes, s.began, s.startedWith = c.dispatched, c.Plain, c.Attributes, c.Began, c.StartedWith
 
 	s.inbox = &inbox{opening: &ticket{turn: c.Opening}, byID: map[string]*ticket{}, unnamed: c.Unnamed}

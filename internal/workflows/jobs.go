@@ -35,7 +35,7 @@ func (s *session) beginJob(j *dialog.Job) {
 	s.begun = append(s.begun, j)
 	s.working++
 	workflow.Go(s.ctx, func(ctx workflow.Context) {
-		e.Work(j, effects{s, &strand{ctx: ctx, point: point, job: j}})
+		e.Work(j, s.watched(effects{s, &strand{ctx: ctx, point: point, job: j}}))
 		s.working--
 		s.inbox.addLanding(&ticket{input: wire.Input{ID: j.TurnID()}, lands: true, received: s.clock.Now()})
 	})

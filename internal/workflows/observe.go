@@ -40,6 +40,10 @@ type Finished struct {
 	// the one, with no input, that says what the reset came to.
 	Restarted, Concludes bool
 	Ref                  TurnRef
+	// At is when the input came, or else the present.
+	At time.Time
+	// Lands marks the end of a background pipeline. Void marks an input that is malformed, or that a reset has left without its meaning.
+	Lands, Void bool
 	// Began is when the workflow task that took up the input did.
 	Began time.Time
 	// Mask masks the secrets that the session knows, which Secrets gives. Call them only during OnTurn.

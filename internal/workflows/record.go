@@ -23,6 +23,8 @@ type recorder struct {
 	// current is the input being handled. revisions counts how often it has asked Revised.
 	current   *retrace.Turn
 	revisions int
+	// void means that current is not applied.
+	void bool
 	// told sums up the lines said and the utterances taken so far, and lastLine is the last of those lines.
 	told, lastLine string
 }

@@ -161,7 +161,7 @@ func (s *session) open(arg wire.Start) error {
 	env := mustOpen(s.Keys, loaded.Env)
 	saltFrom(s, loaded.Env)
 	s.attributes.Available, s.plain, s.dispatch.Quick = loaded.Attributes, loaded.Plain, loaded.Quick
-	s.engine = engine.Resume(s.book.Playbook, s.effects(), s.version, engine.State{})
+	s.resumeEngine(engine.State{}, env, &arg)
 	if s.engine.LastInput = s.inbox.opening.received; s.SealsResult {
 		s.engine.UseSalt(s.Salt) // it comes from the start, so no reset changes it
 	}
@@ -226,6 +226,7 @@ func (s *session) handle(t *ticket) {
 	s.mark(t)
 	s.handled++
 	applies := s.takeUp(t)
+	s.void = t.malformed != nil || !applies
 	s.finish(s.turn(t.input, func() wire.Turn {
 		switch {
 		case t.malformed != nil:
@@ -240,7 +241,7 @@ func (s *session) handle(t *ticket) {
 
 // finish gives the input being handled its Turn, unless a reset has cut that short.
 func (s *session) finish(turn wire.Turn) {
-	if s.current = nil; !s.isReset() {
+	if s.current, s.void = nil, false; !s.isReset() {
 		s.inbox.finish(turn)
 	}
 }
@@ -275,7 +276,12 @@ func (s *session) turn(in wire.Input, work func() wire.Turn) wire.Turn {
 	s.publish(s.failures())
 	workflow.GetMetricsHandler(s.ctx).WithTags(map[string]string{"playbook": s.name}).Counter("offstage_turns").Inc(1)
 	if s.OnTurn != nil {
+		at, lands := s.clock.Now(), s.current != nil && s.current.Lands
+		if in.ID != "" {
+			at = s.current.Received
+		}
 		s.OnTurn(Finished{
+			At: at, Lands: lands, Void: s.void && in.ID != "",
 			Info: workflow.GetInfo(s.ctx), Playbook: s.name, Input: in, Turn: turn,
 			Events: s.engine.Journal().Events[before:], Replaying: workflow.IsReplaying(s.ctx),
 			Ref: s.turnRef(), Began: began, Mask: s.engine.Mask, Secrets: s.engine.Secrets, Restarted: retracing && !s.again.begun, Concludes: retracing && s.again.done,

@@ -25,6 +25,7 @@ type Workflows struct {
 	OnTurn func(Finished)
 	// OnClose, if set, is told when a session closes. It must not block.
 	OnClose func(Closed)
+	Witness Witness
 }
 
 // Register adds the workflows to a Temporal worker or replayer.

@@ -46,26 +46,32 @@ type Turn struct {
 	Events []wire.Event `json:"events"`
 	// Reset marks the first turn to finish after the session was reset.
 	Reset bool `json:"reset,omitempty"`
+
+	// given is set only for a Recording.
+	given Given
 }
 
 // Run replays the runs of one session, oldest first. Without the key that they
 // were sealed under, the error is seal.ErrWrongKey. With any error, the Call
 // holds the turns that came before it.
-func Run(keys *seal.Keys, runs ...*historypb.History) (Call, error) {
+func Run(keys *seal.Keys, runs ...*historypb.History) (Call, error) { return run(keys, nil, runs) }
+
+// run is Run with a witness, unless that is nil.
+func run(keys *seal.Keys, w *witness, runs []*historypb.History) (Call, error) {
 	call := Call{Runs: len(runs), Turns: []Turn{}}
 	snapshots := snapshot.NewCache(keys)
 	for i, history := range runs {
 		if i == 0 {
 			call.Partial = started(history).GetContinuedExecutionRunId() != ""
 		}
-		if err := call.replay(keys, snapshots, history); err != nil {
+		if err := call.replay(keys, snapshots, w, history); err != nil {
 			return call, err
 		}
 	}
 	return call, nil
 }
 
-func (c *Call) replay(keys *seal.Keys, snapshots *snapshot.Cache, history *historypb.History) error {
+func (c *Call) replay(keys *seal.Keys, snapshots *snapshot.Cache, w *witness, history *historypb.History) error {
 	start := started(history)
 	if name := start.GetWorkflowType().GetName(); name != wire.WorkflowType {
 		return fmt.Errorf("the history is of a %.80q workflow, not of a session", name)
@@ -82,6 +88,9 @@ func (c *Call) replay(keys *seal.Keys, snapshots *snapshot.Cache, history *histo
 	first, cut := len(c.Turns), -1
 	flows := &workflows.Workflows{Keys: keys, Snapshots: snapshots, OnTurn: func(s workflows.Finished) {
 		turn := Turn{Turn: s.Turn, Events: append([]wire.Event{}, s.Events...)}
+		if w != nil {
+			turn.given = w.took(s)
+		}
 		for len(resets) > 0 && resets[0] < int64(s.Info.GetCurrentHistoryLength()) {
 			turn.Reset, resets = true, resets[1:]
 		}
@@ -98,6 +107,10 @@ func (c *Call) replay(keys *seal.Keys, snapshots *snapshot.Cache, history *histo
 		c.Turns, err = AppendMasked(c.Turns, turn, s.Secrets())
 		c.Playbook, maskErr = s.Playbook, errors.Join(maskErr, err)
 	}}
+	if w != nil {
+		w.nextRun()
+		flows.Witness = w
+	}
 	replayer, err := worker.NewWorkflowReplayerWithOptions(worker.WorkflowReplayerOptions{
 		DisableDeadlockDetection: true, Interceptors: []interceptor.WorkerInterceptor{&skip.Interceptor{Keys: keys}},
 	})

@@ -60,7 +60,9 @@ type choice struct {
 	Call    string
 	Args    json.RawMessage
 	Message string
-	Error   string
+	// Also are more calls in the same answer.
+	Also  []choice
+	Error string
 }
 
 func (c choice) response(req model.Request) (model.Response, error) {
@@ -73,6 +75,10 @@ func (c choice) response(req model.Request) (model.Response, error) {
 	}
 	if c.Call != "" {
 		answer.Calls = []model.Call{{Name: c.Call, Arguments: c.Args}}
+	}
+	for _, other := range c.Also {
+		more, _ := other.response(req) // only its call counts
+		answer.Calls = append(answer.Calls, more.Calls...)
 	}
 	if c.Error != "" {
 		return model.Response{}, errors.New(c.Error)

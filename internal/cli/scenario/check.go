@@ -30,14 +30,7 @@ func (s *Scenario) check(w *world, state wire.State, events []wire.Event, turns 
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	report := &Report{Events: events, Turns: turns}
-	var say []string
-	var action *wire.Action
-	for _, t := range turns {
-		say = append(say, t.Turn.Say...)
-		if t.Input.ID != "" || t.Turn.Action != nil {
-			action = t.Turn.Action
-		}
-	}
+	say, action := spoken(turns)
 	for _, address := range w.elsewhere {
 		report.Differences = append(report.Differences, fmt.Sprintf("a tool tried to reach %s, which is not the mock; point it at ${%s}", address, backendURL))
 	}
@@ -63,6 +56,17 @@ func (s *Scenario) check(w *world, state wire.State, events []wire.Event, turns 
 		report.Causes = s.causes(w, turns)
 	}
 	return report, nil
+}
+
+// spoken returns a call's lines, and how it ended on the line.
+func spoken(turns []replay.Turn) (say []string, action *wire.Action) {
+	for _, t := range turns {
+		say = append(say, t.Turn.Say...)
+		if t.Input.ID != "" || t.Turn.Action != nil {
+			action = t.Turn.Action
+		}
+	}
+	return say, action
 }
 
 // observed gives what a session did in the shape of "expect".

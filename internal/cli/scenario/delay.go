@@ -28,7 +28,10 @@ func (r *reader) delay(d playbook.Data) time.Duration {
 func (w *world) delaying(sender send.Sender, hold func(tool.Call, time.Duration)) send.Sender {
 	return func(ctx context.Context, a send.Attempt) tool.Result {
 		w.sending.Lock()
-		r := sender(ctx, a)
+		r, withheld := w.withheld(ctx, a)
+		if !withheld {
+			r = sender(ctx, a)
+		}
 		delay := time.Duration(w.lastDelay.Swap(0))
 		w.sending.Unlock()
 		if timeout := a.Tool.Timeout.Duration(); delay > timeout {

@@ -14,6 +14,8 @@ import (
 type judging struct {
 	// scripted is the utterance being handled, with the verdict that the engine has yet to ask for.
 	scripted wire.Input
+	// again are the verdicts that are to follow it.
+	again []*wire.Verdict
 	// judged counts the verdicts that were compared, and agreed those that did the same.
 	judged, agreed int
 	differences    []string
@@ -30,6 +32,9 @@ func (m *memory) withoutVerdict(in wire.Input) wire.Input {
 // Judge asks the Director and answers with the scenario's verdict, so that one disagreement
 // does not spoil the rest of the call. Where the scenario has none, the Director's stands.
 func (m *memory) Judge(_ string, prompt model.Request) (got *wire.Verdict, err error) {
+	if n := dialog.JudgedBefore(prompt); n > 0 && n <= len(m.again) && m.again[n-1] != nil {
+		return m.again[n-1], nil
+	}
 	if m.scenario.Director == nil {
 		return nil, errNoModel
 	}

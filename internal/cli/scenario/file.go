@@ -21,6 +21,7 @@ import (
 type file struct {
 	Playbook string
 	File     string
+	Snapshot *playbook.Playbook
 	// Env gives ${VAR} its values, which may use ${BACKEND_URL}.
 	Env     map[string]string
 	Slots   map[string]any
@@ -28,7 +29,7 @@ type file struct {
 	// Now is when the call begins. It is zero for the real time.
 	Now     time.Time
 	Backend map[string][]answer
-	// Tools answers function and MCP tools, by id or as "SERVER/TOOL".
+	// Tools answers any tool by its id, and an MCP tool as "SERVER/TOOL" too.
 	Tools map[string][]answer
 	script
 	Steps  []step
@@ -40,6 +41,10 @@ type step struct {
 	input     wire.Input
 	wait      time.Duration
 	callAgain bool
+	// again are the verdicts that follow the input's own in its turn.
+	again []*wire.Verdict
+	// behind, in a recorded call, is how many events the input's FromVersion was behind the session.
+	behind *int
 	// unknown names the input's unknown keys, which are allowed but may explain a failure.
 	unknown error
 }
@@ -67,6 +72,7 @@ func (r *reader) file(d playbook.Data) (f file) {
 	r.object(d, "a scenario", append([]field{
 		into("file", &f.File, r.text),
 		into("playbook", &f.Playbook, r.text),
+		into("snapshot", &f.Snapshot, r.snapshot),
 		into("env", &f.Env, mapOf(r, r.text)),
 		into("slots", &f.Slots, mapOf(r, func(d playbook.Data) any { return rawJSON(d) })),
 		into("session", &f.Session, r.session),
@@ -79,8 +85,8 @@ func (r *reader) file(d playbook.Data) (f file) {
 		into("inputs", &f.Steps, r.steps),
 		into("expect", &f.Expect, r.expect),
 	}, accepted("name", "about", "source", "differs")...)...)
-	if r.found == nil && (f.Playbook == "") == (f.File == "") {
-		r.report(d.Mistake("missing-key", `give either "playbook", the playbook's text, or "file", its path`))
+	if r.found == nil && (f.Playbook != "" && f.File != "" || (f.Playbook+f.File == "") == (f.Snapshot == nil)) {
+		r.report(d.Mistake("missing-key", `give either "playbook", the playbook's text, or "file", its path, in place of any "snapshot"`))
 	}
 	return f
 }
@@ -118,7 +124,9 @@ func (r *reader) answer(d playbook.Data) (a answer) {
 		into("headers", &a.Headers, mapOf(r, r.text)),
 		into("delay", &a.Delay, r.delay),
 		into("drop", &a.Drop, r.boolean),
-		into("error", &a.Error, r.text))
+		into("error", &a.Error, r.text),
+		into("unsent", &a.Unsent, r.boolean),
+		into("repeat", &a.Repeat, r.boolean))
 	return a
 }
 
@@ -136,6 +144,7 @@ func (r *reader) choice(d playbook.Data) (c choice) {
 		into("echo", &c.Echo, r.boolean),
 		into("call", &c.Call, r.text),
 		into("args", &c.Args, rawJSON),
+		into("also", &c.Also, oneOrMore(r.choice)),
 		into("message", &c.Message, r.text),
 		into("error", &c.Error, r.text))
 	return c
@@ -180,6 +189,7 @@ func parseStep(raw json.RawMessage) (step, error) {
 	var wait struct {
 		Kind    string
 		Seconds playbook.Seconds
+		Again   []*wire.Verdict
 	}
 	if json.Unmarshal(raw, &wait) == nil && wait.Kind == "wait" {
 		if wait.Seconds <= 0 || wait.Seconds > 1e9 {
@@ -191,11 +201,13 @@ func parseStep(raw json.RawMessage) (step, error) {
 		return step{callAgain: true}, nil
 	}
 	var fields *lang.Dict
-	if wait.Kind == string(wire.KindApproval) && json.Unmarshal(raw, &fields) == nil {
-		if _, named := fields.Get("name"); !named {
-			raw = lang.AppendJSON(nil, fields.Set("name", waitingApproval))
+	if json.Unmarshal(raw, &fields) == nil && fields != nil {
+		if _, named := fields.Get("name"); !named && wait.Kind == string(wire.KindApproval) {
+			fields.Set("name", waitingApproval)
 		}
+		fields.Delete("again")
+		raw = lang.AppendJSON(nil, fields)
 	}
 	in, err := wire.ParseInput(raw)
-	return step{input: in, unknown: typed.CheckInput(raw)}, err
+	return step{input: in, again: wait.Again, unknown: typed.CheckInput(raw)}, err
 }

@@ -26,6 +26,19 @@ var errNoModel = errors.New("the utterance has no verdict, and a scenario has no
 func (s *Scenario) Run(ctx context.Context) (*Report, error) {
 	w := newWorld(s.file)
 	defer w.close()
+	m, err := s.runIn(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	report, err := s.check(w, m.engine.State(), m.events, m.turns)
+	if err == nil {
+		report.Differences, report.Judged, report.Agreed = append(m.differences, report.Differences...), m.judged, m.agreed
+	}
+	return report, err
+}
+
+// runIn returns the session as the scenario leaves it.
+func (s *Scenario) runIn(ctx context.Context, w *world) (*memory, error) {
 	env, err := activities.ExpandEnv(s.Playbook.Env, w.lookupEnv)
 	if err != nil {
 		return nil, fmt.Errorf(`%s: %w (or set it under "env")`, s.Path, err)
@@ -35,11 +48,7 @@ func (s *Scenario) Run(ctx context.Context) (*Report, error) {
 	if err := m.play(env); err != nil {
 		return nil, fmt.Errorf("%s: %w", s.Path, err)
 	}
-	report, err := s.check(w, m.engine.State(), m.events, m.turns)
-	if err == nil {
-		report.Differences, report.Judged, report.Agreed = append(m.differences, report.Differences...), m.judged, m.agreed
-	}
-	return report, err
+	return m, nil
 }
 
 // memory is a session with no Temporal: a clock that jumps, and direct calls.
@@ -115,6 +124,9 @@ func (m *memory) handle() error {
 		in := next.input
 		if in.Name == waitingApproval {
 			in = addressed(in, m.engine.State())
+		}
+		if m.again = next.again; next.behind != nil {
+			in.FromVersion = max(1, m.engine.Journal().Version-*next.behind)
 		}
 		m.took(in, m.engine.Apply(m.withoutVerdict(in)))
 	}

@@ -12,8 +12,8 @@ import (
 
 // arrival is an input, or a job that is over.
 type arrival struct {
-	input wire.Input
-	job   *dialog.Job
+	step
+	job *dialog.Job
 }
 
 // memoryJob is a background pipeline's coroutine, and its Effects.
@@ -119,7 +119,7 @@ func (m *memory) tick(limit time.Time) {
 	case len(m.steps) > 0 && !m.steps[0].callAgain:
 		step := m.steps[0]
 		if m.steps, m.until = m.steps[1:], m.now.Add(step.wait); step.wait == 0 && !m.applied[step.input.ID] && !m.closed {
-			m.applied[step.input.ID], m.inbox = true, append(m.inbox, arrival{input: step.input})
+			m.applied[step.input.ID], m.inbox = true, append(m.inbox, arrival{step: step})
 		}
 		return
 	}

@@ -21,9 +21,14 @@ var webhookURL = regexp.MustCompile(regexp.QuoteMeta(publicURL+wire.WebhookPath)
 
 // nameWebhookURL writes ${WEBHOOK_URL} for the session's, which differs in each run.
 func nameWebhookURL(v lang.Value) lang.Value {
+	return mapText(v, func(text string) string { return webhookURL.ReplaceAllLiteralString(text, "${WEBHOOK_URL}") })
+}
+
+// mapText returns a copy of v in which f has replaced each text.
+func mapText(v lang.Value, f func(string) string) lang.Value {
 	return lang.Map(v, func(v lang.Value) lang.Value {
 		if text, ok := v.(string); ok {
-			return webhookURL.ReplaceAllLiteralString(text, "${WEBHOOK_URL}")
+			return f(text)
 		}
 		return v
 	})

@@ -36,6 +36,10 @@ type Scenario struct {
 // Load reads a scenario, as YAML or JSON, and its playbook.
 func Load(path string) (*Scenario, error) {
 	data, diagnostics := playbook.ReadData(path)
+	return load(path, data, diagnostics)
+}
+
+func load(path string, data playbook.Data, diagnostics playbook.Diagnostics) (*Scenario, error) {
 	if err := diagnostics.Err(); err != nil {
 		return nil, err
 	}
@@ -44,12 +48,15 @@ func Load(path string) (*Scenario, error) {
 	if err := r.found.Err(); err != nil {
 		return nil, err
 	}
-	if s.file.File != "" {
+	switch {
+	case s.file.Snapshot != nil:
+		s.Playbook = s.file.Snapshot
+	case s.file.File != "":
 		if s.Source = s.file.File; !filepath.IsAbs(s.Source) {
 			s.Source = filepath.Join(filepath.Dir(path), s.Source)
 		}
 		s.Playbook, diagnostics = playbook.Load(s.Source)
-	} else {
+	default:
 		s.Playbook, diagnostics = playbook.Parse(path+"#playbook", []byte(s.file.Playbook))
 	}
 	if err := diagnostics.Err(); err != nil {
@@ -58,13 +65,17 @@ func Load(path string) (*Scenario, error) {
 	if err := cmp.Or(s.file.check(s.Playbook), snapshot.Check(s.Playbook)); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	// The scenario's env reaches the other values through their ${VAR}.
+	s.replaceEnv()
+	return s, nil
+}
+
+// replaceEnv gives the playbook's fixed env values the scenario's. That reaches the others through their ${VAR}.
+func (s *Scenario) replaceEnv() {
 	for i, v := range s.Playbook.Env {
 		if value, given := s.file.Env[v.Name]; given && playbook.Variables(v.Value) == nil {
 			s.Playbook.Env[i].Value = value
 		}
 	}
-	return s, nil
 }
 
 // Find returns the files among paths, and the scenarios in the folders among

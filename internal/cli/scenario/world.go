@@ -37,6 +37,9 @@ type answer struct {
 	Error string
 	// Drop takes the request and gives no reply.
 	Drop bool
+	// Unsent means that the backend cannot be reached. Repeat means that it is not asked:
+	// this is what a run_once tool was answered in an earlier session.
+	Unsent, Repeat bool
 	// Delay is how much of the scenario's time the reply takes.
 	Delay time.Duration
 }
@@ -50,6 +53,8 @@ type world struct {
 	// sending is held for each call, so that lastDelay is its answer's.
 	sending   sync.Mutex
 	lastDelay atomic.Int64
+	// answering is the HTTP tool whose request is out, if it is answered by its id.
+	answering string
 
 	mu        sync.Mutex
 	served    map[string]int
@@ -79,7 +84,7 @@ func (w *world) close() {
 
 func (w *world) runner(hold func(tool.Call, time.Duration)) *send.Runner {
 	return &send.Runner{LookupEnv: w.lookupEnv, Observe: w.observe, Senders: map[playbook.ToolType]send.Sender{
-		playbook.HTTP: w.delaying(w.http.Send, hold), playbook.Function: w.delaying(w.sendCanned, hold), playbook.MCP: w.delaying(w.sendCanned, hold),
+		playbook.HTTP: w.delaying(w.sendHTTP, hold), playbook.Function: w.delaying(w.sendCanned, hold), playbook.MCP: w.delaying(w.sendCanned, hold),
 	}}
 }
 
@@ -92,7 +97,7 @@ func (w *world) observe(ctx context.Context, call tool.Call) (context.Context, f
 	if call.Webhook {
 		w.claimed[claim.WebhookName] = true
 	}
-	return ctx, func(tool.Result) {}
+	return w.withhold(ctx, call), func(tool.Result) {}
 }
 
 func (w *world) claimNames() []string {
@@ -147,7 +152,10 @@ func (w *world) ServeHTTP(out http.ResponseWriter, req *http.Request) {
 	seen := nameWebhookURL(describe(req, path))
 	w.mu.Lock()
 	w.requests = append(w.requests, seen)
-	a, ok := w.next(w.file.Backend, req.Method+" "+path)
+	a, ok := w.next(w.file.Tools, w.answering)
+	if !ok {
+		a, ok = w.next(w.file.Backend, req.Method+" "+path)
+	}
 	if !ok {
 		w.unanswered = append(w.unanswered, req.Method+" "+path)
 	}
@@ -175,25 +183,29 @@ func (w *world) ServeHTTP(out http.ResponseWriter, req *http.Request) {
 func (w *world) sendCanned(_ context.Context, a send.Attempt) tool.Result {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if a.Tool.ID == tool.ListID {
+	if a.Tool.ID != tool.ListID {
+		w.calls = append(w.calls, lang.NewDict().Set("tool", a.Tool.ID).Set("args", nameWebhookURL(a.Request.Body.Value)))
+	}
+	switch canned, ok := w.next(w.file.Tools, w.file.keyOf(a.Tool)); {
+	case ok:
+		return w.result(canned)
+	case a.Tool.ID == tool.ListID:
 		return w.listing(a.Server)
 	}
-	w.calls = append(w.calls, lang.NewDict().Set("tool", a.Tool.ID).Set("args", nameWebhookURL(a.Request.Body.Value)))
-	canned, ok := w.next(w.file.Tools, a.Tool.Server+"/"+a.Tool.Name)
-	if !ok {
-		canned, ok = w.next(w.file.Tools, a.Tool.ID)
-	}
+	return tool.Unsent(fmt.Errorf(`the scenario has no answer for %s under "tools"`, a.Tool.ID))
+}
+
+// result is an answer that does not come over HTTP.
+func (w *world) result(canned answer) tool.Result {
 	r := tool.Result{Error: canned.Error, Status: canned.Status}
 	switch {
-	case !ok:
-		return tool.Unsent(fmt.Errorf(`the scenario has no answer for %s under "tools"`, a.Tool.ID))
 	case canned.Drop:
 		return tool.Unknown(errors.New("the connection was lost"))
 	case canned.Status >= 300:
 		r.Error = cmp.Or(r.Error, fmt.Sprintf("HTTP %d", r.Status))
 	}
 	if r.OK = r.Error == ""; canned.JSON != nil {
-		r.Data = *canned.JSON
+		r.Data.Value = mapText(canned.JSON.Value, w.expand)
 	} else if canned.Text != "" {
 		r.Data.Value = lang.NewDict().Set("text", canned.Text)
 	}
