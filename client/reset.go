@@ -22,7 +22,7 @@ var (
 	ErrNothingToReset = errors.New("no input has failed, so there is nothing to go back to")
 	// ErrWouldForget means that a run_once call, or an agent's write, was made
 	// after the failure, and that the session would forget it.
-	ErrWouldForget = errors.New("a reset would forget a call that must not be repeated")
+	ErrWouldForget = errors.New("a reset would forget a write that must not be repeated")
 	// ErrWouldRepeat means that FromStart would ask an agent's model again about a
 	// write that it has made. With other arguments, that would be a second write.
 	ErrWouldRepeat = errors.New("a reset from the start could repeat an agent's call")

@@ -36,9 +36,9 @@ func (s *Session) Resolve(ctx context.Context, tool string, r Resolution) (wire.
 	case len(unknown) == 0:
 		err = fmt.Errorf("no call of %q has an unknown outcome", tool)
 	case len(unknown) > 1:
-		err = fmt.Errorf("%d different calls of %q have an unknown outcome; settle them by hand, and dismiss the session", len(unknown), tool)
+		err = fmt.Errorf("%d different requests of %q have an unknown outcome; deal with them by hand, and dismiss the session", len(unknown), tool)
 	case len(r.Data) > 0 && (!r.WentThrough || len(r.Data) > maxResolvedBytes || !json.Valid(r.Data)):
-		err = fmt.Errorf("data must be JSON of at most %d KiB, and is only for a call that went through", maxResolvedBytes>>10)
+		err = fmt.Errorf("data must be JSON of at most %d KiB, and is only for a request that went through", maxResolvedBytes>>10)
 	case len(r.Data) > 0 && state.Agents:
 		err = errors.New("an agent has answered its caller already, and has no use for data")
 	case r.WentThrough && len(r.Data) == 0 && unknown[0].NeedsData:

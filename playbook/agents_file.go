@@ -122,7 +122,7 @@ var executionShape = object(`"execution"`, func(f *fields, e *execution) {
 	optional(f, "max_tool_calls", &e.ToolCalls, limit, "Tool calls in all.")
 	optional(f, "max_tool_calls_per_agent", &e.ToolCallsPerAgent, limit, "Tool calls by one agent.")
 	optional(f, "max_child_agent_calls", &e.Delegations, limit, "Delegations in all.")
-	optional(f, "allow_duplicate_tool_calls", &e.AllowDuplicates, boolean, "Let an agent ask for the same call again within a run.")
+	optional(f, "allow_duplicate_tool_calls", &e.AllowDuplicates, boolean, "Let an agent ask for the same tool call again within a run.")
 	optional(f, "tool_timeout", &e.ToolTimeout, duration, "Seconds to wait for a tool's answer.")
 	optional(f, "idle_timeout", &e.idleTimeout, duration, "Seconds without input after which the session ends.")
 	optional(f, "approval_timeout", &e.ApprovalTimeout, duration, "The same, while an approval waits.")

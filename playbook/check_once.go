@@ -26,7 +26,7 @@ func (f *flowCheck) repeats() {
 				mayResend := t.refuses(key) || key == "failed" && t.Refused != nil
 				if branch.Retry != nil && branch.Retry.Times > 0 && !mayResend {
 					f.warnf(n.find("on", key, "retry"), "retry-run-once",
-						`tool %s is "run_once", so a retry repeats only a call that was never sent; route the failure, or list under "refused" the statuses on which the backend does not act`,
+						`tool %s is "run_once", so a retry repeats only a request that was never sent; route the failure, or list under "refused" the statuses on which the backend does not act`,
 						quote(t.ID))
 				}
 			}

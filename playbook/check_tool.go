@@ -13,7 +13,7 @@ func (l *loader) checkRequest(t *Tool) {
 		l.warnf(n.find("url"), "url", `this URL does not start with http:// or https://, so every call fails; put its base first, as in "{{ env.API }}/path"`)
 	}
 	if (t.Method == "GET" || t.Method == "HEAD") && (t.Body != nil || t.BodyTemplate != nil || t.BodyText != nil) {
-		l.warnf(n.find("method"), "body-on-get", `tool %s has a body, but its method is %s, which is taken to be safe to repeat and whose body most servers ignore; set "method", or move the values to the URL`,
+		l.warnf(n.find("method"), "body-on-get", `tool %s has a body, but its method is %s, which may be sent more than once and whose body most servers ignore; set "method", or move the values to the URL`,
 			quote(t.ID), t.Method)
 	}
 }

@@ -15,7 +15,7 @@ const (
 	// reservedResult is where a session keeps its latest pipeline's result.
 	reservedResult = "pipeline"
 
-	refusedHelp = "Statuses which mean that the backend did not act, so that the call may be sent again."
+	refusedHelp = "Statuses which mean that the backend did not act, so that the request may be sent again."
 )
 
 var (

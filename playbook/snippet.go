@@ -145,7 +145,7 @@ func (l *loader) checkRoots(s *snippet) {
 		case root == "env":
 			l.warnf(at, "env-in-speech", `env is hidden from %s, so this is always empty; put the value in a slot, with "slot_updates" or from the host`, s.noun)
 		case s.strict && len(path) > 1:
-			l.errorf(at, "unknown-name", "unknown name%s, so the call could never be sent; %s reads %s", s.show(root), s.noun, sees)
+			l.errorf(at, "unknown-name", "unknown name%s, so the request could never be sent; %s reads %s", s.show(root), s.noun, sees)
 		case len(path) == 1 && !s.secret:
 			l.warnf(at, "unknown-name", "unknown name %s is always empty; for a slot write %s", quote(root), quote("slots."+root))
 		default:

@@ -29,13 +29,13 @@ func addWorkerFlags(set *pflag.FlagSet) *workerFlags {
 	set.DurationVar(&f.stopTimeout, "stop-timeout", time.Minute, "how long a stopping worker lets running tools finish")
 	set.Var(&f.model, "model", "the model to use in place of the file's own")
 	set.Var(&f.directorModel, "director-model", "the model that judges utterances (default --model)")
-	set.IntVar(&f.backendLimit, "backend-limit", 0, "how many calls may wait for one backend, an eighth of them for over 2 s (default 512)")
+	set.IntVar(&f.backendLimit, "backend-limit", 0, "how many requests may wait for one backend, an eighth of them for over 2 s (default 512)")
 	addDispatchFlag(set, &f.dispatch)
 	return f
 }
 
 func addDispatchFlag(set *pflag.FlagSet, d *worker.Dispatch) {
-	set.TextVar(d, "dispatch", worker.Fast, "`MODE` for new sessions: fast, or plain for one ordinary activity per call")
+	set.TextVar(d, "dispatch", worker.Fast, "`MODE` for new sessions: fast, or plain for one ordinary activity per tool call")
 }
 
 // addTemporalFlags adds Temporal's own worker options. Each is left to offstage or the SDK at 0.

@@ -183,7 +183,7 @@ func (a *Activities) sendClaimed(ctx context.Context, id claim.ID, call tool.Cal
 		err = attempt.Persist(ctx, claimPatience, func(ctx context.Context) error { return a.claims(ctx).Record(ctx, id, outcome) })
 	}
 	if err != nil {
-		activity.GetLogger(ctx).Error("The outcome of a run_once call was not recorded; after a reset it will read as unknown", "Error", err)
+		activity.GetLogger(ctx).Error("The outcome of a run_once request was not recorded; after a reset it will read as unknown", "Error", err)
 	}
 	return r, lapsed
 }

@@ -152,7 +152,7 @@ func generate(ctx context.Context, timeout time.Duration, m model.Model, req mod
 	data, err := json.Marshal(answer)
 	switch {
 	case err != nil:
-		return model.Response{}, errors.New("the model's answer has a call whose arguments are not JSON")
+		return model.Response{}, errors.New("the model's answer has a tool call whose arguments are not JSON")
 	case len(data) > wire.MaxInputBytes:
 		return model.Response{}, fmt.Errorf("the model's answer is over %d KiB", wire.MaxInputBytes>>10)
 	}

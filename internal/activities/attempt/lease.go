@@ -22,7 +22,7 @@ const (
 )
 
 // ErrLapsed is why a holder did not send its call.
-var ErrLapsed = errors.New("the worker was out of touch with Temporal when the call was due")
+var ErrLapsed = errors.New("the worker was out of touch with Temporal when the request was due")
 
 // Lease says until when a write may leave. The zero value has lapsed.
 type Lease struct {

@@ -93,7 +93,7 @@ func (p *Printer) Say(text string) { p.speech("agent", bold, text) }
 // part of a turn: the speech loop says it next.
 func (p *Printer) Waiting(text string) {
 	p.Say(text)
-	p.Note("that is the checkpoint's own line, for the speech loop to say next")
+	p.Note("that is the checkpoint's own line, for the voice loop to say next")
 }
 
 // Ignored prints why parts of a turn's input had no effect.

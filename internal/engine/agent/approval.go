@@ -52,7 +52,7 @@ func (e *Engine) decide(id, text string) {
 		return
 	}
 	if !known {
-		e.ignore("approval", "%.40q is not allow_once, allow_for_session or deny, so the call was denied", text)
+		e.ignore("approval", "%.40q is not allow_once, allow_for_session or deny, so the tool call was denied", text)
 	}
 	e.settleApproval(decision)
 	e.advance()

@@ -43,10 +43,10 @@ func onEnterKey(id string) string { return "on_enter:" + id }
 // cause says why a call failed, beginning with what has to be mended.
 func (e *Engine) cause(a answer) string {
 	if a.unrefreshed != "" && a.Tokenless {
-		return fmt.Sprintf("%s failed with %s, so the call had no token and was not sent", e.book.Middleware.RefreshWith, a.unrefreshed)
+		return fmt.Sprintf("%s failed with %s, so the request had no token and was not sent", e.book.Middleware.RefreshWith, a.unrefreshed)
 	}
 	if a.unrefreshed != "" {
-		return fmt.Sprintf("%s failed with %s, so the call was not replayed after its status %d", e.book.Middleware.RefreshWith, a.unrefreshed, a.Status)
+		return fmt.Sprintf("%s failed with %s, so the request was not sent again after its status %d", e.book.Middleware.RefreshWith, a.unrefreshed, a.Status)
 	}
 	return a.Cause(e.Mask)
 }

@@ -56,7 +56,7 @@ middleware: {on_status: 401, refresh_with: renew}`)
 	c.answer = replying(map[string]string{"a": "401{}", "renew": `500{"error": "vault sealed"}`})
 	c.visit("4A")
 	require.Equal(t, []string{
-		`pipeline p stopped at a: renew failed with HTTP 500 ("vault sealed"), so the call was not replayed after its status 401`,
+		`pipeline p stopped at a: renew failed with HTTP 500 ("vault sealed"), so the request was not sent again after its status 401`,
 	}, c.failures())
 }
 

@@ -16,7 +16,7 @@ import (
 // callResult reads the answer to a tools/call.
 func callResult(response *jsonrpc.Response, fromGraph bool) tool.Result {
 	if response.Error != nil {
-		return tool.Result{Error: cmp.Or(response.Error.Error(), "the server refused the call")}
+		return tool.Result{Error: cmp.Or(response.Error.Error(), "the server refused the request")}
 	}
 	if len(response.Result) > tool.MaxResponseBytes {
 		return tool.Unknown(send.ErrAnswerTooLarge)
