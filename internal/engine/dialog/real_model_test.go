@@ -68,7 +68,7 @@ func (s scene) play(t *testing.T) *call {
 	for _, turn := range s.Before {
 		c.Apply(says(turn.Text, turn.Verdict))
 	}
-	require.EqualValues(t, s.At, c.State().Checkpoint)
+	require.Equal(t, s.At, c.State().Checkpoint)
 	c.calls = nil
 	return c
 }
@@ -86,7 +86,7 @@ func (s scene) after(t *testing.T, text string, v wire.Verdict) result {
 	for name, slot := range c.State().Slots {
 		slots[name] = slot.Value
 	}
-	return result{at: string(c.State().Checkpoint), slots: asJSON(slots), calls: c.calls}
+	return result{at: c.State().Checkpoint, slots: asJSON(slots), calls: c.calls}
 }
 
 // sentBeyond reports whether r made a tool call of some kind that right did not.

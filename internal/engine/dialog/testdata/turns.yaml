@@ -1,4 +1,4 @@
-# Turns on which to score a Director, each with its right verdict. It is Monday, 7 January 2030.
+# Turns on which to score a Director, each with its right verdict (model-labelled). It is Monday, 7 January 2030.
 # A scene plays `before` to reach the checkpoint `at`, and each of its turns starts from there.
 # Tune a prompt on other turns than these.
 
