@@ -29,8 +29,9 @@ func (a *app) devCommand() *cobra.Command {
 		Short: "Run Temporal, its Web UI, a worker and the gateway on this machine",
 		Long: `Run Temporal and its Web UI on loopback, storing in a SQLite file.
 
-With files, also run the gateway, and a worker that reloads each file when it is
-saved. New sessions get the new version; a broken edit keeps the last good one.
+With files, also run the gateway, the console at its root, and a worker that
+reloads each file when it is saved. New sessions get the new version; a broken
+edit keeps the last good one.
 
 The key is OFFSTAGE_KEY, or else one that is kept in the data folder. The
 session, chat and serve commands use a kept key when they talk to this worker.`,
@@ -114,12 +115,20 @@ func (a *app) runDev(ctx context.Context, args []string, f devFlags) error {
 	}
 	front.reach(r)
 	front.Playbooks = w.Playbooks
-	consoleURL := a.mountConsole(front, r)
+	shown, err := a.consoleOptions(r, c.server.UIURL(), cmp.Or(f.gateway.talker, f.worker.model))
+	if err != nil {
+		w.Stop()
+		return err
+	}
+	for _, file := range files {
+		shown.Files.Put(file.forConsole(w))
+	}
+	consoleURL := front.mountConsole(shown)
 	var watchers sync.WaitGroup
 	defer watchers.Wait()
 	watching, stop := context.WithCancel(ctx)
 	defer stop()
-	watchers.Go(func() { a.reloadOnSave(watching, w, files) })
+	watchers.Go(func() { a.reloadOnSave(watching, w, files, shown.Files) })
 	// The worker outlasts the gateway, whose last replies need it.
 	working, stopWorking := context.WithCancelCause(context.WithoutCancel(ctx))
 	watchers.Go(func() { stopWorking(gateway.Serve(watching, front.listener, front.Options)) })

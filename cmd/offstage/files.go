@@ -20,6 +20,8 @@ type file struct {
 	// sources are the files that loading last read, and stamp their versions then.
 	sources []string
 	stamp   stamp
+	// diagnostics are what loading last found.
+	diagnostics playbook.Diagnostics
 }
 
 // diagnosticsError holds mistakes that each begin with their own position.
@@ -61,6 +63,7 @@ type reader func(path string) (*playbook.Playbook, playbook.Diagnostics)
 func (a *app) load(f *file, read reader) error {
 	f.sources, f.stamp = []string{f.path}, stampOf([]string{f.path})
 	p, diagnostics := read(f.path)
+	f.diagnostics = diagnostics
 	f.sources = append(f.sources, promptFiles(f.path, p)...)
 	f.stamp = append(f.stamp, stampOf(f.sources[1:])...)
 	if err := diagnostics.Err(); err != nil {

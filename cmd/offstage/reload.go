@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/offstage/offstage/internal/cli/console"
 	"github.com/offstage/offstage/internal/pause"
 	"github.com/offstage/offstage/playbook"
 	"github.com/offstage/offstage/worker"
@@ -54,8 +55,8 @@ func promptFiles(path string, p *playbook.Playbook) []string {
 	return paths
 }
 
-// reloadOnSave gives w each new version of the files, until ctx ends.
-func (a *app) reloadOnSave(ctx context.Context, w *worker.Worker, files []file) {
+// reloadOnSave gives w each new version of the files, and the console their mistakes, until ctx ends.
+func (a *app) reloadOnSave(ctx context.Context, w *worker.Worker, files []file, shown *console.Files) {
 	last := make([]stamp, len(files))
 	for watching := true; watching; watching = pause.For(ctx, watchInterval) {
 		for i := range files {
@@ -63,23 +64,25 @@ func (a *app) reloadOnSave(ctx context.Context, w *worker.Worker, files []file) 
 			// A file must hold still for one interval, so that half a save is not loaded.
 			now := stampOf(f.sources)
 			if !now.equal(f.stamp) && now.equal(last[i]) {
-				a.reload(w, f)
+				a.reload(w, f, shown)
 			}
 			last[i] = now
 		}
 	}
 }
 
-func (a *app) reload(w *worker.Worker, f *file) {
+func (a *app) reload(w *worker.Worker, f *file, shown *console.Files) {
 	err := a.loadToRun(f)
 	if err == nil {
 		err = w.Load(f.name, f.playbook)
 	}
 	if err != nil {
+		shown.Refuse(f.name, f.diagnostics, err)
 		a.complain(err)
 		a.complain(fmt.Errorf("%s was not reloaded; new sessions get its last good version", f.name))
 		return
 	}
+	shown.Put(f.forConsole(w))
 	a.warnOfModel(w, f.name)
 	a.printf("reloaded %s\n", f.name)
 }

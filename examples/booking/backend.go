@@ -17,7 +17,12 @@ const (
 	tokenLife      = 15 * time.Minute
 	depositPerSeat = 10
 	maxBodyBytes   = 4 << 10
+	// unluckyParty is the size whose deposit is charged, but answered with a 504.
+	unluckyParty = 7
 )
+
+// Hint tells someone who plays the caller what a Backend will do.
+const Hint = "Tables are free at 6 pm and 8:30 pm. Book for a party of 7 to see a call fail: the bank takes that deposit, and its answer is lost."
 
 // freeTimes are the sittings that always have a table. Any other is taken.
 var freeTimes = []string{"18:00", "20:30"}
@@ -169,6 +174,9 @@ func (b *Backend) charge(req request) reply {
 	}
 	charge := Charge{ID: fmt.Sprint("C", len(b.ledger)+1), Hold: req.Hold, Amount: req.Amount}
 	b.ledger = append(b.ledger, charge)
+	if req.Amount == unluckyParty*depositPerSeat {
+		return refuse(http.StatusGatewayTimeout, "the bank did not answer in time")
+	}
 	return reply{status: http.StatusCreated, body: charge, after: b.chargeTime}
 }
 

@@ -12,6 +12,7 @@ import (
 	temporal "go.temporal.io/sdk/client"
 
 	"github.com/offstage/offstage/client"
+	"github.com/offstage/offstage/client/talker"
 	"github.com/offstage/offstage/internal/secret/seal"
 )
 
@@ -25,6 +26,10 @@ type Options struct {
 	// Keys are the workers', or nil if they are not known.
 	Keys    *seal.Keys
 	Cluster Cluster
+	// Talker words the replies of a call that is tried. Nil means one with no model.
+	Talker *talker.Talker
+	// Files are those that this process runs. It may be nil.
+	Files *Files
 	// Pass, if set, must come with every request for data. A page takes it from "#pass=" in its address.
 	Pass string
 	// Logger takes failures. Nil means slog.Default.
@@ -48,11 +53,14 @@ type console struct {
 // New returns the console, which answers at / and under /console/.
 func New(o Options) http.Handler {
 	o.Logger = cmp.Or(o.Logger, slog.Default())
+	o.Talker = cmp.Or(o.Talker, talker.New(talker.Options{Settle: -1}))
+	o.Files = cmp.Or(o.Files, new(Files))
 	c := &console{Options: o, mux: http.NewServeMux()}
 	web, _ := fs.Sub(embedded, "web") // the name is valid
 	c.mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, web, "index.html") })
 	c.mux.Handle("GET /console/", http.StripPrefix("/console", http.FileServerFS(web)))
 	c.route("GET /cluster", func(*http.Request) (any, error) { return c.Cluster, nil })
+	c.routeTry()
 	c.routeCalls()
 	return c.guard(c.mux)
 }

@@ -40,6 +40,7 @@ export function toast(text, tone) {
 }
 
 // dialog shows a form. It closes when submit(FormData) has finished, and shows what that throws.
+// With no action it only tells.
 export function dialog({ title, body, action, tone = "primary", submit }) {
   const error = h("p.notice.bad", { role: "alert", hidden: true });
   const confirm = h("button", { class: tone }, action);
@@ -57,7 +58,7 @@ export function dialog({ title, body, action, tone = "primary", submit }) {
   };
   const box = h("dialog", { "aria-label": title, onclose: () => box.remove() },
     h("form.stack", { onsubmit }, h("h2", title), body, error,
-      h("div.row.end", h("button", { type: "button", onclick: () => box.close() }, "Cancel"), confirm)));
+      h("div.row.end", h("button", { type: "button", onclick: () => box.close() }, action ? "Cancel" : "Close"), action && confirm)));
   document.getElementById("page").append(box);
   box.showModal();
   return box;
