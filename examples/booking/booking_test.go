@@ -38,4 +38,8 @@ func TestBackendChargesEveryRequest(t *testing.T) {
 	call(http.StatusOK, "DELETE", "/holds/H1", "")
 	call(http.StatusUnprocessableEntity, "POST", "/charges", `{"hold": "H1", "amount": 20}`)
 	require.Equal(t, []booking.Charge{{ID: "C1", Hold: "H1", Amount: 20}, {ID: "C2", Hold: "H1", Amount: 20, Refunded: true}}, backend.Ledger())
+
+	call(http.StatusCreated, "POST", "/holds", `{"party": 7, "time": "18:00"}`)
+	call(http.StatusGatewayTimeout, "POST", "/charges", `{"hold": "H2", "amount": 70}`)
+	require.Equal(t, booking.Charge{ID: "C3", Hold: "H2", Amount: 70}, backend.Ledger()[2])
 }
