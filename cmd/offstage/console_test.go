@@ -63,7 +63,8 @@ func TestBrowserNewcomer(t *testing.T) {
 		page.Press(browser.Enter)
 		page.See("May I charge the $"+party+"0 deposit", "party "+party+" confirmed", "first words")
 		page.Until(`document.querySelector(".node.current").dataset.id == "booking.consent" && document.querySelectorAll(".edge.taken").length == 3`)
-		page.Until(`document.activeElement.textContent == "the caller agrees to pay the deposit" && !document.querySelector("[aria-busy=true]")`)
+		page.Until(`!document.activeElement.matches("button") && !document.querySelector("[aria-busy=true]")`)
+		page.Press(browser.Tab)
 		page.Press(browser.Enter)
 	}
 	page.Click("Start a call")
@@ -103,7 +104,7 @@ journeys:
 tools: [{id: find, url: "{{ env.API }}/parcels", store_response_as: found}]
 pipelines: [{id: find, steps: [{tool: find}]}, {id: arrived, say: It has arrived., steps: [{tool: find}]}]
 handlers: [{id: arrived, on: webhook.arrived, pipeline: arrived}]
-policies: {silence: {max_prompts: 2, prompts: [Anyone there?]}}
+policies: {silence: {max_prompts: 2, prompts: ["Anyone there?"]}}
 `
 
 func TestBrowserDev(t *testing.T) {

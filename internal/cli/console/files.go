@@ -41,6 +41,7 @@ type shownFile struct {
 	Mistakes []mistake `json:"mistakes,omitempty"`
 	NoModel  string    `json:"no_model,omitempty"`
 	Hint     string    `json:"hint,omitempty"`
+	BuiltIn  bool      `json:"built_in,omitempty"`
 
 	text string
 }
@@ -56,7 +57,7 @@ func (fs *Files) Put(f File) {
 	compiled, _ := json.Marshal(f.Playbook) // the worker has stored it so
 	shown := shownFile{
 		Name: f.Name, Path: f.Path, Version: fmt.Sprintf("%.6x", sha256.Sum256(compiled)),
-		Graph: graphOf(f.Playbook), Mistakes: withSources(f.Warnings), Hint: f.Hint, text: f.Text,
+		Graph: graphOf(f.Playbook), Mistakes: withSources(f.Warnings), Hint: f.Hint, BuiltIn: f.Text != "", text: f.Text,
 	}
 	if f.NoModel != nil {
 		shown.NoModel = f.NoModel.Error()

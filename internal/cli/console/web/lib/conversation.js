@@ -80,16 +80,17 @@ const inBackground = {
 };
 
 function toolRow(row, call, result) {
-  const { method, url, ...rest } = call.args?.method && call.args?.url ? call.args : { ...call.args, method: undefined, url: undefined };
-  const request = method ? rest : call.args;
+  // An agent's call has the model's arguments, and a playbook's has its request.
+  const { method, url, body } = call.agent ? { body: call.args } : call.args ?? {};
+  const request = [url && `${method} ${url}`, body !== undefined && (typeof body === "string" ? body : JSON.stringify(body, null, 2))].filter(Boolean).join("\n");
   const tone = result && (result.ok ? "ok" : result.unknown ? "warn" : "bad");
   const status = result && [result.status, result.unknown ? "unknown" : !result.status && (result.ok ? "ok" : "failed")].filter(Boolean).join(" ");
   return fill(row,
     h("summary", icon("chevron"), h("b", call.tool),
-      h("code.grow", method && `${method} ${url.replace(/^(\$\{[^}]*\}|https?:\/\/[^/]*)(?=\/)/, "")}`),
+      h("code.grow", url && `${method} ${url.replace(/^(\$\{[^}]*\}|https?:\/\/[^/]*)(?=\/)/, "")}`),
       result?.recorded && badge("not sent again"), h("small.took"), result ? badge(status, tone) : badge("no answer yet")),
     h("div.stack",
-      call.args && h("div", h("h3", "Request"), json([method && `${method} ${url}`, Object.keys(request).length > 0 && JSON.stringify(request, null, 2)].filter(Boolean).join("\n") || "{}")),
+      request && h("div", h("h3", "Request"), json(request)),
       result?.sent?.idempotency_key && h("small", "Idempotency-Key: ", h("code", result.sent.idempotency_key)),
       result?.error && h("p.notice", { class: tone }, result.error),
       result?.data != null && h("div", h("h3", "Answer"), json(result.data))));

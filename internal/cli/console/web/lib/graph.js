@@ -10,7 +10,7 @@ const CAPTION = 58;
 //   counts         {ID: {reached, dropped}}: the calls that entered a checkpoint, and those that were lost there
 //   columns        the most checkpoints to a row
 //   onselect(id)   makes each checkpoint a button
-export function graph(data, { path = [], current, counts, columns = 4, onselect } = {}) {
+export function graph(data, { path = [], current, counts, columns = innerWidth < 640 ? 3 : 4, onselect } = {}) {
   const short = shortener(data.nodes);
   const moves = new Set(path.slice(1).map((to, i) => `${path[i]} ${to}`));
   const reachable = reachableFrom(data.initial, data.edges);

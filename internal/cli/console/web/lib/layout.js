@@ -1,7 +1,7 @@
 // Lays a directed graph out in rows, from the top down.
 
 export const NODE = { width: 128, height: 44 };
-const GAP = { across: 14, down: 30 };
+const GAP = { across: 14, down: 26 };
 const LANE = 2;
 const SWEEPS = 8;
 

@@ -29,7 +29,7 @@ export default async function tryPage(root, { signal, cluster }) {
     const call = kept.get("call");
     fill(heading,
       files.length > 1 && !call ? chooser() : h("h1", (call || file() ? name : "Try a playbook")),
-      h("span.grow.mono.muted.where", call?.id ?? file()?.path),
+      h("span.grow.mono.muted.where", call?.id ?? (file()?.built_in ? "built-in example" : file()?.path)),
       call && [
         h("a.button.quiet", { href: `#/calls/${encodeURIComponent(call.id)}` }, "In Calls"),
         temporalLink(cluster, call.id),

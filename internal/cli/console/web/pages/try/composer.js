@@ -10,7 +10,7 @@ export function composer(book, { noModel, send, signal, onlisten }) {
   let state, drawnFor, busy;
   const here = () => book.checkpoints[state.checkpoint] ?? {};
   const words = h("input.grow", { "aria-label": "The caller's words", autocomplete: "off", dir: "auto" });
-  const [choices, approval] = [h("div.stack"), h("div.stack.approval", { hidden: true })];
+  const [choices, approval] = [h("div.stack", { tabindex: -1 }), h("div.stack.approval", { hidden: true })];
   const meaning = h("details.meaning", { open: !!noModel },
     h("summary", noModel ? "There is no model, so say what the caller means" : "Say what the caller means, in place of the model"), choices);
   const heard = (text, final) => {
@@ -77,7 +77,11 @@ export function composer(book, { noModel, send, signal, onlisten }) {
   }
 
   const element = h("div.stack.composer", approval, form);
-  const focus = () => (meaning.open && choices.querySelector("input, select, button") || words).focus({ preventScroll: true });
+  // The focus stops short of a button, or one Enter too many would agree to something.
+  function focus() {
+    const next = meaning.open && !meaning.hidden ? choices.querySelector("input, select") ?? choices : words;
+    next.focus({ preventScroll: true });
+  }
 
   // update keeps what is being typed, unless the call has moved or its slots have changed.
   function update(now) {

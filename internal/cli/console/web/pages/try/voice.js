@@ -16,7 +16,7 @@ export function speaker(signal) {
     button.ariaPressed = kept.get("aloud");
     stop();
   };
-  const button = synthesis && h("button.quiet", { "aria-pressed": String(!!kept.get("aloud")), onclick }, icon("speaker"), "Read aloud");
+  const button = synthesis && h("button.quiet", { "aria-pressed": String(!!kept.get("aloud")), onclick }, icon("speaker"), h("span.wide", "Read aloud"));
   signal.addEventListener("abort", stop);
   function say(text, whole) {
     if (!synthesis || !kept.get("aloud")) return;
