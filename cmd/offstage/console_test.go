@@ -15,6 +15,7 @@ import (
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/talker"
+	"github.com/offstage/offstage/internal/cli/calls"
 	"github.com/offstage/offstage/internal/cli/console"
 	"github.com/offstage/offstage/internal/gateway"
 	"github.com/offstage/offstage/internal/secret/seal"
@@ -218,7 +219,8 @@ graph: {till: }`} {
 	keys, err := seal.ParseKeys(s.env["OFFSTAGE_KEY"])
 	require.NoError(t, err)
 	server := httptest.NewServer(console.New(console.Options{
-		Client: sessions, Temporal: testserver.Client(t), Keys: keys, Talker: talker.New(talker.Options{Model: fake.Model("openai"), Settle: -1}),
+		Store:  calls.Store{Client: sessions, Temporal: testserver.Client(t), Keys: keys},
+		Talker: talker.New(talker.Options{Model: fake.Model("openai"), Settle: -1}),
 	}))
 	t.Cleanup(server.Close)
 
@@ -232,7 +234,7 @@ graph: {till: }`} {
 	page.See("Hello.")
 	page.Click("Read aloud")
 	page.Click("Speak")
-	page.See("note a question confirmed", "model and Temporal")
+	page.See("note a question provisional", "model and Temporal")
 	page.Until(`said.join("").includes("I have a question") && [...document.querySelectorAll(".bubble.agent")].filter((e) => e.textContent.includes("I have a question")).length == 1`)
 
 	page.Click("New call")

@@ -9,11 +9,8 @@ import (
 	"log/slog"
 	"net/http"
 
-	temporal "go.temporal.io/sdk/client"
-
-	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/talker"
-	"github.com/offstage/offstage/internal/secret/seal"
+	"github.com/offstage/offstage/internal/cli/calls"
 )
 
 //go:embed web
@@ -21,10 +18,7 @@ var embedded embed.FS
 
 // Options configures a console.
 type Options struct {
-	Client   *client.Client
-	Temporal temporal.Client
-	// Keys are the workers', or nil if they are not known.
-	Keys    *seal.Keys
+	calls.Store
 	Cluster Cluster
 	// Talker words the replies of a call that is tried. Nil means one with no model.
 	Talker *talker.Talker

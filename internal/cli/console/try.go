@@ -1,7 +1,6 @@
 package console
 
 import (
-	"context"
 	"crypto/rand"
 	"fmt"
 	"net/http"
@@ -82,20 +81,13 @@ func (c *console) look(r *http.Request) (any, error) {
 
 // describe gives the version that the call runs, which a saved file does not change.
 func (c *console) describe(r *http.Request) (any, error) {
-	call, err := c.recording(r.Context(), r.PathValue("id"))
+	ctx, id := r.Context(), r.PathValue("id")
+	if _, err := c.Client.Session(id).Describe(ctx); err != nil {
+		return nil, err
+	}
+	call, err := c.Recording(ctx, id)
 	if err != nil {
 		return nil, err
 	}
 	return controlsOf(call.Playbook), nil
-}
-
-func (c *console) recording(ctx context.Context, id string) (*replay.Recording, error) {
-	if _, err := c.Client.Session(id).Describe(ctx); err != nil {
-		return nil, err
-	}
-	runs, err := replay.Fetch(ctx, c.Temporal, id)
-	if err != nil {
-		return nil, err
-	}
-	return replay.Record(c.Keys, runs...)
 }

@@ -33,14 +33,10 @@ func (c *console) save(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	call, err := c.recording(ctx, id)
-	if err != nil {
-		return nil, err
-	}
 	files := c.Files.list()
 	i := indexOf(files, state.Playbook)
 	if i < 0 {
-		exported, err := scenario.Export(ctx, call, scenario.ExportOptions{})
+		exported, err := c.Export(ctx, id, scenario.ExportOptions{})
 		return savedScenario{Exported: exported}, err
 	}
 
@@ -55,7 +51,7 @@ func (c *console) save(r *http.Request) (any, error) {
 		}
 	}
 	saved := savedScenario{Path: filepath.Join(folder, asked.Name+".yaml")}
-	if saved.Exported, err = scenario.Export(ctx, call, scenario.ExportOptions{Playbook: file.Path, Folder: folder}); err != nil {
+	if saved.Exported, err = c.Export(ctx, id, scenario.ExportOptions{Playbook: file.Path, Folder: folder}); err != nil {
 		return nil, err
 	}
 	if err = create(saved.Path, saved.YAML); errors.Is(err, fs.ErrExist) {
