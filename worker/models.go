@@ -26,6 +26,12 @@ func (w *Worker) director(named string) (model.Model, error) {
 	return choice.Open(w.options.OpenModel)
 }
 
+func (w *Worker) directorName(named string) string {
+	m, _ := w.director(named)
+	choice, _ := model.ChoiceOf(m)
+	return choice.String()
+}
+
 // MissingModel says why the named playbook or agent file would find no model when it
 // needs one: none is named, or the one that is cannot be opened. It calls no model.
 //

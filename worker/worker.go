@@ -95,7 +95,7 @@ func New(c client.Client, o Options) (*Worker, error) {
 	w.mcpHooks.providers = map[string]func(context.Context, *MCPRequest) error{}
 	w.tracer = tracing.FromEnv(o.Logger)
 	w.mcp = mcp.New(mcp.Options{HTTP: w.http, LookupEnv: o.LookupEnv, Logger: o.Logger, Hooks: w.hooksFor})
-	flows, acts := &workflows.Workflows{}, &activities.Activities{
+	flows, acts := &workflows.Workflows{DirectorName: w.directorName}, &activities.Activities{
 		Keys: keys, Client: c, Logger: o.Logger, Plain: o.Dispatch == Plain, Library: w.library, Director: w.tracer.Director(w.director),
 		Models: w.tracer.Models(w.agentModel), Plugins: w.plugins, CallLogger: o.CallLogger,
 		Runner: &send.Runner{

@@ -85,16 +85,23 @@ func (x *reply) word(ctx context.Context, closing string) error {
 		if errors.Is(err, ErrNoModel) && (x.voice.text() != "" || x.rejoined || x.view.Ended) {
 			return nil
 		}
-		traceModel(ctx, nil, began, err)
+		traceModel(ctx, nil, ModelCall{Err: err, Missing: true})
 		return err
 	}
-	if err = x.generate(ctx, m, closing); ctx.Err() != nil {
+	req, said := x.request(closing)
+	source, directors := x.source(m, req, said+closing == "")
+	if err = x.generate(ctx, source, req, newSieve(said, closing)); ctx.Err() != nil {
 		return nil
+	}
+	if errors.Is(err, errOutOfOrder) {
+		x.voice.line(x.Apology) // the session has not had all that the caller meant
 	}
 	if x.voice.text() == "" && x.view.Begun == "" {
 		err = cmp.Or(err, errNothingToSay)
 	}
-	traceModel(ctx, m, began, err)
+	if !*directors {
+		traceModel(ctx, m, ModelCall{Took: time.Since(began), Err: err})
+	}
 	x.result.Degraded, x.worded = err, err == nil
 	return nil
 }
@@ -139,31 +146,36 @@ func (x *reply) chooseModel() (model.Model, error) {
 	return choice.Open(x.Open)
 }
 
-// generate streams the model's words.
-func (x *reply) generate(ctx context.Context, m model.Model, closing string) error {
-	req, said := model.Request{System: x.view.System, Effort: model.EffortNone}, strings.TrimSpace(x.view.Begun+" "+x.voice.text())
+// request asks the model for words to follow those that have been said.
+func (x *reply) request(closing string) (req model.Request, said string) {
+	req, said = model.Request{System: x.view.System, Stable: x.view.Stable, Effort: model.EffortNone}, strings.TrimSpace(x.view.Begun+" "+x.voice.text())
 	switch {
 	case closing != "":
 		req.System += closesWithLines + closing
 	case said != "":
 		req.System += openedWithLines + said
 	}
-	fresh, allowed := newSieve(said, closing), newCensor(x.view.NeverSay)
 	for _, message := range x.view.Messages {
 		// Lines enter the transcript when they are yielded, before they are said.
 		if message.Role != wire.RoleAssistant || !slices.Contains(x.view.Unsaid, message.Content) {
 			req.Messages = append(req.Messages, model.Message{Role: model.Role(message.Role), Content: message.Content})
 		}
 	}
+	return req, said
+}
 
+// generate streams the model's words.
+func (x *reply) generate(ctx context.Context, m model.Model, req model.Request, fresh *sieve) error {
+	allowed := newCensor(x.view.NeverSay)
 	ctx, cancel := context.WithTimeout(ctx, modelTimeout)
 	defer cancel()
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
-	silence := time.AfterFunc(modelSilence, func() { giveUp(errModelSilent) })
+	silence := time.AfterFunc(modelSilence-x.waited, func() { giveUp(errModelSilent) })
 	defer silence.Stop()
 
-	x.voice.fillAfter(slowAnswer, x.Filler)
+	x.voice.fillAfter(slowAnswer-x.waited, x.Filler)
+	x.waited = 0
 	x.voice.newSentence()
 	streamed := false
 	resp, err := m.Generate(ctx, req, func(delta string) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/offstage/offstage/client"
@@ -45,9 +46,10 @@ func (t *Talker) Live(ctx context.Context, s *client.Session, c Connection) erro
 	defer fail(nil)
 	l := &live{
 		Talker: t, Connection: c, ctx: ctx, fail: fail, session: s, events: make(chan func()), stored: make(chan struct{}),
-		keypad: time.NewTimer(time.Hour), quiet: time.NewTimer(0),
+		keypad: time.NewTimer(time.Hour), quiet: time.NewTimer(0), goesOn: new(atomic.Pointer[time.Time]),
 	}
 	close(l.stored)
+	defer func() { stopAll(l.interim.end()) }()
 	l.resume()
 	for {
 		select {
@@ -67,6 +69,7 @@ func (t *Talker) Live(ctx context.Context, s *client.Session, c Connection) erro
 			}
 			return nil
 		}
+		l.guessIfDue()
 		l.lookIfFree()
 	}
 }
@@ -95,6 +98,10 @@ type live struct {
 	// said is the caller's last turn, in case the next is the rest of it. It belongs to whatever runs inOrder.
 	said wire.Input
 	keys []wire.LiveIn
+	// interim is what has been heard of the caller's next turn.
+	interim interim
+	// goesOn is that of the reply to their last turn.
+	goesOn *atomic.Pointer[time.Time]
 
 	keypad, quiet *time.Timer
 	quietAt       time.Time
@@ -255,7 +262,7 @@ func (l *live) take(m wire.LiveIn) {
 	}
 	switch m.Type {
 	case wire.LiveSpeaking:
-		if m.Speaking {
+		if l.interim.voice(m.Speaking); m.Speaking {
 			l.quietIn(longestSpeech)
 		} else if time.Now().Before(l.quietAt) { // or else their words have come already
 			l.quietIn(transcriptLag)
@@ -266,8 +273,10 @@ func (l *live) take(m wire.LiveIn) {
 	case wire.LiveTranscript:
 		switch {
 		case !m.Final:
+			l.hearInterim(m)
 			l.quietIn(max(transcriptLag, time.Until(l.quietAt)))
 		case strings.TrimSpace(m.Text) == "":
+			stopAll(l.interim.end())
 			l.ack(m.ID)
 			l.send(wire.LiveOut{Type: wire.LiveDone, Reply: m.ID, To: m.ID})
 		default:
@@ -291,6 +300,9 @@ func (l *live) take(m wire.LiveIn) {
 			return nil
 		})
 	default:
+	}
+	if m.Type == wire.LiveSpeaking || m.Type == wire.LiveInterrupt || m.Type == wire.LiveTranscript && !m.Final {
+		l.goesOn.Store(new(l.quietAt))
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/offstage/offstage/client/wire"
@@ -69,13 +70,18 @@ func (l *live) speak(to string, ids []string, plan func(context.Context, *reply)
 	r := &liveReply{id: rand.Text(), to: to, stop: stop}
 	r.mark.Reply, l.current = r.id, r
 	wait, done := l.inOrder()
-	x := &reply{session: l.session, unreported: true, insists: len(ids) > 0, first: func(context.Context) error {
+	var guesses []*headStart
+	if to != "" {
+		guesses, l.goesOn = l.interim.end(), new(atomic.Pointer[time.Time])
+	}
+	x := &reply{session: l.session, unreported: true, decided: true, guesses: guesses, goesOn: l.goesOn, insists: len(ids) > 0, first: func(context.Context) error {
 		wait()
 		return context.Cause(l.ctx)
 	}}
 	go func() {
 		defer done()
 		defer stop()
+		defer stopAll(guesses)
 		result, err := l.respond(ctx, x, func(p Piece) error {
 			from := int(x.from.Load())
 			l.post(func() { l.emit(r, p, from) })
@@ -207,7 +213,7 @@ func (l *live) answer(text, language, id string) {
 // storeWords gives the session words that an earlier connection may have given it, and answered.
 func (l *live) storeWords(in wire.Input, ids ...string) {
 	l.store(func(ctx context.Context) error {
-		x := &reply{Options: l.options, session: l.session, voice: newVoice(ctx, func(error) {}, func(Piece) error { return nil })}
+		x := &reply{Options: l.options, session: l.session, voice: silentVoice(ctx)}
 		defer x.voice.close()
 		err := x.begin(ctx)
 		if x.hear(l.place(in, x.view)); err == nil && x.send != nil && x.view.Agents {

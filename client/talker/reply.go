@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -58,6 +59,17 @@ type reply struct {
 	// rejoined means that the caller is back after a dropped line.
 	rejoined bool
 
+	// decided means that the host knows the caller's turn to be over, so it waits for no revision.
+	decided bool
+	// guesses are the head starts on this turn's interim transcripts, oldest first, and ahead is the one on its final words.
+	guesses []*headStart
+	ahead   *headStart
+	orderly *sync.Map
+	// waited is how long the next words have been waited for already.
+	waited time.Duration
+	// goesOn, if set, is until when a caller who has begun to speak again may be adding to the utterance.
+	goesOn *atomic.Pointer[time.Time]
+
 	// turn is the Turn that was waited for.
 	turn wire.Turn
 	// told is the report on what has been composed in full, less its id and its text.
@@ -90,7 +102,9 @@ func (x *reply) begin(ctx context.Context) (err error) {
 func (x *reply) hear(in wire.Input) {
 	x.result.Input, x.report = in.ID, reportID(in.ID)
 	if !x.view.has(in.ID) {
-		in.SettleMS = cmp.Or(in.SettleMS, int(x.Settle.Milliseconds()))
+		if !x.decided {
+			in.SettleMS = cmp.Or(in.SettleMS, int(x.Settle.Milliseconds()))
+		}
 		in.FromVersion = cmp.Or(in.FromVersion, x.view.Version)
 		// A host that brings verdicts may have no model. A reply that can never be made is not waited for.
 		mute := in.Verdict != nil && x.view.Owes() && x.view.Phase == wire.PhaseIdle && len(x.view.Unsaid) == 0 && !x.canSpeak()
@@ -128,6 +142,7 @@ func (x *reply) run(ctx context.Context) error {
 		}
 	}
 	x.voice.line(x.again...)
+	defer x.getAhead(ctx)()
 
 	var err error
 	switch {
@@ -139,9 +154,7 @@ func (x *reply) run(ctx context.Context) error {
 		if x.send != nil && !x.send.Cut && !x.view.Agents {
 			x.voice.line(x.view.Unsaid...)
 		}
-		if err = x.wait(ctx, x.startTurn(ctx)); err == nil && !x.result.Held {
-			err = x.compose(ctx)
-		}
+		err = x.speakAfter(ctx, x.startTurn(ctx))
 	}
 	x.voice.close()
 	if err != nil {
@@ -155,6 +168,13 @@ func (x *reply) run(ctx context.Context) error {
 	return x.tell(ctx)
 }
 
+func (x *reply) speakAfter(ctx context.Context, turn runningTurn) error {
+	if err := x.wait(ctx, turn); err != nil || x.result.Held {
+		return err
+	}
+	return x.compose(ctx)
+}
+
 // speakAtOnce starts the Director and the Talker together. The reply then stays open
 // for what the turn leads to, or a caller who was told "let me see" would wait for ever.
 func (x *reply) speakAtOnce(ctx context.Context) error {
@@ -163,7 +183,9 @@ func (x *reply) speakAtOnce(ctx context.Context) error {
 	}
 	turn := x.startTurn(ctx)
 	if x.send != nil {
-		x.anticipate()
+		if x.anticipate(); x.verdictCatchesUp(ctx, turn) {
+			return x.speakAfter(ctx, turn)
+		}
 	}
 	if err := x.compose(ctx); err != nil {
 		turn.stop()
@@ -210,7 +232,7 @@ func (x *reply) mustWait(ctx context.Context) bool {
 		return x.send != nil || v.Approval == nil || last.Waiting
 	case x.send == nil:
 		return last.Waiting && (v.Hard || working || x.result.Input == "" || !x.canSpeak())
-	case v.Hard || !x.canSpeak() || x.send.Kind != wire.KindUtterance:
+	case v.Hard || !x.canSpeak() || x.send.Kind != wire.KindUtterance || x.ahead.farAhead():
 		return true
 	case working && x.send.Position != 0 && x.send.Position == last.Position:
 		return true // a revision's own first words may be what set the tool running

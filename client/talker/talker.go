@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -24,7 +25,7 @@ import (
 // The defaults of Options.
 const (
 	DefaultSettle      = 500 * time.Millisecond
-	DefaultFillerAfter = 400 * time.Millisecond
+	DefaultFillerAfter = 1200 * time.Millisecond
 )
 
 // The built-in lines in English. A call in another language has its own.
@@ -47,7 +48,7 @@ type Options struct {
 	// that the playbook names.
 	Open func(model.Spec) (model.Model, error)
 	// Settle is how long a turn that could lead to an unsafe call waits for a
-	// revision. A negative value means no wait.
+	// revision. A negative value means no wait. Live has none, as it is told when a turn is over.
 	Settle time.Duration
 	// FillerAfter is how long the caller waits in silence for a turn to finish.
 	FillerAfter time.Duration
@@ -61,6 +62,8 @@ type Talker struct {
 	options Options
 	// fillers holds each recent session's own, for when the session does not answer.
 	fillers *lru.Cache[string, string]
+	// orderly says, by a Director's name, whether it has been seen to keep a verdict's fields before its reply.
+	orderly sync.Map
 }
 
 // New returns a Talker.
@@ -145,7 +148,7 @@ func (t *Talker) respond(ctx context.Context, x *reply, say Say, plan func(conte
 	defer cut(nil)
 	x.Options, x.began, x.voice = t.options, time.Now(), newVoice(ctx, cut, traceWords(ctx, say))
 	defer x.voice.close()
-	x.given = t.options
+	x.given, x.orderly = t.options, &t.orderly
 	x.chooseLines()
 
 	// From here the filler is on time, whatever Temporal or a worker does.
@@ -154,6 +157,7 @@ func (t *Talker) respond(ctx context.Context, x *reply, say Say, plan func(conte
 	err := x.begin(ctx)
 	if err == nil {
 		x.chooseLines()
+		x.warm(ctx)
 		t.fillers.Add(x.session.ID(), x.Filler)
 		err = plan(ctx, x)
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 // Trace is told how replies go, for logs and metrics. Either function may be nil,
-// and neither may block.
+// and neither may block. Model may be called from any goroutine, and after the reply.
 type Trace struct {
 	// FirstWords is told how long a reply took to reach its first line or words.
 	// A filler or a hold line is neither.
@@ -19,7 +19,7 @@ type Trace struct {
 	Model func(ModelCall)
 }
 
-// ModelCall is how a call to the Talker's model went.
+// ModelCall is how a call to a model went.
 type ModelCall struct {
 	// Model is its "PROVIDER/NAME", if it has a String method.
 	Model string
@@ -27,6 +27,8 @@ type ModelCall struct {
 	Err   error
 	// Missing means that there was no model to call: none is named, or it cannot be opened.
 	Missing bool
+	// Director means that it judged the turn. Unused means that it was begun early, and then not needed.
+	Director, Unused bool
 }
 
 type traceKey struct{}
@@ -50,8 +52,7 @@ func traceWords(ctx context.Context, say Say) Say {
 }
 
 // traceModel tells ctx's Trace of a call to m, which is nil if there was none to be had.
-func traceModel(ctx context.Context, m model.Model, began time.Time, err error) {
-	call := ModelCall{Took: time.Since(began), Err: err, Missing: m == nil}
+func traceModel(ctx context.Context, m model.Model, call ModelCall) {
 	if named, ok := m.(fmt.Stringer); ok {
 		call.Model = named.String()
 	}

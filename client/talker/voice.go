@@ -38,6 +38,10 @@ func newVoice(ctx context.Context, cut context.CancelCauseFunc, say Say) *voice 
 	return v
 }
 
+func silentVoice(ctx context.Context) *voice {
+	return newVoice(ctx, func(error) {}, func(Piece) error { return nil })
+}
+
 // fill is the timer's. It may have waited for the lock while a piece was said,
 // and a filler must not then cut into the sentence.
 func (v *voice) fill() {

@@ -18,7 +18,7 @@ func TestVoiceFillsSilences(t *testing.T) {
 			heard = append(heard, fmt.Sprintf("%s %q", time.Since(began), p.Text))
 			return nil
 		})
-		v.fillAfter(DefaultFillerAfter, "Wait.")
+		v.fillAfter(400*time.Millisecond, "Wait.")
 		time.Sleep(9 * time.Second)
 		v.line("Done.", "Done.")
 		v.fillAfter(time.Second, "Wait.")

@@ -48,6 +48,8 @@ type Input struct {
 	Language string `json:"language,omitempty"`
 	// Verdict stands in for the Director's. Even an empty one does.
 	Verdict *Verdict `json:"verdict,omitempty"`
+	// Judging says that the sender is asking the Director, and will signal a Judged.
+	Judging bool `json:"judging,omitempty"`
 	// SettleMS holds back a turn that could lead to an unsafe call for this
 	// long, so that a revision can overtake it.
 	SettleMS int `json:"settle_ms,omitempty"`

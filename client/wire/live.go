@@ -6,7 +6,7 @@ type LiveType string
 // What a voice loop sends over a live connection, each with its fields.
 const (
 	LiveStart      LiveType = "start"      // Start, Resend, Playing
-	LiveTranscript LiveType = "transcript" // Text, Final, and if so ID and Language
+	LiveTranscript LiveType = "transcript" // Text, Stable, Language, Final, and if so ID
 	LiveKeypad     LiveType = "keypad"     // ID, Digits
 	LiveSpeaking   LiveType = "speaking"   // Speaking
 	LiveInterrupt  LiveType = "interrupt"
@@ -44,6 +44,7 @@ type LiveIn struct {
 
 	Text     string `json:"text,omitempty"`
 	Final    bool   `json:"final,omitempty"`
+	Stable   bool   `json:"stable,omitempty"`
 	Language string `json:"language,omitempty"`
 	Digits   string `json:"digits,omitempty"`
 	Mark     string `json:"mark,omitempty"`

@@ -9,6 +9,10 @@ type Speech struct {
 	Version  int       `json:"version"`
 	System   string    `json:"system"`
 	Messages []Message `json:"messages"`
+	// Stable is how many leading bytes of System stay the same from turn to turn.
+	Stable int `json:"stable,omitempty"`
+	// Brief sums up what a reply to the last turn depends on. It is empty unless that turn did only what its verdict said.
+	Brief string `json:"brief,omitempty"`
 	// Verbatim, if not empty, is spoken in place of a model's reply.
 	Verbatim string `json:"verbatim"`
 	// Unsaid holds the recent lines that no spoke input has acknowledged. The

@@ -3,7 +3,6 @@ package activities
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"go.temporal.io/sdk/activity"
 
@@ -14,9 +13,6 @@ import (
 	"github.com/offstage/offstage/internal/secret/seal"
 	"github.com/offstage/offstage/internal/send"
 )
-
-// DirectorTimeout bounds one verdict, retries included. A caller is waiting.
-const DirectorTimeout = 15 * time.Second
 
 // ModelChooser returns the model to use, given the "PROVIDER/NAME" that a
 // playbook asks for, which may be empty.
@@ -41,7 +37,7 @@ func (a *Activities) judge(ctx context.Context, in DirectorInput) (DirectorOutpu
 
 func (a *Activities) ask(ctx context.Context, named string, prompt model.Request) (verdict *wire.Verdict, _ error) {
 	prompt.Effort = model.EffortNone
-	answer, try := send.Generate(ctx, DirectorTimeout, func() (model.Model, error) { return a.Director(named) }, prompt)
+	answer, try := send.Generate(ctx, wire.DirectorTimeout, func() (model.Model, error) { return a.Director(named) }, prompt)
 	if try.Err != nil {
 		try.Err = fmt.Errorf("no verdict: %w", try.Err)
 	} else {

@@ -242,7 +242,13 @@ func TestAStreamedSoftReplyStaysOpenForTheResult(t *testing.T) {
 	c.options = []option.RequestOption{option.WithJSONSet("call.id", r.id)}
 	c = c.played(c.must()).says("yes")
 	req := c.send()
-	require.Equal(t, "I heard yes. <flush />", <-req.pieces+<-req.pieces+<-req.pieces+<-req.pieces)
+	heard := ""
+	for piece := range req.pieces {
+		if heard += piece; strings.HasSuffix(heard, "<flush />") {
+			break
+		}
+	}
+	require.Equal(t, "I heard yes. <flush />", heard)
 	r.release()
 	require.Equal(t, bookedAndMore, c.finish(req))
 	require.Equal(t, "I heard yes. "+bookedAndMore, c.must(), "a retry")

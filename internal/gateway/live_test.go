@@ -6,12 +6,12 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/coder/websocket"
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/api/workflowservice/v1"
 
-	"github.com/offstage/offstage/client/talker"
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/testkit/fakemodel"
 )
@@ -115,10 +115,20 @@ func TestLiveReplyThatANoiseCutIsSaidAgain(t *testing.T) {
 }
 
 func TestLiveYesTakenBack(t *testing.T) {
-	r := newRig(t, setup{talker: talker.Options{Settle: wire.MaxSettleMS * 1e6}})
+	judged := make(chan struct{})
+	r := newRig(t, setup{director: func(req fakemodel.Request) fakemodel.Reply {
+		if strings.HasSuffix(req.LastUser(), `"yes"`) {
+			<-judged
+		}
+		return fakemodel.Reply{Text: verdict(req)}
+	}})
 	l := r.liveAtConfirm().says("yes")
 	r.untilHeard("yes")
+	// The verdict on the yes comes while the caller is speaking again.
+	l.write(wire.LiveIn{Type: wire.LiveSpeaking, Speaking: true})
 	l.next(wire.LiveFlush)
+	close(judged)
+	require.Never(t, func() bool { return r.writes.Load() > 0 }, 300*time.Millisecond, 10*time.Millisecond)
 	require.Equal(t, "Shall I book it?", l.cutsIn("").says("no wait").hears())
 	require.Contains(t, r.utterances(), "yes no wait")
 	r.wrote(0)

@@ -135,17 +135,23 @@ func (w *watcher) firstWords(took time.Duration) {
 }
 
 func (w *watcher) modelCalled(call talker.ModelCall) {
-	outcome := "ok"
-	if call.Missing {
+	role, outcome := "talker", "ok"
+	if call.Director {
+		role = "director"
+	}
+	switch {
+	case call.Missing:
 		outcome = "no_model"
-	} else if call.Err != nil {
+	case call.Unused:
+		outcome = "unused"
+	case call.Err != nil:
 		outcome = "failed"
 	}
-	metrics := w.metrics(map[string]string{"role": "talker", "model": call.Model, "outcome": outcome})
+	metrics := w.metrics(map[string]string{"role": role, "model": call.Model, "outcome": outcome})
 	metrics.Counter("offstage_model_calls").Inc(1)
 	metrics.Timer("offstage_model_latency").Record(call.Took)
 	if call.Err != nil {
-		w.Logger.Warn("A model failed", "session", w.session, "playbook", w.playbook(), "role", "talker",
+		w.Logger.Warn("A model failed", "session", w.session, "playbook", w.playbook(), "role", role,
 			"model", call.Model, "outcome", outcome, "ms", call.Took.Milliseconds(), "error", new(secret.Set).Text(call.Err.Error()))
 		w.mu.Lock()
 		defer w.mu.Unlock()

@@ -60,7 +60,15 @@ type setup struct {
 	gateway gateway.Options
 	// slowTool and slowDirector hold those up until release.
 	slowTool, slowDirector bool
+	// workerJudges gives the Director a provider of its own, so that the gateway does not ask it.
+	workerJudges bool
 }
+
+// chosen is a model that a worker and a Talker know to be the same.
+type chosen struct{ model.Model }
+
+func (chosen) Choice() model.Choice { return model.Choice{{Provider: model.OpenAI, Name: "fake"}} }
+func (c chosen) String() string     { return c.Choice().String() }
 
 // rig is one session's worker, backend and models, behind two gateways.
 type rig struct {
@@ -112,8 +120,12 @@ func newRig(t testing.TB, s setup) *rig {
 	}
 
 	key, quiet := worker.NewKey(), slog.New(slog.DiscardHandler)
+	var director model.Model = chosen{r.fake.Model(model.OpenAI)}
+	if s.workerJudges {
+		director = r.fake.Model(model.Anthropic)
+	}
 	w, err := worker.New(testserver.Client(t), worker.Options{
-		TaskQueue: r.id, Key: key, Director: r.fake.Model(model.Anthropic), Logger: quiet, StopTimeout: time.Second,
+		TaskQueue: r.id, Key: key, Director: director, Logger: quiet, StopTimeout: time.Second,
 		LookupEnv: func(string) (string, bool) { return backend.URL, true },
 	})
 	require.NoError(t, err)
@@ -147,7 +159,7 @@ func newRig(t testing.TB, s setup) *rig {
 		require.NoError(t, err)
 	}
 	if !s.noModel {
-		s.talker.Model = r.fake.Model(model.OpenAI)
+		s.talker.Model = chosen{r.fake.Model(model.OpenAI)}
 	}
 	s.gateway.Playbooks, s.gateway.Logger = w.Playbooks, quiet
 	for i := range r.replicas {

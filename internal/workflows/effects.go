@@ -121,6 +121,12 @@ func (fx effects) sendUnlessInterrupted(call tool.Call) tool.Result {
 
 // send makes a call by an activity that is named for its tool.
 func (fx effects) send(call tool.Call) tool.Result {
+	if r, sent := fx.takeEarly(call); sent {
+		if !r.Dropped {
+			fx.flagFailed(call, r)
+		}
+		return r
+	}
 	call.SealsValues = fx.version.SealsValues()
 	in, err := tool.NewInput(fx.Keys, call, workflow.GetInfo(fx.ctx).FirstRunID)
 	if err != nil && (fx.job != nil || !fx.dispatch.SentAhead(call)) {
@@ -193,7 +199,11 @@ func (fx effects) Judge(named string, prompt model.Request) (_ *wire.Verdict, er
 	case turn.Verdict != nil:
 		return turn.Verdict, nil
 	}
-	if turn == fx.current { // an early verdict has seen no result of this turn's
+	if turn == fx.current { // these have seen no result of this turn's
+		if j := fx.givenVerdict(); j != nil {
+			turn.Verdict, turn.NoVerdict = j.Verdict, j.Error
+			return fx.Judge(named, prompt)
+		}
 		if turn.Verdict = fx.standingVerdict(); turn.Verdict != nil {
 			return turn.Verdict, nil
 		}
@@ -213,7 +223,7 @@ func (fx effects) judge(named string, prompt model.Request) (*wire.Verdict, erro
 		return nil, errors.New("the Director's prompt is too large to store")
 	}
 	var out activities.DirectorOutput
-	if err := fx.execute(activities.NameDirector, activityOptions("what the caller meant", activities.DirectorTimeout), in, &out); err != nil {
+	if err := fx.execute(activities.NameDirector, activityOptions("what the caller meant", wire.DirectorTimeout), in, &out); err != nil {
 		return nil, fmt.Errorf("no verdict: %w", err)
 	}
 	if err := fx.fault(out.Fault); err != nil {

@@ -21,6 +21,7 @@ const inputHelp = `One thing that happened in the call, such as {"kind": "uttera
 // listen sets up the signal, the update, the queries and the Current Details.
 func (s *session) listen() {
 	s.signals = workflow.GetSignalChannelWithOptions(s.ctx, wire.InputName, workflow.SignalChannelOptions{Description: inputHelp})
+	s.verdicts = workflow.GetSignalChannelWithOptions(s.ctx, wire.SignalVerdict, workflow.SignalChannelOptions{Description: "For the gateway: the Director's verdict on words that it is judging."})
 	workflow.Go(s.ctx, s.watch)
 	query := func(name, help string, handler any) error {
 		return workflow.SetQueryHandlerWithOptions(s.ctx, name, handler, workflow.QueryHandlerOptions{Description: help})
@@ -32,6 +33,10 @@ func (s *session) listen() {
 		query(wire.QuerySpeech, "The conversation, and what the agent should say next.", s.speech),
 		query(wire.QueryEvents, `The call, event by event. Takes {"after": 0}.`,
 			func(q wire.EventsQuery) (wire.Events, error) { return s.events(q.After), nil }),
+		query(wire.QueryForesee, "For the gateway: what an utterance would lead to.", s.foreseeQuery),
+		workflow.SetUpdateHandlerWithOptions(s.ctx, wire.UpdateLookUp, s.onLookUp, workflow.UpdateHandlerOptions{
+			Validator: s.checkLookUp, Description: "For the gateway: makes the look-ups that unfinished words would lead to.",
+		}),
 		query(activities.QueryRecord, "For a run that replaces this one after a reset. It is sealed.", s.recordQuery),
 		query(codec.QueryMask, "For the gateway's codec endpoint. Its argument is sealed.", s.maskQuery),
 		workflow.SetUpdateHandlerWithOptions(s.ctx, wire.InputName, s.onUpdate, workflow.UpdateHandlerOptions{
@@ -46,10 +51,11 @@ func (s *session) watch(ctx workflow.Context) {
 	var told story.Story
 	due := func() bool {
 		s.narrate(&told)
-		return s.signals.Len() > 0 || s.nextJob() != nil
+		return s.signals.Len()+s.verdicts.Len() > 0 || s.nextJob() != nil
 	}
 	for workflow.Await(ctx, due) == nil {
 		s.drainSignals()
+		s.drainVerdicts()
 		if j := s.nextJob(); j != nil {
 			s.beginJob(j)
 		}

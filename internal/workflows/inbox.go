@@ -34,6 +34,8 @@ type ticket struct {
 	update   string
 	received time.Time
 	bytes    int
+	// judgingAt is when its sender last said that the Director is still at work on it.
+	judgingAt time.Time
 	// awaited is true if an update is waiting for the Turn.
 	awaited bool
 	// earlier is what the abandoned run recorded of the input, after a reset.

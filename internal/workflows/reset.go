@@ -62,6 +62,7 @@ func (s *session) currentRun() string {
 // recall drops the engine, and learns what the abandoned run did.
 func (s *session) recall() error {
 	s.stopJobs()
+	s.forgetEarly()
 	rejoined := s.rejoined
 	s.knownRun, s.recalling = s.actualRun, true
 	s.engine, s.again, s.recorder, s.then = nil, nil, recorder{}, time.Time{}

@@ -61,6 +61,12 @@ type session struct {
 	working int
 	// judgedEarly counts the early verdicts that have come.
 	judgedEarly int
+	// verdicts brings those of the speech loop's Director, and judged holds the latest.
+	verdicts workflow.ReceiveChannel
+	judged   []wire.Judged
+	// early holds the look-ups that were sent for the next turn, and lookingUp counts the updates that wait for them.
+	early     []*earlyLookUp
+	lookingUp int
 	// expiring is true while an expiry, which is not in the inbox, is handled.
 	expiring bool
 	// handled counts this run's inputs and expiries.
@@ -185,6 +191,7 @@ func (s *session) run() (wire.Result, error) {
 		}
 		s.letJobsCatchUp()
 		s.drainSignals()
+		s.drainVerdicts()
 		s.recordLate()
 		next, task := s.inbox.next(), s.task()
 		woken := func() bool {
@@ -200,6 +207,8 @@ func (s *session) run() (wire.Result, error) {
 			s.handled++
 			s.turn(wire.Input{}, s.engine.Expire)
 			s.expiring = false
+		case s.awaitsVerdict(next):
+			s.awaitVerdict(next)
 		case !s.jobsHoldRun() && s.shouldContinue():
 			if s.readyToLeave() {
 				return wire.Result{}, s.continueAsNew()
@@ -262,6 +271,9 @@ func (s *session) turn(in wire.Input, work func() wire.Turn) wire.Turn {
 	before, began := len(s.engine.Journal().Events), workflow.Now(s.ctx)
 	retracing := s.isRetracing()
 	turn := work()
+	if in.Kind != wire.KindSpoke && !turn.Revised {
+		s.forgetEarly()
+	}
 	if s.then = (time.Time{}); s.isReset() {
 		return turn
 	}

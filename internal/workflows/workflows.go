@@ -21,6 +21,9 @@ type Workflows struct {
 	Snapshots *snapshot.Cache
 	// Dispatch is shared with the worker's activities.
 	Dispatch *dispatch.Worker
+	// DirectorName, if set, names the model that this worker would ask, given a playbook's choice. It is
+	// empty for one that a speech loop could not open.
+	DirectorName func(named string) string
 	// OnTurn, if set, is told of each finished turn. It must not block.
 	OnTurn func(Finished)
 	// OnClose, if set, is told when a session closes. It must not block.

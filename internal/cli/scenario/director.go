@@ -5,7 +5,6 @@ import (
 
 	"github.com/offstage/offstage/client/model"
 	"github.com/offstage/offstage/client/wire"
-	"github.com/offstage/offstage/internal/activities"
 	"github.com/offstage/offstage/internal/engine/dialog"
 	"github.com/offstage/offstage/internal/send"
 )
@@ -38,7 +37,7 @@ func (m *memory) Judge(_ string, prompt model.Request) (got *wire.Verdict, err e
 	if m.scenario.Director == nil {
 		return nil, errNoModel
 	}
-	answer, try := send.Generate(m.ctx, activities.DirectorTimeout, func() (model.Model, error) { return m.scenario.Director, nil }, prompt)
+	answer, try := send.Generate(m.ctx, wire.DirectorTimeout, func() (model.Model, error) { return m.scenario.Director, nil }, prompt)
 	if err = try.Err; err == nil {
 		got, err = wire.ParseVerdict(answer.Text)
 	}

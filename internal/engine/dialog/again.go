@@ -28,7 +28,7 @@ func (e *Engine) applyVerdict(v wire.Verdict, before int) {
 	var made []wire.Call
 	for e.asksAgain(v.Call) && len(made) < maxCallsPerTurn-1 {
 		if made == nil {
-			prompt = e.directorPrompt(e.offered())
+			prompt = e.directorPrompt(e.offered(), nil)
 		}
 		entryID := e.s.Entry.ID
 		v.Advance = "" // that is for after the result

@@ -71,6 +71,9 @@ type Engine struct {
 	session *lang.Dict
 	// lastNow is State.Now as it was before this turn.
 	lastNow time.Time
+	// judgedAt is the version at which the last turn was judged, while nothing has
+	// happened since that its verdict did not say. Otherwise it is 0.
+	judgedAt int
 	// expiring is true while an on_expire handler runs.
 	expiring bool
 }
@@ -130,7 +133,11 @@ func (e *Engine) run(id string, work func()) wire.Turn {
 	e.turn = wire.Turn{ID: id, Say: []string{}, Tools: []wire.ToolUse{}}
 	entryID := e.s.Entry.ID
 	e.tick()
+	e.judgedAt = 0
 	work()
+	if len(e.turn.Tools) > 0 {
+		e.judgedAt = 0
+	}
 	e.stopAwaiting()
 	e.noteNews(entryID)
 	if e.s.Entry.ID != entryID {
@@ -155,12 +162,14 @@ func (e *Engine) end(outcome wire.Outcome) {
 func (e *Engine) record(event wire.Event) { e.s.Journal.Add(event) }
 
 func (e *Engine) degrade(component, detail string) {
+	e.judgedAt = 0
 	e.record(wire.Event{Type: wire.EventDegraded, Component: component, Detail: e.secrets().Text(detail)})
 }
 
 // ignore tells the host of something that had no effect. It is no event, since
 // a Director does such things all the time.
 func (e *Engine) ignore(format string, args ...any) {
+	e.judgedAt = 0
 	if len(e.turn.Ignored) < maxIgnored {
 		e.turn.Ignored = append(e.turn.Ignored, tool.Clip(e.Mask(fmt.Sprintf(format, args...)), 200))
 	}

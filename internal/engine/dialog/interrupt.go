@@ -47,7 +47,7 @@ func (e *Engine) EarlyPrompt(waiting []wire.Input) (named string, prompt model.R
 	early, s := *e, *e.s
 	s.Messages, _, _ = e.s.WithWaiting(waiting, false, false, e.version)
 	early.s = &s
-	return e.book.Guidelines.DirectorModel, early.directorPrompt(nil), e.s.Entry.ID
+	return e.book.Guidelines.DirectorModel, early.directorPrompt(nil, nil), e.s.Entry.ID
 }
 
 // VerdictStands reports whether the answer to an EarlyPrompt will do, now that its words have their turn.

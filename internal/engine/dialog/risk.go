@@ -34,6 +34,19 @@ func (e *Engine) risky(v wire.Verdict) bool {
 	return e.reachesWrite(next)
 }
 
+// mayWrite reports whether any verdict here is risky.
+func (e *Engine) mayWrite() bool {
+	here := e.checkpoint()
+	var next []playbook.Ref
+	for _, rule := range here.Rules {
+		next = append(next, rule.To)
+	}
+	for _, in := range e.book.Interrupts {
+		next = append(next, in.To)
+	}
+	return len(here.MCPs) > 0 || e.anyWrites(here.Tools) || e.risky(wire.Verdict{}) || e.reachesWrite(next)
+}
+
 // reachesWrite reports whether entering one of next could, with no further input, change something.
 func (e *Engine) reachesWrite(next []playbook.Ref) bool {
 	seen := map[playbook.Ref]bool{"": true}

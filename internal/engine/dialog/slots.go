@@ -113,6 +113,9 @@ func (e *Engine) invalidate(w write) {
 }
 
 func (e *Engine) removeSlot(key string) {
+	if _, held := e.s.SlotInfo[key]; held {
+		e.judgedAt = 0
+	}
 	e.s.SlotBytes -= e.s.SlotInfo[key].Bytes
 	e.s.Slots.Delete(key)
 	delete(e.s.SlotInfo, key)

@@ -71,8 +71,8 @@ func (c *call) reachBooking() {
 
 func TestSpeechView(t *testing.T) {
 	view := newClinic(t).Speech(nil)
-	require.Regexp(t, `(?s)^You answer for a clinic.*j.ask\nLearn who is calling.*Offer Dr Rao\.\n.*`+
-		`name: First name.*diagnoses.*Tuesday, 8 January 2030.*doctors: \["Dr Rao"\].*Parking is free.*State only the facts`, view.System)
+	require.Regexp(t, `(?s)^You answer for a clinic.*Parking is free.*j.ask\nLearn who is calling.*Offer Dr Rao\.\n.*diagnoses$`, view.System[:view.Stable])
+	require.Regexp(t, `(?s)name: First name.*Tuesday, 8 January 2030.*doctors: \["Dr Rao"\].*State only the facts`, view.System[view.Stable:])
 	for _, hidden := range []string{"northern-isles", "a-long-token", "unlisted-figure", "nothing"} {
 		require.NotContains(t, view.System, hidden)
 	}
@@ -241,8 +241,8 @@ func TestAValueCannotForgeASectionOfThePrompt(t *testing.T) {
 		titles = append(titles, h[1])
 	}
 	require.Equal(t, []string{
-		"How to speak", "Direction for this reply", "Current step", "Guidance", "Mine", "Now",
-		"Caller's language", "Known values", "The call so far", "Reference", "Hours",
+		"How to speak", "Reference", "Hours", "Current step", "Guidance", "Mine",
+		"Direction for this reply", "Now", "Caller's language", "Known values", "The call so far",
 	}, titles)
 }
 

@@ -218,7 +218,11 @@ func (e *Engine) unhear() {
 func (e *Engine) verdictFor(in wire.Input) wire.Verdict {
 	verdict, err := in.Verdict, error(nil)
 	if verdict == nil {
-		verdict, err = e.fx.Judge(e.book.Guidelines.DirectorModel, e.directorPrompt(e.offered()))
+		verdict = e.certainVerdict(in)
+	}
+	if verdict == nil {
+		verdict, err = e.fx.Judge(e.book.Guidelines.DirectorModel, e.directorPrompt(e.offered(), nil))
+		e.judgedAt = e.s.Journal.Version
 	}
 	if err == nil {
 		err = verdict.Err()

@@ -120,3 +120,6 @@ func (v Version) HeedsCorrections() bool { return v >= 2 }
 
 // StreamsAnswers reports whether the start of a root agent's answer may be released before the rest.
 func (v Version) StreamsAnswers() bool { return v >= 2 }
+
+// Foresees reports whether a speech loop may bring the Director's verdict after the words, and whether words that leave no doubt need none.
+func (v Version) Foresees() bool { return v >= 2 }

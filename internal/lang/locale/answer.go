@@ -31,14 +31,21 @@ var decisions = vocabularies(func(l *language, v vocabulary) {
 func only(tokens []token, k kind) bool { return len(tokens) > 0 && len(without(tokens, k)) == 0 }
 
 // YesOrNo reads text that is plainly one or the other, in any language.
-func YesOrNo(text string) (isYes, ok bool) {
+func YesOrNo(text string) (isYes, ok bool) { return Of("").YesOrNo(text) }
+
+// YesOrNo reads only the call's language, if that is known.
+func (l Locale) YesOrNo(text string) (isYes, ok bool) {
 	if len(text) > maxBytes {
 		return false, false
 	}
-	return firstReading(Of(""), func(l *language) (bool, bool) {
-		tokens := without(answers(l).read(text), courtesy)
+	read := func(in *language) (bool, bool) {
+		tokens := without(answers(in).read(text), courtesy)
 		return only(tokens, yes), only(tokens, yes) || only(tokens, no)
-	})
+	}
+	if l.known {
+		return read(l.language)
+	}
+	return firstReading(l, read)
 }
 
 // Decision is a caller's answer to a request for approval.

@@ -1,0 +1,94 @@
+package talker
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/offstage/offstage/client/wire"
+)
+
+const (
+	// interimPause is how long a transcript stands before it is taken to be all that the caller will say.
+	interimPause = 250 * time.Millisecond
+	// A turn's guesses each cost a request. Those in mid-speech are only for starting a look-up.
+	maxGuesses, maxMidSpeech = 8, 3
+	leastMidSpeechWords      = 4
+	maxInterimBytes          = 2 << 10
+)
+
+var endsSentence = regexp.MustCompile(`[^.][.?!。？！।؟]\s*$`)
+
+// interim is what has been heard of a turn that is not over.
+type interim struct {
+	// latest is a transcript that is to be guessed at by due.
+	latest wire.LiveIn
+	due    time.Time
+	// stopped means that the caller's voice is known to have.
+	stopped bool
+	guesses []*headStart
+	// midSpeech counts those that were begun before they were due.
+	midSpeech int
+}
+
+func (i *interim) voice(speaking bool) {
+	if i.stopped = !speaking; i.stopped {
+		i.due = time.Now()
+	} else if time.Since(i.due) > transcriptLag {
+		stopAll(i.end()) // nothing came of those sounds
+	}
+}
+
+// end returns the guesses at a turn that is over.
+func (i *interim) end() (guesses []*headStart) {
+	guesses, *i = i.guesses, interim{}
+	return guesses
+}
+
+func (l *live) hearInterim(m wire.LiveIn) {
+	i := &l.interim
+	switch {
+	case m.Stable || i.stopped || endsSentence.MatchString(m.Text):
+		i.due = time.Now()
+	case m.Text != i.latest.Text:
+		i.due = time.Now().Add(interimPause)
+		time.AfterFunc(interimPause, func() { l.post(func() {}) })
+	}
+	i.latest = m
+}
+
+// guessIfDue begins on the latest transcript, once the session has all that came before it.
+func (l *live) guessIfDue() {
+	i, text := &l.interim, strings.TrimSpace(l.interim.latest.Text)
+	if text == "" || len(text) > maxInterimBytes || l.current != nil || l.playing || l.unstored > 0 || len(i.guesses) >= maxGuesses {
+		return
+	}
+	var last *headStart
+	if n := len(i.guesses); n > 0 {
+		last = i.guesses[n-1]
+	}
+	midSpeech := time.Now().Before(i.due)
+	switch {
+	case last != nil && sameWords(last.in.Text, text) && (!i.latest.Stable || last.fits(text)):
+		if !midSpeech {
+			last.ripen()
+		}
+		return
+	case midSpeech && (i.midSpeech == maxMidSpeech || len(strings.Fields(text)) < leastMidSpeechWords || last != nil && !last.foundNothing()):
+		return
+	case midSpeech:
+		i.midSpeech++
+	}
+	for _, earlier := range i.guesses {
+		earlier.stopWording()
+	}
+	in := wire.Input{Kind: wire.KindUtterance, Text: text, Language: i.latest.Language, Cut: l.cut, Reports: true}
+	h := (&reply{Options: l.options, given: l.options, session: l.session, orderly: &l.orderly}).newHeadStart(l.ctx, in)
+	h.interim = true
+	if !midSpeech {
+		h.ripen()
+	}
+	go h.guess(slices.Clone(i.guesses))
+	i.guesses = append(i.guesses, h)
+}
