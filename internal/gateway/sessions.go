@@ -56,7 +56,15 @@ func (g *gateway) open(ctx context.Context, id string, start wire.Start) error {
 		}
 		return err
 	}
-	if running, _ := g.checked.Get(id); err == nil && running != "" && running != start.Playbook {
+	running, _ := g.checked.Get(id)
+	if err == nil && running == "" { // its search attribute was not set yet, or never is
+		var state wire.State
+		if state, err = s.State(ctx); err == nil {
+			running = state.Playbook
+			g.checked.Add(id, running)
+		}
+	}
+	if err == nil && running != "" && running != start.Playbook {
 		return badRequest("the session runs the playbook %.80q, not %.80q", running, start.Playbook)
 	}
 	if _, given := g.checked.Get(id + joined + digest(start)); err != nil || given || len(start.Slots) == 0 && start.Session.IsZero() {
