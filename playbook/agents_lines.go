@@ -24,7 +24,7 @@ var (
 
 var agentSpeechShape = object(`"speech"`, func(f *fields, s *agentSpeech) {
 	s.policies = defaultPolicies()
-	optional(f, "language", &s.Language, orBlank(trimmed), "The language of the built-in lines, unless the call has its own.")
+	optional(f, "language", &s.Language, languageShape, "The language of the built-in lines, unless the call has its own.")
 	optional(f, "greeting", &s.Greeting, agentLine, "Opens a call.")
 	optional(f, "approval", &s.Approval, approvalLine, "Asks the caller to approve a call of tool with args.")
 	optional(f, "failure", &s.Failure, agentLine, "Said when a run gives no answer.")

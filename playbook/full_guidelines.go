@@ -21,7 +21,7 @@ var (
 	genderShape = choice("male", "female", "neutral")
 	toneShape   = choice("professional", "casual")
 
-	languagesShape = refine(oneOrMore(orBlank(trimmed)),
+	languagesShape = refine(oneOrMore(languageShape),
 		func(_ *loader, _ *node, list []string) ([]string, bool) { return list, list != nil })
 
 	timezoneShape = refine(orBlank(identifier), func(l *loader, n *node, name string) (string, bool) {

@@ -21,7 +21,7 @@ func lineIn(s *scope) shape[*lang.Template] {
 type wording struct{ language, source string }
 
 func newWording(language string, t *lang.Template) wording {
-	return wording{strings.ReplaceAll(strings.ToLower(language), "_", "-"), t.Source()}
+	return wording{normalTag(language), t.Source()}
 }
 
 var languageTag = regexp.MustCompile(`^[a-z]{2,3}(-[a-z0-9]{2,8})*$`)
@@ -41,6 +41,7 @@ func byLanguage(l *loader, n *node, wordings []wording) (*lang.Template, bool) {
 				n.label(), quote(w.language))
 			return nil, false
 		}
+		l.checkLanguageCode(n, w.language)
 		fmt.Fprintf(&src, "{%% %s ((session.language ~ '-') | lower | replace('_', '-')).startswith('%s-') %%}%s", []string{"if", "elif"}[min(i, 1)], w.language, w.source)
 	}
 	for _, w := range written {

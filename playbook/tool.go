@@ -61,6 +61,7 @@ type Tool struct {
 	// Workflow is the type of the workflow to start on TaskQueue, in place of an activity.
 	Workflow string `json:"workflow,omitempty"`
 	// Python is set, with TaskQueue, by a worker that has found the function on its Python worker.
+	// Alone, it means that no worker had the function, and a Python one may yet.
 	Python bool `json:"python,omitempty"`
 	// Server is an id in Playbook.MCPs. The loader declares one for a URL.
 	Server string  `json:"server,omitempty"`

@@ -166,5 +166,19 @@ func (w *Worker) sendFunction(ctx context.Context, a send.Attempt) tool.Result {
 	if a.Tool.TaskQueue != "" {
 		return w.tasks.Send(ctx, a)
 	}
+	if python, ok := w.python.Tool(a.Tool.Name); ok && a.Tool.Python && !w.functions.Has(a.Tool.Name) {
+		return w.sendToLatePython(ctx, a, python)
+	}
 	return w.functions.Send(ctx, a)
+}
+
+// sendToLatePython serves a session that began before the Python worker had said what it has.
+func (w *Worker) sendToLatePython(ctx context.Context, a send.Attempt, python send.PythonTool) tool.Result {
+	if s, err := parseSignature(python.Schema); err != nil || len(s.args) > 0 && len(a.Tool.Args)+len(a.Tool.Schema) == 0 {
+		return tool.Unsent(fmt.Errorf("the session began before the Python worker had %s, so it does not know its arguments; "+
+			"`offstage session reset --from-start` tells it", a.Tool.Name))
+	}
+	t := *a.Tool
+	t.TaskQueue, a.Tool = send.PythonQueue(w.options.TaskQueue), &t
+	return w.tasks.Send(ctx, a)
 }

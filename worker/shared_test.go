@@ -1,9 +1,13 @@
 package worker_test
 
 import (
+	"crypto/pbkdf2"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -12,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/claim"
 	"github.com/offstage/offstage/internal/engine/tool"
@@ -165,4 +170,43 @@ func TestARefreshWaitsOutAHolderThatDied(t *testing.T) {
 	i.run(i.worker(sharedBook))
 	i.expect("found", 1)
 	assert.True(t, time.Now().After(deadline))
+}
+
+func TestARefreshTokenThatWasLostIsNamedAndCanBeReplaced(t *testing.T) {
+	i := newIssuer(t)
+	book := strings.Replace(sharedBook, "REFRESH: sample-refresh-0", `REFRESH: "${SEED}"`, 1)
+	seed, lookup := atomic.Value{}, i.options.LookupEnv
+	seed.Store("sample-refresh-0")
+	i.options.LookupEnv = func(name string) (string, bool) {
+		if name == "SEED" {
+			return seed.Load().(string), true
+		}
+		return lookup(name)
+	}
+	i.drop = true
+	i.run(i.worker(book))
+	i.expect("sorry", 1)
+	i.change(func() { i.lastKey = "" }) // it will not repeat its answer
+
+	s := i.start(nil)
+	_, err := s.Result(i.ctx)
+	require.ErrorContains(t, err, "if the refresh token is spent or revoked, give the workers a new one")
+
+	seed.Store("sample-refresh-1")
+	turn, err := s.Reset(i.ctx, client.ResetOptions{})
+	require.NoError(t, err)
+	require.Equal(t, wire.Outcome("found"), turn.Outcome, turn.ToolsUsed())
+	i.expect("found", 3)
+}
+
+func TestAPasswordIsSlowToGuessFromItsCredential(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, map[string]string{"API": "http://api.test"})
+	book := r.parse(strings.NewReplacer(`{refresh_token: "{{ env.REFRESH }}"}`, "{password: hunter2}", ", REFRESH: refresh_token", "").Replace(sharedBook))
+	digest, seeded, err := tool.Share(book, book.Tool("renew"), 0).Credential(r.options.LookupEnv)
+	require.NoError(t, err)
+	require.False(t, seeded)
+	want, err := pbkdf2.Key(sha256.New, tool.Digest("http://api.test/token", `{"password":"hunter2"}`), []byte("offstage credential"), 600_000, 16)
+	require.NoError(t, err)
+	require.Equal(t, hex.EncodeToString(want), digest)
 }

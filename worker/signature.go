@@ -104,7 +104,7 @@ func (w *Worker) complete(name string, p *playbook.Playbook) (*playbook.Playbook
 			}
 			w.describe(name, t, s)
 		default:
-			missing[t.ID] = true
+			missing[t.ID], t.Python = true, true // so that its calls have what sendToLatePython needs
 			w.options.Logger.Warn("A function has no implementation, so it is not offered to the model and other calls to it fail; "+
 				"`offstage generate FILE` writes a stub and a worker that registers it, and `offstage-tools` serves one in Python", "playbook", name, "function", t.Name)
 		}

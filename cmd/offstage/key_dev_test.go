@@ -22,6 +22,7 @@ func TestDevsKeptKeySealsForItsOwnWorkerOnly(t *testing.T) {
 	dev := s.serve(devArgs(data, file, "--task-queue", s.queue)...)
 	s = s.with("TEMPORAL_ADDRESS", dev.stdout.await(t, `Temporal +(\S+)`))
 
+	assert.FileExists(t, filepath.Join(data, ".gitignore"))
 	s.begin("greeting", "--data", data, "--slot", "card_number="+card)
 	s.ok("session", "send", s.queue, "--data", data, "--slot", "card_number="+card, "--signal")
 	s.ok("session", "send", s.queue, "--data", data, "--slot", "card_number="+card)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strconv"
 	"time"
 
@@ -22,6 +23,9 @@ const (
 	// keepTime is how long past its time the holder of a refresh is given to store its tokens.
 	keepTime = 3 * time.Second
 )
+
+// spentAdvice is for a refresh token that a provider no longer takes, as when a worker died with the answer that held the next.
+const spentAdvice = "; if the refresh token is spent or revoked, give the workers a new one under env, and reset the calls that failed"
 
 // credential is one worker's view of the tokens of a shared middleware.
 type credential struct {
@@ -125,6 +129,10 @@ func (c *credential) refresh(ctx context.Context, call tool.Call, n int, leaveBy
 		}
 		return nil
 	})
+	if c.seeded && r.Status >= 400 && r.Status < 500 && r.Status != http.StatusTooManyRequests {
+		r.Error += spentAdvice
+		activity.GetLogger(ctx).Error("A shared refresh was turned down"+spentAdvice, "tool", call.Tool.ID, "status", r.Status)
+	}
 	c.observeTool(ctx, call, r)
 	err := attempt.Persist(ctx, keepPatience, func(ctx context.Context) error {
 		// If this worker was given up on, its success still outranks the failures since.

@@ -142,9 +142,34 @@ func shift(m *machine, c call) Value {
 	return t.AddDate(0, 0, int(days)).Add(time.Duration(hours*60+minutes) * time.Minute).Format(t.layout)
 }
 
+// checkTimeArguments refuses a zone or a language that is written out, and that a time filter could never use.
+func checkTimeArguments(n *node) {
+	args := make([]Value, len(n.args))
+	for i := range args {
+		args[i] = i
+	}
+	for i, position := range n.fn.mustBind(n.fn.newCall(args, n.keywords)).args {
+		at, given := position.(int)
+		if !given {
+			continue
+		}
+		switch text, written := n.args[at].text(); {
+		case written && n.fn.params[i].name == "zone":
+			if _, ok := zone.Find(text); !ok {
+				reject(n.args[at].start, "unknown zone %q; write an IANA name, such as Europe/Madrid", excerpt(text))
+			}
+		case written && n.fn.params[i].name == "language" && !locale.Of(text).Known():
+			reject(n.args[at].start, "dates and times cannot be said in %q; write one of %s", excerpt(text), strings.Join(locale.Codes(), ", "))
+		}
+	}
+}
+
 // noteTimeFilter sees to what a filter that has been parsed reads without naming it.
 // A zone that the author has just chosen is kept.
 func (p *parser) noteTimeFilter(name string, n *node) {
+	if slices.Contains(timeFilters, name) {
+		checkTimeArguments(n)
+	}
 	if name == "map" && len(n.args) > 1 {
 		name, _ = n.args[1].text()
 	}

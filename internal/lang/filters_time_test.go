@@ -33,17 +33,29 @@ func TestTimeFilters(t *testing.T) {
 		assert.Equal(t, want, got, source)
 	}
 	for source, want := range map[string]string{
-		`'soon' | date`:                   "not an ISO 8601",
-		`'2030-01-08' | time`:             "holds no time",
-		`'2030-01-08' | timezone`:         "only a date with a time",
-		`session.now | timezone('Local')`: "IANA name",
-		`session.now | strftime('%Q')`:    "the format may hold",
-		`1894154700000 | date`:            "divide milliseconds",
-		`none | date`:                     "must be text",
+		`'soon' | date`:                        "not an ISO 8601",
+		`'2030-01-08' | time`:                  "holds no time",
+		`'2030-01-08' | timezone`:              "only a date with a time",
+		`session.now | timezone('Lo' ~ 'cal')`: "IANA name",
+		`session.now | strftime('%Q')`:         "the format may hold",
+		`1894154700000 | date`:                 "divide milliseconds",
+		`none | date`:                          "must be text",
 	} {
 		template, err := CompileTemplate("{{ " + source + " }}")
 		require.NoError(t, err, source)
 		_, err = template.Render(scope)
+		assert.ErrorContains(t, err, want, source)
+	}
+}
+
+func TestAZoneOrLanguageThatCannotWorkDoesNotCompile(t *testing.T) {
+	for source, want := range map[string]string{
+		`session.now | timezone('Europe/Madird')`: `unknown zone "Europe/Madird"`,
+		`session.now | timezone(zone='Local')`:    `unknown zone "Local"`,
+		`session.now | date(language='sp')`:       `cannot be said in "sp"; write one of en, es`,
+		`session.now | strftime('%A', 'ja')`:      `cannot be said in "ja"`,
+	} {
+		_, err := CompileTemplate("{{ " + source + " }}")
 		assert.ErrorContains(t, err, want, source)
 	}
 }

@@ -7,7 +7,8 @@ import (
 	"strings"
 )
 
-// RenderKey renders text that tells one thing from another, and trims it. It is an error for
+// RenderKey renders text that tells one thing from another, trimmed and in lower case, since a transcriber
+// chooses both. It is an error for
 // it to be blank, or for any value in it to be: "invoice-" would stand for every invoice.
 func (t *Template) RenderKey(scope *Dict) (string, error) {
 	dest := &keyDestination{}
@@ -15,7 +16,7 @@ func (t *Template) RenderKey(scope *Dict) (string, error) {
 	if err = cmp.Or(err, dest.err); err == nil && Blank(text) {
 		err = errors.New("it is blank")
 	}
-	return strings.TrimSpace(text), err
+	return strings.ToLower(strings.TrimSpace(text)), err
 }
 
 type keyDestination struct{ err error }

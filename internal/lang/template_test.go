@@ -185,7 +185,7 @@ func TestSourceTravelsAsTextAndCompilesOnFirstUse(t *testing.T) {
 func TestRenderKey(t *testing.T) {
 	scope := parseScope(t, `{"slots": {"id": " A7 ", "n": 0, "space": " ", "none": null}}`)
 	for src, want := range map[string]string{
-		"{{ slots.id }}": "A7", "{{ slots.n }}/{{ slots.none or 'x' }}{{ '!' if slots.none }}": "0/x",
+		"{{ slots.id }}": "a7", "{{ slots.n }}/{{ slots.none or 'x' }}{{ '!' if slots.none }}": "0/x",
 		"": "", "{{ slots.none }}": "", "id-{{ slots.missing }}": "", "{{ slots.id ~ slots.space }}": "", "{{ 'x' if slots.n }}": "",
 	} {
 		got, err := compile(t, src).RenderKey(scope)

@@ -36,14 +36,15 @@ func isPrice(text string, run []token) bool {
 	return unicode.Is(unicode.Sc, sign) || len(run) == 2 && text[run[0].end:run[1].start] == "." && len(run[1].text) == 2
 }
 
-// Dictated returns the numbers of words that are little else, and any that is called a secret. A single key counts if it is all there is.
-func Dictated(text string) []string {
+// Dictated returns the numbers in an answer to a request for a secret. A single key counts if it is all there is. found means
+// that the secret has been found, and then another number among many words counts only if it is called a secret.
+func Dictated(text string, found bool) []string {
 	if keys := onlyKeys(text); keys != "" {
 		return []string{keys}
 	}
-	found, named, words := numbers(text)
-	if words <= maxAside {
-		return found
+	all, named, words := numbers(text)
+	if !found || words <= maxAside {
+		return all
 	}
 	return named
 }

@@ -53,6 +53,24 @@ func (w Words) Value(v lang.Value) lang.Value {
 	})
 }
 
+// Echoes is Value for data that speech relies on. It leaves what could well be something
+// else: a number, a part of a date or an id, and any secret of 3 characters.
+func (w Words) Echoes(v lang.Value) lang.Value {
+	return lang.Map(v, func(v lang.Value) lang.Value {
+		text, ok := v.(string)
+		if !ok {
+			return v
+		}
+		words := strings.Split(text, " ")
+		for i, word := range words {
+			if bare := strings.Trim(word, `.,;:!?()"'`); len(bare) > minWordLength && w[bare] {
+				words[i] = strings.Replace(word, bare, Mask, 1)
+			}
+		}
+		return strings.Join(words, " ")
+	})
+}
+
 // prefix returns the length of the longest secret that text starts with, or 0.
 func (w Words) prefix(text string) int {
 	for n := min(len(text), MinLength-1); n >= minWordLength; n-- {

@@ -49,6 +49,12 @@ type Functions struct {
 // Add registers f for the tools with that name, and reports whether the name was free.
 func (fs *Functions) Add(name string, f Function) bool { return fs.byName.add(name, f) }
 
+// Has reports whether a function has that name.
+func (fs *Functions) Has(name string) bool {
+	_, ok := fs.byName.get(name)
+	return ok
+}
+
 // Send is a Sender. Go cannot stop a function, so one that outlasts ctx is left
 // running and its outcome is unknown.
 func (fs *Functions) Send(ctx context.Context, a Attempt) tool.Result {

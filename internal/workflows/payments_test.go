@@ -69,7 +69,7 @@ func (r *rig) sharedClaim(invoice string) claim.ID {
 	require.NoError(r, err)
 	salt, err := r.claims().Salt(r.ctx, "shop", keys)
 	require.NoError(r, err)
-	return claim.Shared(tool.Once{Per: tool.Digest("once_per", "shop", "charge", r.invoice(invoice))}.Salted(salt).Per)
+	return claim.Shared(tool.Once{Per: tool.Digest("once_per", "shop", "charge", strings.ToLower(r.invoice(invoice)))}.Salted(salt).Per)
 }
 
 // ringBack makes a new session the rig's, and returns a function that goes back to the last.

@@ -33,7 +33,7 @@ inputs:
   - {kind: utterance, text: Pay., verdict: {slots: {invoice: D, amount: 4}, advance: j.pay}}
   - {kind: call_again}
   - {kind: utterance, text: Pay., verdict: {slots: {invoice: A, amount: 1}, advance: j.pay}}
-  - {kind: utterance, text: Pay., verdict: {slots: {invoice: B, amount: 9}, advance: j.pay}}
+  - {kind: utterance, text: Pay., verdict: {slots: {invoice: b, amount: 9}, advance: j.pay}}
   - {kind: utterance, text: Pay., verdict: {slots: {invoice: C, amount: 3}, advance: j.pay}}
   - {kind: utterance, text: Pay., verdict: {slots: {invoice: D, amount: 4}, advance: j.pay}}
 expect:

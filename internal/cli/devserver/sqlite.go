@@ -38,7 +38,7 @@ func openDataDir(ctx context.Context, dir string) (_ *store, err error) {
 			err = fmt.Errorf("cannot use data folder %s: %w", dir, err)
 		}
 	}()
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := makeDataDir(dir); err != nil {
 		return nil, err
 	}
 	// The kernel drops this lock when its holder dies, so it is never stale.
@@ -146,4 +146,13 @@ func prepareSQLite(ctx context.Context, path, synchronous string) (string, error
 	}
 	defer db.Close()
 	return name, ensureSchema(ctx, db, "sqlite/v3", sqliteschema.Version+"/"+sqliteschema.VisibilityVersion)
+}
+
+// makeDataDir keeps a folder that it makes out of git, since it will hold calls and their key.
+func makeDataDir(dir string) error {
+	_, missing := os.Stat(dir)
+	if err := os.MkdirAll(dir, 0o700); err != nil || missing == nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600)
 }

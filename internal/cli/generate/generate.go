@@ -67,12 +67,17 @@ func Write(p *playbook.Playbook, source, dir string) ([]Item, error) {
 	if p.Agents != nil {
 		stubs = append(stubs, plugins(f, p.Agents)...)
 	}
+	return writeAll(stubs, p, source, dir)
+}
 
-	var items []Item
-	for _, s := range stubs {
-		item, err := s.write(dir)
+// writeAll writes files, and then the prompts that an agent file lacks.
+func writeAll[File interface {
+	write(dir string) (Item, error)
+}](files []File, p *playbook.Playbook, source, dir string) (items []Item, _ error) {
+	for _, f := range files {
+		item, err := f.write(dir)
 		if err != nil {
-			return items, fmt.Errorf("%s: %w", s.what, err)
+			return items, fmt.Errorf("%s: %w", item.What, err)
 		}
 		items = append(items, item)
 	}

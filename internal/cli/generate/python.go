@@ -3,7 +3,6 @@ package generate
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -17,7 +16,7 @@ import (
 )
 
 // WritePython is Write for `offstage-tools`. An agent file gets a plugins folder, and a playbook the package tools.
-func WritePython(p *playbook.Playbook, source, dir string) (items []Item, err error) {
+func WritePython(p *playbook.Playbook, source, dir string) ([]Item, error) {
 	files := pythonFunctions(p)
 	if p.Agents != nil {
 		plugins, err := hookPlugins(source)
@@ -26,18 +25,7 @@ func WritePython(p *playbook.Playbook, source, dir string) (items []Item, err er
 		}
 		files = slices.Concat(files, pythonResolvers(p.Agents), pythonHooks(p.Agents, plugins), pythonGuards(p))
 	}
-	for _, f := range files {
-		item, err := f.write(dir)
-		if err != nil {
-			return items, fmt.Errorf("%s: %w", f.what, err)
-		}
-		items = append(items, item)
-	}
-	if p.Agents == nil {
-		return items, nil
-	}
-	prompts, err := writePrompts(p.Agents, source)
-	return append(items, prompts...), err
+	return writeAll(files, p, source, dir)
 }
 
 // pythonFile is a file that may have to be written. Its exported fields are its template's data.

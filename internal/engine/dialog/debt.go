@@ -87,7 +87,8 @@ func (e *Engine) debtAfter(waiting []wire.Input) debt {
 	d, said := e.s.Debt, transcript.Transcript{Unsaid: e.s.Unsaid}
 	for _, in := range waiting {
 		if in.Kind == wire.KindSpoke {
-			d.pay(in, said.Spoke(in, e.version))
+			own, _ := said.Spoke(in, e.version)
+			d.pay(in, own)
 		}
 	}
 	if e.heard {

@@ -125,9 +125,7 @@ func (e *Engine) markSaid(text string) {
 
 // utter records an utterance and adds it to the transcript.
 func (e *Engine) utter(event wire.Event) {
-	before := e.s.Messages
-	e.s.Add(event.Role, event.Text)
-	e.keepDropped(before)
+	e.keepDropped(e.s.Add(event.Role, event.Text))
 	e.recordUtterance(event)
 }
 
@@ -143,11 +141,8 @@ func (e *Engine) spoke(in wire.Input) {
 		n.Told = true
 	}
 	e.untick()
-	before := e.s.Messages
-	own := e.s.Spoke(in, e.version)
-	if own != "" {
-		e.keepDropped(before)
-	}
+	own, dropped := e.s.Spoke(in, e.version)
+	e.keepDropped(dropped)
 	e.s.Debt.pay(in, own)
 	e.recordUtterance(wire.Event{Role: wire.RoleAssistant, Text: text, SpokeFromVersion: fromVersion})
 	if e.s.Ended {

@@ -43,12 +43,12 @@ func (e *Engine) transcribe(messages []wire.Message) string {
 	return b.String()
 }
 
-// keepDropped keeps what one more message has pushed out of the recent ones, which were before.
-func (e *Engine) keepDropped(before []wire.Message) {
+// keepDropped keeps the messages that are no longer among the recent ones.
+func (e *Engine) keepDropped(dropped []wire.Message) {
 	if !e.keepsTranscript() {
 		return
 	}
-	words := e.s.EarlierWords + e.transcribe(before[:len(before)+1-len(e.s.Messages)])
+	words := e.s.EarlierWords + e.transcribe(dropped)
 	if over := len(words) - maxEarlierWords; over > 0 {
 		_, words, _ = strings.Cut(words[over:], "\n")
 		words = "(earlier words are left out)\n" + words

@@ -38,7 +38,7 @@ func (e *Engine) watchWords(text string) (done func()) {
 		}
 		after, _ := e.askedSecrets(here)
 		filled := !lang.Equal(before, after)
-		dictated := secret.Dictated(text)
+		dictated := secret.Dictated(text, filled || !slices.ContainsFunc(after, lang.Blank))
 		if date && !filled {
 			dictated = append(dictated, secret.Dates(text)...)
 		}

@@ -90,6 +90,9 @@ func TestANumberIsMaskedWhereASecretIsAskedForThoughNoVerdictTakesIt(t *testing.
 		"among other words": func(c *call) {
 			c.judged("Um, I think my PIN might be 739164 but get me a person please", wire.Verdict{})
 		},
+		"with no name and no verdict": func(c *call) {
+			c.Apply(words("Oh dear, hold on, let me look, I wrote it down as 739164 on the back of something"))
+		},
 		"as a date": func(c *call) { c.Apply(words("Well, I was born on the seventh of March 1739, you know")) },
 		"in Spanish": func(c *call) {
 			c.judged("El diecinueve de mayo de 1980", wire.Verdict{Slots: wire.Values{"dob": "1980-05-19"}})
@@ -103,10 +106,26 @@ func TestANumberIsMaskedWhereASecretIsAskedForThoughNoVerdictTakesIt(t *testing.
 		assert.Contains(t, view, "Make it 175.50", name)
 		assert.NotRegexp(t, "739|164|seven|sixty|diecinueve|March", view, name)
 		assert.Contains(t, view, "My order is 55 501, for 2.", name)
-		if !slices.Contains([]string{"never judged", "as a date", "among other words"}, name) {
+		if !slices.Contains([]string{"never judged", "as a date", "among other words", "with no name and no verdict"}, name) {
 			assert.NotRegexp(t, "739|seven three", asJSON(c.prompts[len(c.prompts)-1]), name)
 		}
 	}
+}
+
+func TestAnotherNumberIsLeftAloneOnceTheSecretIsFound(t *testing.T) {
+	c := newCall(t, intake).start()
+	c.judged("It is 4821, and I would like to move 500 to my sister today", wire.Verdict{Slots: wire.Values{"pin": "4821"}})
+	assert.Equal(t, "It is ***, and I would like to move 500 to my sister today", c.Speech(nil).Messages[0].Content)
+}
+
+func TestAnOkAnswerDoesNotEchoAShortSecret(t *testing.T) {
+	c := newCall(t, `
+env: {REGION: west-1}
+journeys: {j: {checkpoints: [{id: a, gate: soft, slots: {pin: {}}, advance_when: [{when: go, to: j.b}]}, {id: b, on_enter: [verify]}]}}
+tools: [{id: verify, method: POST, url: "http://b.test/", headers: {X-Region: "{{ env.REGION }}"}, body: {code: "{{ slots.pin }}"}, store_response_as: it}]`).start()
+	c.answer = answers(200, `{"code": "2031", "note": "Accepted 2031.", "due": "2031-05-01", "balance": 2031, "region": "west-1"}`)
+	c.Apply(says("Here.", wire.Verdict{Slots: wire.Values{"pin": "2031"}, Advance: "j.b"}))
+	require.JSONEq(t, `[{"code": "***", "note": "Accepted ***.", "due": "2031-05-01", "balance": 2031, "region": "west-1"}]`, asJSON(c.State().Results["it"].Data))
 }
 
 func TestKeysSentOneAtATimeAreMasked(t *testing.T) {

@@ -90,3 +90,37 @@ func TestALongCallIsRecappedWholeAndMasked(t *testing.T) {
 	require.Contains(t, asJSON(short.Shown), "2030-01-07T23:30:00Z")
 	require.Equal(t, short.Key("call-1"), long.Key("call-1"), "time and talk do not make it another request")
 }
+
+func TestTheTranscriptHasWordsInTheOrderThatTheyWereSaid(t *testing.T) {
+	const book = `
+journeys:
+  j:
+    checkpoints:
+      - {id: ask, gate: soft, advance_when: [{when: go, to: j.tell}]}
+      - {id: tell, auto: true, say_verbatim: It is held., advance_when: [{when: always, to: j.more}]}
+      - {id: more, gate: soft, advance_when: [{when: go, to: j.bye}]}
+      - {id: bye, terminal: true, on_enter: [log]}
+tools: [{id: log, method: POST, url: "http://b.test/", body: {said: "{{ session.transcript }}"}}]`
+	for want, reports := range map[string][]string{
+		"Sure.|It is held.":                {"Sure. It is held."},
+		"It is held.|Anything else?":       {"It is held. Anything else?"},
+		"Sure.|It is held.|Anything else?": {"Sure. It is held. Anything else?"},
+		"Let me see.|It is held.":          {"Let me see.", "It is held."},
+	} {
+		c := newCall(t, book).start()
+		from := c.Speech(nil).Version
+		c.Apply(says("Hold it.", wire.Verdict{Advance: "j.tell"}))
+		var waiting []wire.Input
+		for _, text := range reports {
+			waiting = append(waiting, spoke(text, from))
+		}
+		early := c.Speech(waiting).Messages
+		for _, in := range waiting {
+			c.Apply(in)
+		}
+		require.Equal(t, c.Speech(nil).Messages, early)
+		c.Apply(says("Bye.", wire.Verdict{Advance: "j.bye"}))
+		require.Equal(t, "user: Hold it.\nassistant: "+strings.ReplaceAll(want, "|", "\nassistant: ")+"\nuser: Bye.",
+			lang.Field[string](lang.Field[*lang.Dict](c.calls[0].Scope, "session"), "transcript"))
+	}
+}

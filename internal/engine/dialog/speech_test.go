@@ -137,7 +137,7 @@ func TestSecretSlotsAreUsedButNeverShown(t *testing.T) {
 func TestOnlyTheTranscriptIsCut(t *testing.T) {
 	c := newClinic(t)
 	for i := range 500 {
-		c.Apply(says(fmt.Sprintf("%03d %s", i, strings.Repeat("word ", 20)), wire.Verdict{}))
+		c.Apply(says(fmt.Sprintf("$%03d%s", i, strings.Repeat(" word", 20)), wire.Verdict{}))
 	}
 	view := c.Speech(nil)
 	size := len(view.System) / 4

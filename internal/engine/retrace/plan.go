@@ -35,6 +35,8 @@ type Plan struct {
 	running []string
 	// Obstacle is the first reason that a call was kept from being sent.
 	Obstacle error
+	// Stale names the session.end handler's writes that told their backends of the call as it was before the reset.
+	Stale []string
 }
 
 type planned struct {
@@ -185,14 +187,20 @@ func (p *Plan) Answer(input string, call tool.Call, late error) (*tool.Result, t
 	return new(tool.Unsent(obstacle)), time.Time{}
 }
 
-// AnswerLast is Answer for the session.end handler. That runs once, so what it has
-// sent is not sent again, even if the reset has changed what it would say.
+// AnswerLast is Answer for the session.end handler. That runs once, so what it has sent is not
+// sent again, even if the reset has changed what it would say, unless that only replaces what it said.
 func (p *Plan) AnswerLast(input string, call tool.Call) (*tool.Result, time.Time) {
 	p.running = append(p.running, input)
 	if i := slices.IndexFunc(p.left, func(c *planned) bool { return c.Input == input && c.Tool == call.Tool.ID }); i >= 0 {
-		answer := *p.left[i].Answer
+		c := p.left[i]
+		if c.Fingerprint != call.Fingerprint && c.acted() && !c.again && !p.orders.Dismiss {
+			if c.again = call.Safe() && (call.Tool.Method == "PUT" || call.Tool.Method == "PATCH"); !c.again {
+				p.Stale = append(p.Stale, c.Tool)
+			}
+		}
+		answer := *c.Answer
 		answer.Fingerprint = call.Fingerprint
-		p.left[i].Answer, p.left[i].Fingerprint = &answer, call.Fingerprint
+		c.Answer, c.Fingerprint = &answer, call.Fingerprint
 	}
 	return p.Answer(input, call, nil)
 }

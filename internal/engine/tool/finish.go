@@ -47,6 +47,9 @@ func (c Call) Finish(r Result, secrets *secret.Set) Result {
 		if len(carried) > 0 {
 			masked = carried.Value(masked)
 		}
+		if own := c.callersShortSecrets(); r.OK && len(own) > 0 {
+			masked = own.Echoes(masked)
+		}
 		if r.Data.Value = masked; !lang.Equal(masked, data) {
 			if r.Source != "" { // it has the same secrets, however short or escaped
 				r.Data.Value = secret.At(masked, r.Source)
@@ -99,6 +102,18 @@ func (c Call) shortSecrets(built *secret.Set) secret.Words {
 	}
 	words := secret.Words{}
 	words.Add(slices.Concat(c.ShortSecrets, built.Short(), given.Short()))
+	return words
+}
+
+// callersShortSecrets returns those that this call carried and that are no env value.
+func (c Call) callersShortSecrets() secret.Words {
+	words := secret.Words{}
+	if c.Masking.KnowsCallers() {
+		words.Add(c.ShortSecrets)
+	}
+	for _, value := range lang.Field[*lang.Dict](c.Scope, "env").All() {
+		delete(words, lang.Text(value))
+	}
 	return words
 }
 

@@ -53,7 +53,7 @@ func (c Call) Renews() bool { return c.Shared != nil && c.Shared.Refresh.ID == c
 
 // Credential sums up whose tokens these are, so that playbooks share them just when they
 // sign in alike. A refresh that spends a token is known by its address and the token
-// that it began with, and is seeded. Any other is known by its whole request.
+// that it began with, and is seeded. Any other is known by its whole request, which may hold a password.
 func (s *Shared) Credential(lookup LookupEnv) (digest string, seeded bool, _ error) {
 	first := Call{Tool: s.Refresh, Declared: s.Env}
 	scope, err := first.expand(lookup, secret.NewSet())
@@ -81,7 +81,7 @@ func (s *Shared) Credential(lookup LookupEnv) (digest string, seeded bool, _ err
 	for _, h := range req.Headers {
 		parts = append(parts, h.Value)
 	}
-	return Digest(append(parts, string(lang.AppendJSON(nil, req.Body.Value)))...), false, nil
+	return stretch(Digest(append(parts, string(lang.AppendJSON(nil, req.Body.Value)))...)), false, nil
 }
 
 func envText(scope *lang.Dict, name string) string {

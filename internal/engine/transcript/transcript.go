@@ -38,10 +38,15 @@ type Line struct {
 	Announced bool `json:"announced,omitempty"`
 }
 
-// Add appends a message, and forgets those that no longer fit.
-func (t *Transcript) Add(role wire.Role, text string) {
-	all := append(t.Messages, message(role, text))
-	t.Messages = all[max(0, len(all)-max(len(Fitting(all, Budget)), Least)):]
+// Add appends a message. It forgets those that no longer fit, and returns them.
+func (t *Transcript) Add(role wire.Role, text string) (dropped []wire.Message) {
+	return t.keep(append(t.Messages, message(role, text)))
+}
+
+func (t *Transcript) keep(all []wire.Message) (dropped []wire.Message) {
+	first := max(0, len(all)-max(len(Fitting(all, Budget)), Least))
+	t.Messages = all[first:]
+	return all[:first]
 }
 
 func message(role wire.Role, text string) wire.Message {
@@ -54,12 +59,13 @@ func (t *Transcript) Yield(text string, version int) {
 }
 
 // Spoke takes a report of what was really said, and returns the Talker's own
-// words in it, which it adds.
-func (t *Transcript) Spoke(report wire.Input, v version.Version) (own string) {
-	if t.Unsaid, own = acknowledge(t.Unsaid, report, v); own != "" {
-		t.Add(wire.RoleAssistant, own)
+// words in it, which it adds as Add does.
+func (t *Transcript) Spoke(report wire.Input, v version.Version) (own string, dropped []wire.Message) {
+	var all []wire.Message
+	if all, t.Unsaid, own = withReport(t.Messages, t.Unsaid, report, v); own != "" {
+		dropped = t.keep(all)
 	}
-	return own
+	return own, dropped
 }
 
 // WithWaiting returns a copy of the messages and the unsaid lines as they will
@@ -81,8 +87,9 @@ func (t *Transcript) WithWaiting(waiting []wire.Input, heard, ended bool, v vers
 				continue
 			}
 		case wire.KindSpoke:
-			role, reports = wire.RoleAssistant, append(reports, in.Text)
-			lines, text = acknowledge(lines, in, v)
+			reports = append(reports, in.Text)
+			messages, lines, _ = withReport(messages, lines, in, v)
+			continue
 		case wire.KindNote:
 			role = wire.RoleSystem
 		default:

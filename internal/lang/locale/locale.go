@@ -85,6 +85,17 @@ func Names(code string) []string {
 	return []string{code}
 }
 
+// Codes lists the languages of the table.
+func Codes() (codes []string) {
+	for i := range table {
+		codes = append(codes, table[i].names[0])
+	}
+	return codes
+}
+
+// Known reports whether the table has the language.
+func (l Locale) Known() bool { return l.known }
+
 // Lines returns the built-in lines.
 func (l Locale) Lines() Lines { return l.lines }
 
