@@ -213,7 +213,7 @@ graph: {till: }`} {
 		require.NoError(t, w.Load(name, book))
 	}
 	require.NoError(t, w.Start())
-	defer w.Stop()
+	t.Cleanup(w.Stop) // after the server, whose last requests need it
 	sessions, err := client.New(testserver.Client(t), client.Options{TaskQueue: s.queue, Key: s.env["OFFSTAGE_KEY"]})
 	require.NoError(t, err)
 	keys, err := seal.ParseKeys(s.env["OFFSTAGE_KEY"])

@@ -37,7 +37,7 @@ export function graph(data, { path = [], current, counts, columns = innerWidth <
     const leaves = data.edges.filter((edge) => edge.from === node.id && !section.spots.has(edge.to)).map((edge) => `→ ${short(edge.to)}`);
     const anytime = data.edges.find((edge) => !edge.from && edge.to === node.id);
     const about = node.terminal ? `ends: ${node.outcome ?? "call"}` : leaves.join(" ") || node.tools?.join(", ") || node.goal;
-    const note = count ? [count.reached.toLocaleString(), count.dropped > 0 && svg("tspan.lost", ` · ${count.dropped.toLocaleString()} left`)] : clip(about, 21);
+    const note = count ? [count.reached.toLocaleString(), count.dropped > 0 && svg("tspan.lost", ` · ${count.dropped.toLocaleString()} left`)] : clip(about, node.terminal ? 18 : 21);
     const classes = { end: node.terminal, taken: path.includes(node.id), current: node.id === current, unused: count?.reached === 0 };
     const select = onselect && {
       tabindex: 0, role: "button", onclick: () => onselect(node.id), onkeydown: (event) => event.key === "Enter" && onselect(node.id),
@@ -50,7 +50,7 @@ export function graph(data, { path = [], current, counts, columns = innerWidth <
       svg("title", [node.id, node.goal, node.tools && `Tools: ${node.tools.join(", ")}`, anytime && `From anywhere: ${anytime.when.join("; ")}`].filter(Boolean).join("\n")),
       svg("rect.box", { x, y, ...NODE, rx: node.terminal ? NODE.height / 2 : 8 }),
       count?.dropped > 0 && svg("rect.share", { x: x + 8, y: -y - 4, height: 3, rx: 1.5, width: Math.max(3, (NODE.width - 16) * Math.min(1, count.dropped / count.reached)) }),
-      svg("text.name", { y: note ? -3 : 4 }, clip(short(node.id), 17)),
+      svg("text.name", { y: note ? -3 : 4 }, clip(short(node.id), 16)),
       note && svg("text.about", { y: 12 }, note));
   }
 

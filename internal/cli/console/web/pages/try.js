@@ -63,6 +63,7 @@ export default async function tryPage(root, { signal, cluster }) {
 
   function starter() {
     const error = h("p.notice.bad", { role: "alert", hidden: true });
+    const last = kept.get("session") ?? {};
     const button = h("button.primary", icon("phone"), "Start a call");
     const onsubmit = async (event) => {
       event.preventDefault();
@@ -71,6 +72,7 @@ export default async function tryPage(root, { signal, cluster }) {
       try {
         const { id, turn } = await post("/try", { playbook, slots: parseObject(slots, "The slots"), session: { caller, language } }, { signal });
         kept.set("playbook", (name = playbook));
+        kept.set("session", { caller, language });
         kept.set("call", { id, playbook, version: file()?.version, opening: turn, notes: [] });
         show();
       } catch (thrown) {
@@ -83,9 +85,9 @@ export default async function tryPage(root, { signal, cluster }) {
       h("form.stack.starter", { onsubmit },
         !files.length && field("Playbook", h("input", { name: "playbook", required: true, value: name }), `One that the workers of task queue ${cluster.task_queue} have.`),
         button, error,
-        h("details", h("summary", "Start with a number, a language or slots"), h("div.stack",
-          field("Caller's number", h("input", { name: "caller", type: "tel", placeholder: "+15555550123" })),
-          field("Language", h("input", { name: "language", placeholder: "en-US" })),
+        h("details", { open: !!(last.caller || last.language) }, h("summary", "Start with a number, a language or slots"), h("div.stack",
+          field("Caller's number", h("input", { name: "caller", type: "tel", value: last.caller, placeholder: "+15555550123" })),
+          field("Language", h("input", { name: "language", value: last.language, placeholder: "en-US" })),
           field("Slots, as JSON", h("textarea.mono", { name: "slots", rows: 2, placeholder: "{}" }))))));
   }
 

@@ -31,18 +31,21 @@ async function run(stage, call, book, { file, signal }) {
   const earlier = [...call.notes];
 
   const [status, map, slots, ending] = [h("span"), h("div.body.scroll", { tabindex: 0 }), h("div.scroll"), h("div.composer", { hidden: true })];
-  const [draft, trouble] = [h("div.conversation", { "aria-hidden": "true" }), h("p.notice.bad", { role: "alert", hidden: true })];
-  const log = h("div.scroll.log", { role: "log", "aria-label": "The conversation", tabindex: 0 }, talk.element, draft, trouble);
+  const [draft, trouble] = [h("div.conversation", { "aria-hidden": "true" }), h("p.notice.bad.trouble", { role: "alert", hidden: true })];
+  const log = h("div.scroll.log", { role: "log", "aria-label": "The conversation", tabindex: 0 }, talk.element, draft);
   const hangUp = h("button.quiet.danger", { onclick: () => send({ kind: "end" }) }, "Hang up");
   const silence = h("button.quiet", { onclick: () => send({ kind: "silence" }) }, "Silence");
   const webhook = h("button.quiet", { onclick: () => webhookDialog(book.webhooks ?? [], send) }, "Webhook");
 
   // following keeps the end in view, unless the reader has scrolled away from it.
+  let height = 0;
   function following(change) {
-    const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 60;
-    change();
+    const atEnd = log.scrollHeight - log.scrollTop - height < 60;
+    change?.();
+    height = log.clientHeight;
     if (atEnd) log.scrollTop = log.scrollHeight;
   }
+  new ResizeObserver(() => following()).observe(log);
 
   function draw(note) {
     if (note.tools) talk.time(note.tools);
@@ -92,7 +95,8 @@ async function run(stage, call, book, { file, signal }) {
       : h("p.muted", action?.kind === "transfer" ? `The caller was transferred to ${action.to || "a person"}.` : "The call is over."));
     fill(map, graph(book.graph, { path: state.path, current: state.checkpoint }));
     const current = map.querySelector(".current")?.getBoundingClientRect();
-    if (current) map.scrollTop += current.top - map.getBoundingClientRect().top - map.clientHeight / 2;
+    const frame = map.getBoundingClientRect();
+    if (current) map.scrollBy(current.x + current.width / 2 - frame.x - frame.width / 2, current.y - frame.y - frame.height / 2);
     fill(slots, slotTable(state, book.checkpoints[state.checkpoint]?.slots ?? []));
   }
 
@@ -146,7 +150,7 @@ async function run(stage, call, book, { file, signal }) {
   }
 
   function finished(turn, sent, reply) {
-    for (const text of [...(turn.ignored ?? []), ...(turn.error ? [turn.error] : [])]) note("warning", { text });
+    for (const text of turn.ignored ?? []) note("warning", { text });
     const judged = now.state.agents || (sent.kind === "utterance" && !sent.verdict);
     if (sent.kind !== "end") note("timing", { ms: turn.ms, tools: turn.tools ?? [], judged, reply });
   }
@@ -159,7 +163,7 @@ async function run(stage, call, book, { file, signal }) {
   }
 
   fill(stage,
-    h("section.card.talk", h("header", h("h2", "Call"), status, h("span.grow"), voice.button, silence, webhook, hangUp), log, input.element, ending),
+    h("section.card.talk", h("header", h("h2", "Call"), status, h("span.grow"), voice.button, silence, webhook, hangUp), log, trouble, input.element, ending),
     h("div.side", h("section.card.map", h("header", h("h2", "Graph")), map), h("section.card.held", h("header", h("h2", "Slots")), slots)));
   await refresh();
   if (call.opening) {
@@ -167,7 +171,7 @@ async function run(stage, call, book, { file, signal }) {
     delete call.opening;
     kept.set("call", call);
     talk.time(tools ?? []);
-    if (now.state.agents && file?.no_model) note("warning", { text: `An agent needs a model: ${file.no_model}` });
+    if (now.state.agents && file?.no_model) note("warning", { text: `An agent file cannot be tried without a model. Give one with --model, or mend this: ${file.no_model}` });
     for (const text of ignored) note("warning", { text });
     send();
   }
@@ -177,7 +181,7 @@ async function run(stage, call, book, { file, signal }) {
       speakIfOwed();
       return now.status !== "Running";
     } catch (error) {
-      following(() => Object.assign(trouble, { hidden: false, textContent: error.message }));
+      Object.assign(trouble, { hidden: false, textContent: error.message });
     }
   });
 }

@@ -2,7 +2,7 @@
 import { h } from "../../lib/dom.js";
 import { field } from "../../lib/ui.js";
 
-const examples = { date: "tomorrow", time: "6 pm", int: "number", float: "number", array: "[ ]", object: "{ }" };
+const examples = { date: "2030-03-08, or tomorrow", time: "18:00, or 6 pm", int: "a whole number", float: "a number", array: "[ ]", object: "{ }" };
 
 // slotField leaves checking to the session, which says why a value does not fit.
 export function slotField(slot, held) {
@@ -10,7 +10,7 @@ export function slotField(slot, held) {
   const shared = { name: slot.name, title: slot.description };
   return field(slot.name, values
     ? h("select", shared, h("option", { value: "" }, held && `(${held})`), values.map((value) => h("option", value)))
-    : h("input", { ...shared, autocomplete: "off", placeholder: held ?? (examples[slot.type] && (/date|time/.test(slot.type) ? "e.g. " : "") + examples[slot.type]) }));
+    : h("input", { ...shared, autocomplete: "off", placeholder: held ?? examples[slot.type] }));
 }
 
 // valuesOf gives the slots that have been filled in.

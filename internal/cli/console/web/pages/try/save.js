@@ -18,7 +18,8 @@ export function saveScenario(id, file) {
         title: "Saved, and it passes",
         body: [
           saved.departure && h("p.notice.warn", `It is not quite the same as the call: ${saved.departure}.`),
-          h("div.field", h("span", "Run it with"), json(`offstage test ${/^[\w./-]+$/.test(path) ? path : JSON.stringify(path)}`)),
+          h("div.field", h("span", "Run it with"), json(`offstage test ${/^[\w./-]+$/.test(path) ? path : JSON.stringify(path)}`),
+            file?.built_in && h("small", "If it is not installed, write ", h("code", "go run ./cmd/offstage"), " for ", h("code", "offstage"), ".")),
           h("div.field", h("span", path), json(saved.yaml)),
         ],
       });
