@@ -67,8 +67,7 @@ class SttStream(stt.RecognizeStream):
     async def _run(self):
         async for _ in self._input_ch:
             while not self._stt.results.empty():
-                words = stt.SpeechData(language="en", text=self._stt.results.get_nowait(), confidence=1)
-                self._event_ch.send_nowait(stt.SpeechEvent(stt.SpeechEventType.FINAL_TRANSCRIPT, alternatives=[words]))
+                self._event_ch.send_nowait(self._stt.results.get_nowait())
 
 
 class Tts(tts.TTS):
@@ -238,8 +237,10 @@ class LiveKitPhone(Phone):
             self._caller._info.disconnect_reason = rtc.DisconnectReason.CLIENT_INITIATED
             self.room.emit("participant_disconnected", self._caller)
 
-    async def recognise(self, text):
-        self._stt.results.put_nowait(text)
+    async def recognise(self, text, *, final=True):
+        kind = stt.SpeechEventType.FINAL_TRANSCRIPT if final else stt.SpeechEventType.INTERIM_TRANSCRIPT
+        words = stt.SpeechData(language="en", text=text, confidence=1)
+        self._stt.results.put_nowait(stt.SpeechEvent(kind, alternatives=[words]))
         await until(self._stt.results.empty, "for the recogniser")
 
     def turns(self):

@@ -110,8 +110,8 @@ class Phone:
         """Starts the manual's bot. With `sip`, the framework has a transfer of its own."""
         raise NotImplementedError
 
-    async def recognise(self, text: str) -> None:
-        """Makes the recogniser give these words as final."""
+    async def recognise(self, text: str, *, final: bool = True) -> None:
+        """Makes the recogniser give these words."""
         raise NotImplementedError
 
     def turns(self) -> list[str]:

@@ -198,8 +198,9 @@ class PipecatPhone(Phone):
         await until(lambda: self._transport.output().ready or (self._bot.done() and self._bot.result()), "to start")
         await self._transport.announce("on_client_connected")
 
-    async def recognise(self, text):
-        await self.stt.push_frame(frames.TranscriptionFrame(text, "caller", "", Language.EN))
+    async def recognise(self, text, *, final=True):
+        kind = frames.TranscriptionFrame if final else frames.InterimTranscriptionFrame
+        await self.stt.push_frame(kind(text, "caller", "", Language.EN))
 
     def turns(self):
         return [message["content"] for message in self._context.messages if message["role"] == "user"]

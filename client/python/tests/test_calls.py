@@ -1,6 +1,7 @@
 """Whole calls. Each test runs once in Pipecat and once in LiveKit."""
 
 import asyncio
+from unittest import mock
 
 from lines import (
     DEPOSIT,
@@ -36,6 +37,30 @@ async def assert_booked_once(phone, stack, client):
     assert await stack.charges() == ONE_CHARGE
     assert (await client.state(phone.id))["outcome"] == "booked"
     assert phone.errors == []
+
+
+async def test_an_open_turn_is_reported_whole_as_it_is_recognised(phone, client):
+    await reach_the_deposit(phone)
+    with mock.patch.object(phone.bot.live, "_send", wraps=phone.bot.live._send) as send:
+
+        def sent():
+            words = [call.args[0] for call in send.call_args_list if call.args[0]["type"] == "transcript"]
+            pairs = (("final" if m["final"] else "stable" if m.get("stable") else "interim", m["text"]) for m in words)
+            return list(dict.fromkeys(pairs))  # LiveKit's guess at the end of a turn repeats its words
+
+        await phone.opens_mouth()
+        await phone.recognise("yes", final=False)
+        await phone.recognise("Yes")
+        await phone.recognise("no", final=False)
+        await until(lambda: ("interim", "Yes no") in sent(), "for the words so far")
+        assert send.call_args_list[0].args[0] == {"type": "speaking", "speaking": True}
+        await phone.says("no wait")
+        await until(lambda: ("final", "Yes no wait") in sent(), "for the turn")
+
+    assert sent()[:3] == [("interim", "yes"), ("stable", "Yes"), ("interim", "Yes no")]
+    assert sent()[-1] == ("final", "Yes no wait")
+    await phone.hears(GOODBYE)
+    assert await caller_said(client, phone.id) == [TABLE, "Yes no wait"]
 
 
 async def test_a_slow_charge_gets_a_filler_the_hold_line_and_a_late_result(phone, stack, client):

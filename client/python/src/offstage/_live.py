@@ -131,6 +131,7 @@ class Live:
         self._end: Hangup | Transfer | Exception | None = None
         self._over = False
         self._speaking = False
+        self._segments: list[str] = []
         self._timer: asyncio.TimerHandle | None = None
         self._unacked: dict[str, dict[str, Any]] = {}
         self._unplayed: list[Reply] = []
@@ -164,13 +165,28 @@ class Live:
         self._speaking = speaking
         self._send({"type": "speaking", "speaking": speaking})
 
-    def transcript(self, text: str, *, final: bool = True, language: str | None = None) -> None:
-        """Reports the caller's words. A final one can set off tools, so it must never be a guess at an open turn."""
+    def transcript(self, text: str, *, final: bool = True, stable: bool = False, language: str | None = None) -> None:
+        """Reports all the words of the caller's turn so far.
+
+        A final one can set off writes, so it must never be a guess at an open turn. `stable` means that the recogniser
+        does not expect to change these words, though the turn is not over.
+        """
         message = {"type": "transcript", "text": text, "final": final} | ({"language": language} if language else {})
         if final:
             self._speaking = False
+            self._segments.clear()
             self.interrupt()
+        elif stable:
+            message["stable"] = True
         self._send(message, acked=final)
+
+    def segment(self, text: str, *, closed: bool = False, stable: bool = False, language: str | None = None) -> None:
+        """Reports an open turn from a recogniser that gives only the words since its last `closed` segment."""
+        if not (text := text.strip()):
+            return
+        self.transcript(" ".join([*self._segments, text]), final=False, stable=stable or closed, language=language)
+        if closed:
+            self._segments.append(text)
 
     def keypad(self, digits: str) -> None:
         """Reports a key, which cuts in as words do."""

@@ -91,7 +91,10 @@ class OffstageAgent(Agent):
             await self.live.close()
 
     async def llm_node(self, chat_ctx: llm.ChatContext, tools: list[llm.Tool], model_settings: ModelSettings) -> None:
-        """Does nothing, since LiveKit also calls it for turns that it has only guessed to be over."""
+        """Words nothing. LiveKit calls it as soon as it guesses that a turn is over, which is worth passing on."""
+        guess = next((item for item in reversed(chat_ctx.messages()) if item.role == "user"), None)
+        if self.live and guess and guess.text_content and not self.chat_ctx.get_by_id(guess.id):
+            self.live.transcript(guess.text_content, final=False, stable=True, language=self._language)
 
     async def transfer(self, transfer: Transfer) -> None:
         """Puts the caller through, or raises. Override it to choose differently."""
@@ -160,8 +163,8 @@ class OffstageAgent(Agent):
     def _on_words(self, event: UserInputTranscribedEvent) -> None:
         # Interim even if the recogniser is sure of them: LiveKit has yet to decide that the turn is over.
         self._language = event.language or self._language
-        if self.live and event.transcript:
-            self.live.transcript(event.transcript, final=False)
+        if self.live:
+            self.live.segment(event.transcript, closed=event.is_final, language=self._language)
 
     def _on_item(self, event: ConversationItemAddedEvent) -> None:
         # A caller's message joins the conversation only once its turn is committed.

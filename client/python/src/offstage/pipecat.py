@@ -8,10 +8,12 @@ from typing import Any
 from pipecat.frames.frames import (
     CancelFrame,
     ControlFrame,
+    EagerTranscriptionFrame,
     EndFrame,
     EndWorkerFrame,
     Frame,
     InputDTMFFrame,
+    InterimTranscriptionFrame,
     InterruptionFrame,
     LLMContextFrame,
     LLMContextUserTurnFrame,
@@ -21,10 +23,15 @@ from pipecat.frames.frames import (
     TranscriptionFrame,
     TTSSpeakFrame,
     TTSTextFrame,
+    UserMuteStartedFrame,
+    UserMuteStoppedFrame,
     UserStartedSpeakingFrame,
     UserStoppedSpeakingFrame,
+    VADUserStartedSpeakingFrame,
+    VADUserStoppedSpeakingFrame,
 )
 from pipecat.observers.base_observer import BaseObserver, FramePushed
+from pipecat.processors.aggregators.llm_response_universal import LLMUserAggregator
 from pipecat.processors.frame_processor import FrameDirection, FrameProcessorSetup
 from pipecat.runner.types import RunnerArguments
 from pipecat.services.llm_service import LLMService
@@ -49,21 +56,30 @@ class _Edge(ControlFrame):
 
 
 class _Listener(BaseObserver):
-    """Sees what never reaches the service: what leaves the output transport, and the recogniser's language."""
+    """Sees what never reaches the service: what leaves the output transport, and the recogniser's words."""
 
     def __init__(self, live: Live) -> None:
         super().__init__()
         self._live = live
         self._playing: Reply | None = None
+        self._muted = False
         self.language: str | None = None
+        self.ended_by = 0
+        """The id of the frame that ended the last turn. An observer runs behind, and ids only grow."""
 
     async def on_push_frame(self, data: FramePushed) -> None:
         frame = data.frame
         if isinstance(frame, CancelFrame):
             # On its way to the service, it makes the user aggregator let go of a turn that the caller never finished.
             self._live.hangup()
-        elif isinstance(frame, TranscriptionFrame):
+        elif isinstance(frame, UserMuteStartedFrame | UserMuteStoppedFrame):
+            if data.first_push:
+                self._muted = isinstance(frame, UserMuteStartedFrame)
+        elif isinstance(frame, TranscriptionFrame | InterimTranscriptionFrame | EagerTranscriptionFrame):
             self.language = frame.language or self.language
+            if isinstance(data.destination, LLMUserAggregator) and frame.id > self.ended_by and not self._muted:
+                closed, stable = isinstance(frame, TranscriptionFrame), isinstance(frame, EagerTranscriptionFrame)
+                self._live.segment(frame.text, closed=closed, stable=stable, language=self.language)
         elif not isinstance(data.source, BaseOutputTransport):
             return
         elif isinstance(frame, _Edge):
@@ -142,7 +158,7 @@ class OffstageService(LLMService[Any]):
                     self._on_context(frame)
                 return
             case LLMContextUserTurnFrame(speculation=False):
-                self._last_turn = frame.text
+                self._last_turn, self._listener.ended_by = frame.text, frame.id
                 self._on_turn(frame.text)
             case UserStartedSpeakingFrame():
                 self._quiet.clear()
@@ -150,6 +166,8 @@ class OffstageService(LLMService[Any]):
             case UserStoppedSpeakingFrame():
                 self._quiet.set()
                 self.live.speaking(False)
+            case VADUserStartedSpeakingFrame() | VADUserStoppedSpeakingFrame():
+                self.live.speaking(isinstance(frame, VADUserStartedSpeakingFrame))
             case InterruptionFrame() if self._sounding:
                 self._sounding = False
                 self.live.interrupt()
