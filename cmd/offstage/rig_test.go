@@ -63,11 +63,14 @@ type shell struct {
 }
 
 // newShell makes the test parallel, and returns a shell with a key that is set up for the shared server.
+// sharedKey is every shell's at first, since those that run one example share its salt for once_per.
+var sharedKey = seal.NewKey()
+
 func newShell(t *testing.T) shell {
 	t.Parallel()
 	dir := t.TempDir()
 	return shell{t: t, dir: dir, queue: testserver.TaskQueue(t), env: environment{
-		seal.EnvVar: seal.NewKey(), "TEMPORAL_ADDRESS": testserver.Address(t), "TEMPORAL_CONFIG_FILE": filepath.Join(dir, "temporal.toml"),
+		seal.EnvVar: sharedKey, "TEMPORAL_ADDRESS": testserver.Address(t), "TEMPORAL_CONFIG_FILE": filepath.Join(dir, "temporal.toml"),
 	}}
 }
 

@@ -80,6 +80,9 @@ func (a *app) reportReset(ctx context.Context, s *client.Session, turn wire.Turn
 		return err
 	}
 	state, err := s.Settled(ctx)
+	if err == nil && !asJSON {
+		a.printer().Degraded(slices.DeleteFunc(eventsOf(ctx, s, wire.Turn{Version: state.Version}), func(e wire.Event) bool { return e.Component != "reset" }))
+	}
 	if err != nil || len(state.Failures) == 0 {
 		return err
 	}

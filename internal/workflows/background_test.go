@@ -156,6 +156,31 @@ func TestAResetMendsTheBackground(t *testing.T) {
 	}
 }
 
+func TestAResetCorrectsOrNamesWhatTheEndHandlerHasTold(t *testing.T) {
+	for method, sends := range map[string]int{"PUT, idempotent: true": 2, "POST, idempotent: true": 1, "PUT": 1} {
+		t.Run(method, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, strings.Replace(desk, "{id: crm, method: POST", "{id: crm, method: "+method, 1))
+			r.on("/ship", reply(http.StatusServiceUnavailable, "{}"))
+			r.start()
+			r.send(pay("pay", 5))
+			r.await("background:shop.pay#1")
+			r.send(leave())
+			r.requireFailed("stopped at ship")
+
+			r.on("/ship", nil)
+			for range 2 {
+				r.resetAsTheUIDoes()
+				r.requireOutcome("left")
+				r.requireSent(map[string]int{"/charge": 1, "/ship": 2, "/crm": sends})
+				noted := strings.Contains(fmt.Sprint(r.texts(wire.EventDegraded)), "crm told its backend how the call ended before the reset")
+				require.Equal(t, sends == 1, noted)
+			}
+			require.Equal(t, sends == 2, strings.Contains(r.seen("/crm")[sends-1].body, `"True"`))
+		})
+	}
+}
+
 func TestTheEndHandlerOfAnIdleCallCanBeDismissed(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, desk+"policies: {idle_timeout: 0.2}\n")

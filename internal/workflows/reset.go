@@ -203,6 +203,9 @@ func (s *session) conclude() wire.Turn {
 		return wire.Turn{Version: s.engine.Journal().Version} // the session.end handler's calls are retraced too
 	}
 	again.done, again.jobs = true, e.Jobs()
+	for _, id := range again.plan.Stale {
+		again.resets = append(again.resets, id+" told its backend how the call ended before the reset, and is not sent twice; correct that record by hand")
+	}
 	for _, note := range again.resets {
 		e.NoteReset(note)
 	}
