@@ -62,10 +62,10 @@ type shell struct {
 	queue string
 }
 
-// newShell makes the test parallel, and returns a shell with a key that is set up for the shared server.
 // sharedKey is every shell's at first, since those that run one example share its salt for once_per.
 var sharedKey = seal.NewKey()
 
+// newShell makes the test parallel, and returns a shell with a key that is set up for the shared server.
 func newShell(t *testing.T) shell {
 	t.Parallel()
 	dir := t.TempDir()
