@@ -42,8 +42,8 @@ type headStart struct {
 	interim bool
 	ripe    chan struct{}
 	ripen   func()
-	// tried means that a verdict has been rehearsed, and lookedUp that it led to a look-up.
-	tried, lookedUp atomic.Bool
+	// lookedUp means that a verdict on them led to a look-up. unsettled means that it led to none, or to a new one.
+	lookedUp, unsettled atomic.Bool
 
 	mu     sync.Mutex
 	drafts []*talkerDraft

@@ -77,7 +77,7 @@ func (h *headStart) rehearse(verdict *wire.Verdict) wire.Foresight {
 	q.Input.Verdict = verdict
 	f := h.foresee(h.ctx, q)
 	h.lookedUp.Store(f.LooksUp || f.LookedUp)
-	if h.tried.Store(true); f.LooksUp && h.by.session.LookUp(h.ctx, q) == nil {
+	if h.unsettled.Store(f.LooksUp || !f.LookedUp); f.LooksUp && h.by.session.LookUp(h.ctx, q) == nil {
 		f = h.foresee(h.ctx, q)
 	}
 	return f
@@ -100,9 +100,6 @@ func (h *headStart) borrow(earlier []*headStart) {
 		}
 	}
 }
-
-// foundNothing reports whether a guess has been judged, and has led to no look-up.
-func (h *headStart) foundNothing() bool { return h.tried.Load() && !h.lookedUp.Load() }
 
 // serves reports whether a guess will do for the final words, in a session that has that view.
 func (h *headStart) serves(in wire.Input, v view) bool {

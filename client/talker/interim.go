@@ -10,10 +10,11 @@ import (
 )
 
 const (
-	// interimPause is how long a transcript stands before it is taken to be all that the caller will say.
+	// interimPause is the least that a transcript stands before it is taken to be all that the caller will say.
+	// It is for a loop that does not report their voice.
 	interimPause = 250 * time.Millisecond
 	// A turn's guesses each cost a request. Those in mid-speech are only for starting a look-up.
-	maxGuesses, maxMidSpeech = 8, 3
+	maxGuesses, maxMidSpeech = 8, 4
 	leastMidSpeechWords      = 4
 	maxInterimBytes          = 2 << 10
 )
@@ -22,21 +23,22 @@ var endsSentence = regexp.MustCompile(`[^.][.?!。？！।؟]\s*$`)
 
 // interim is what has been heard of a turn that is not over.
 type interim struct {
-	// latest is a transcript that is to be guessed at by due.
-	latest wire.LiveIn
-	due    time.Time
-	// stopped means that the caller's voice is known to have.
-	stopped bool
+	// latest is the transcript that came at that time, and is ripe when due.
+	latest  wire.LiveIn
+	at, due time.Time
+	// speaking and stopped are what is known of the caller's voice.
+	speaking, stopped bool
 	guesses []*headStart
 	// midSpeech counts those that were begun before they were due.
 	midSpeech int
 }
 
 func (i *interim) voice(speaking bool) {
-	if i.stopped = !speaking; i.stopped {
-		i.due = time.Now()
-	} else if time.Since(i.due) > transcriptLag {
+	if speaking && time.Since(i.at) > transcriptLag {
 		stopAll(i.end()) // nothing came of those sounds
+	}
+	if i.speaking, i.stopped = speaking, !speaking; i.stopped {
+		i.due = time.Now()
 	}
 }
 
@@ -51,11 +53,19 @@ func (l *live) hearInterim(m wire.LiveIn) {
 	switch {
 	case m.Stable || i.stopped || endsSentence.MatchString(m.Text):
 		i.due = time.Now()
-	case m.Text != i.latest.Text:
-		i.due = time.Now().Add(interimPause)
-		time.AfterFunc(interimPause, func() { l.post(func() {}) })
+	case m.Text == i.latest.Text:
+		return
+	case i.speaking:
+		i.due = time.Now().Add(longestSpeech)
+	default:
+		pause := interimPause
+		if !i.at.IsZero() {
+			pause = max(pause, time.Since(i.at)*5/4) // longer than the recogniser takes over a word
+		}
+		i.due = time.Now().Add(pause)
+		time.AfterFunc(pause, func() { l.post(func() {}) })
 	}
-	i.latest = m
+	i.latest, i.at = m, time.Now()
 }
 
 // guessIfDue begins on the latest transcript, once the session has all that came before it.
@@ -75,7 +85,7 @@ func (l *live) guessIfDue() {
 			last.ripen()
 		}
 		return
-	case midSpeech && (i.midSpeech == maxMidSpeech || len(strings.Fields(text)) < leastMidSpeechWords || last != nil && !last.foundNothing()):
+	case midSpeech && (i.midSpeech == maxMidSpeech || len(strings.Fields(text)) < leastMidSpeechWords || last != nil && !last.unsettled.Load()):
 		return
 	case midSpeech:
 		i.midSpeech++
