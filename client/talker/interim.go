@@ -28,7 +28,7 @@ type interim struct {
 	at, due time.Time
 	// speaking and stopped are what is known of the caller's voice.
 	speaking, stopped bool
-	guesses []*headStart
+	guesses           []*headStart
 	// midSpeech counts those that were begun before they were due.
 	midSpeech int
 }

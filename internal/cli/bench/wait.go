@@ -86,10 +86,16 @@ func (t *theatre) load(c *paced.Call) error {
 // model is provider.Open for the stage's address.
 func (t *theatre) model(spec model.Spec) (model.Model, error) {
 	open, _ := t.models.LoadOrStore(spec, sync.OnceValues(func() (model.Model, error) {
-		return provider.New(spec, provider.Endpoint{BaseURL: t.URL + "/v1", APIKey: token})
+		m, err := provider.New(spec, provider.Endpoint{BaseURL: t.URL + "/v1", APIKey: token})
+		return pacedModel{m}, err
 	}))
 	return open.(func() (model.Model, error))()
 }
+
+// pacedModel is one model to the worker and the gateway, though each call has a name of its own for it.
+type pacedModel struct{ model.Model }
+
+func (pacedModel) Choice() model.Choice { return model.Choice{{Provider: model.OpenAI, Name: "paced"}} }
 
 // phone is a voice loop. Each method returns when the reply to it, if any, is over, and notes that reply's words.
 type phone interface {
