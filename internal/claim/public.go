@@ -14,8 +14,13 @@ import (
 // noQueue is the task queue of a workflow that never runs and belongs to no session.
 const noQueue = "offstage-none"
 
-func publicKeyAt(taskQueue string) string {
-	return ID{FirstRun: "public-key", Name: taskQueue}.String()
+const publicKeys = "public-key"
+
+func publicKeyAt(taskQueue string) string { return ID{FirstRun: publicKeys, Name: taskQueue}.String() }
+
+// DiscardPublished is Discard for a task queue's public key.
+func (s Store) DiscardPublished(ctx context.Context, taskQueue string) error {
+	return s.discard(ctx, publicKeys, taskQueue)
 }
 
 // Publish leaves the public key of a task queue's workers for the clients that lack their key.

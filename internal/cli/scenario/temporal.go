@@ -103,7 +103,7 @@ func (r *remote) run(ctx context.Context) (_ *Report, err error) {
 		r.stop()
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
 		defer cancel()
-		err = errors.Join(err, r.discardTokens(ctx), r.claims().DiscardSalt(ctx, r.id))
+		err = errors.Join(err, r.discardTokens(ctx), r.claims().DiscardSalt(ctx, r.id), r.DiscardQueue(ctx, r.taskQueue()))
 		for _, id := range r.sessions {
 			err = errors.Join(err, r.Discard(ctx, id, "the scenario was cut short", r.world.claimNames()...))
 		}

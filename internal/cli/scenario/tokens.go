@@ -40,6 +40,11 @@ func (r *remote) discardTokens(ctx context.Context) error {
 	return r.claims().DiscardTokens(ctx, r.id+digest)
 }
 
+// DiscardQueue closes what workers keep for a task queue that none will poll again.
+func (s Server) DiscardQueue(ctx context.Context, taskQueue string) error {
+	return s.claims().DiscardPublished(ctx, taskQueue)
+}
+
 func (s Server) claims() claim.Store {
 	return claim.Store{Service: s.Client.WorkflowService(), Namespace: s.Namespace}
 }
