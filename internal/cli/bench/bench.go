@@ -188,7 +188,11 @@ func (r *run) stopWorkers() {
 }
 
 func (r *run) close() {
-	r.stopWorkers()
+	if r.stopWorkers(); len(r.connections) > 0 {
+		ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+		defer cancel()
+		_ = r.ours.server.DiscardQueue(ctx, r.prefix) // if it stays, it only holds a public key
+	}
 	for _, c := range r.connections {
 		c.Close()
 	}

@@ -72,7 +72,7 @@ func (r *run) inTheatre(ctx context.Context, use func(*theatre) error) (err erro
 		}
 		err = errors.Join(err, r.ours.server.Discard(ctx, c.ID, "the benchmark is over", tools...))
 	}
-	return err
+	return errors.Join(err, r.ours.server.DiscardQueue(ctx, queue))
 }
 
 func (t *theatre) load(c *paced.Call) error {
@@ -113,7 +113,7 @@ var contestants = []struct {
 }{
 	{functionCalling, "", func(t *theatre, c *paced.Call) phone { return &functionPhone{theatre: t, call: c} }},
 	{"offstage, chat endpoint", functionCalling, func(t *theatre, c *paced.Call) phone { return &chatPhone{theatre: t, call: c} }},
-	{"offstage, live connection", functionCalling, func(t *theatre, c *paced.Call) phone { return &livePhone{theatre: t, call: c} }},
+	{"offstage, live connection", functionCalling, func(t *theatre, c *paced.Call) phone { return &livePhone{gateway: t.gateway.URL, call: c} }},
 }
 
 func (r *run) callersWait(ctx context.Context) (rows []Row, _ error) {

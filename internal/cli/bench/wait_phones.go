@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -116,18 +117,18 @@ func (p *chatPhone) hangUp() {}
 
 // livePhone is a voice loop on a live connection, whose turn ends with the recogniser's final transcript.
 type livePhone struct {
-	*theatre
-	call *paced.Call
-	conn *websocket.Conn
-	// quiet means that the caller has stopped, and the gateway has not been told.
-	quiet bool
+	gateway string
+	call    *paced.Call
+	conn    *websocket.Conn
 }
 
-func (p *livePhone) dial(ctx context.Context) (err error) {
-	if p.conn, _, err = websocket.Dial(ctx, p.gateway.URL+"/v1/sessions/"+p.call.ID+"/live", nil); err != nil { //nolint:bodyclose // the connection owns it
+func (p *livePhone) dial(ctx context.Context) error { return p.connect(ctx, p.call.ID, p.call.ID) }
+
+func (p *livePhone) connect(ctx context.Context, session, playbook string) (err error) {
+	if p.conn, _, err = websocket.Dial(ctx, p.gateway+"/v1/sessions/"+session+"/live", nil); err != nil { //nolint:bodyclose // the connection owns it
 		return err
 	}
-	return p.ask(ctx, wire.LiveIn{Type: wire.LiveStart, Start: wire.Start{Playbook: p.call.ID}})
+	return p.ask(ctx, wire.LiveIn{Type: wire.LiveStart, Start: wire.Start{Playbook: playbook}})
 }
 
 func (p *livePhone) hear(ctx context.Context, kind, text string) error {
@@ -135,14 +136,13 @@ func (p *livePhone) hear(ctx context.Context, kind, text string) error {
 	case paced.Speaking:
 		return wsjson.Write(ctx, p.conn, wire.LiveIn{Type: wire.LiveSpeaking, Speaking: true})
 	case paced.Interim:
-		if err := wsjson.Write(ctx, p.conn, wire.LiveIn{Type: wire.LiveTranscript, Text: text}); err != nil || !p.quiet {
-			return err
-		}
-		// A voice detector needs about as long to notice the quiet as the recogniser does for the last word.
-		p.quiet = false
-		return wsjson.Write(ctx, p.conn, wire.LiveIn{Type: wire.LiveSpeaking})
+		return wsjson.Write(ctx, p.conn, wire.LiveIn{Type: wire.LiveTranscript, Text: text})
+	case paced.Predicted:
+		// A voice detector needs about as long to notice the quiet.
+		return errors.Join(
+			wsjson.Write(ctx, p.conn, wire.LiveIn{Type: wire.LiveTranscript, Text: text, Stable: true}),
+			wsjson.Write(ctx, p.conn, wire.LiveIn{Type: wire.LiveSpeaking}))
 	case paced.Quiet:
-		p.quiet = true
 		return nil
 	}
 	return p.ask(ctx, wire.LiveIn{Type: wire.LiveTranscript, ID: uuid.NewString(), Text: text, Final: true})

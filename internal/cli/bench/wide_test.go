@@ -23,6 +23,7 @@ import (
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/cli/replay"
 	"github.com/offstage/offstage/internal/cli/scenario"
+	"github.com/offstage/offstage/internal/codec"
 	"github.com/offstage/offstage/internal/gateway"
 	"github.com/offstage/offstage/internal/secret/seal"
 	"github.com/offstage/offstage/internal/testkit/mcptest"
@@ -45,6 +46,8 @@ type wide struct {
 	client     *client.Client
 	gatewayURL string
 	session    *client.Session
+	// hookURLs are those that the backend is given.
+	hookURLs chan string
 }
 
 const wideAgents = `
@@ -56,12 +59,23 @@ graph: {clerk: null}
 `
 
 func newWide(b *testing.B, scale int) *wide {
-	w := &wide{B: b, scale: scale}
+	w := &wide{B: b, scale: scale, hookURLs: make(chan string, 1)}
 	for i := range 50 * scale {
 		w.rows = append(w.rows, map[string]any{"id": i, "name": fmt.Sprint("Part number ", i), "price": 12.5, "shelf": "north-east", "left": i % 7})
 	}
 	data, _ := json.Marshal(map[string]any{"rows": w.rows})
-	backend := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, _ *http.Request) { _, _ = out.Write(data) }))
+	backend := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, req *http.Request) {
+		switch {
+		case req.URL.Path == "/token":
+			_, _ = io.WriteString(out, `{"access_token": "a-fresh-token"}`)
+			return
+		case req.URL.Path == "/private" && req.Header.Get("Authorization") != "Bearer a-fresh-token":
+			out.WriteHeader(http.StatusUnauthorized)
+		case req.URL.Path == "/links":
+			w.hookURLs <- req.PostFormValue("notify")
+		}
+		_, _ = out.Write(data)
+	}))
 	b.Cleanup(backend.Close)
 	tools := mcptest.Tools(0)
 	for i := range 20 * scale {
@@ -73,27 +87,34 @@ func newWide(b *testing.B, scale int) *wide {
 	w.text = widePlaybook(backend.URL, server.URL, 50*scale)
 
 	instant := model.Func(func(_ context.Context, req model.Request, onText func(string)) (model.Response, error) {
+		text := "Tell me more."
 		switch {
 		case req.Schema != nil:
-			return model.Response{Text: `{"slots": {"name": "Ines"}}`}, nil
+			text = `{"slots": {"name": "Ines"}}`
 		case len(req.Tools) > 0 && req.Messages[len(req.Messages)-1].Role == model.RoleUser:
 			return model.Response{Calls: []model.Call{{ID: "1", Name: "rows", Arguments: []byte("{}")}}}, nil
-		case onText != nil:
-			onText("Tell me more.")
 		}
-		return model.Response{Text: "Tell me more."}, nil
+		if onText != nil {
+			onText(text)
+		}
+		return model.Response{Text: text}, nil
 	})
 	w.options = worker.Options{
 		TaskQueue: testserver.TaskQueue(b), Key: worker.NewKey(), Director: instant, AgentModel: instant, Logger: slog.New(slog.DiscardHandler),
+		LookupEnv: func(name string) (string, bool) { return w.gatewayURL, name == wire.PublicURLEnv },
 	}
-	w.startWorker(fmt.Sprintf(wideAgents, server.URL))
-	b.Cleanup(func() { w.worker.Stop() })
 	var err error
 	w.client, err = client.New(testserver.Client(b), client.Options{TaskQueue: w.options.TaskQueue, Key: w.options.Key})
 	require.NoError(b, err)
-	front := httptest.NewServer(gateway.New(gateway.Options{Client: w.client, Talker: talker.New(talker.Options{Model: instant})}))
+	keys, err := seal.ParseKeys(w.options.Key)
+	require.NoError(b, err)
+	front := httptest.NewServer(gateway.New(gateway.Options{
+		Client: w.client, Talker: talker.New(talker.Options{Model: instant}), Codec: codec.Viewer{Keys: keys, Temporal: testserver.Client(b)},
+	}))
 	b.Cleanup(front.Close)
 	w.gatewayURL = front.URL
+	w.startWorker(fmt.Sprintf(wideAgents, server.URL))
+	b.Cleanup(func() { w.worker.Stop() })
 	w.start("shop")
 	return w
 }
@@ -166,13 +187,14 @@ func (w *wide) send(in wire.Input, tools int) {
 	}
 }
 
-func (w *wide) post(path string, body any) {
+func (w *wide) post(path string, body any) string {
 	data, _ := json.Marshal(body)
 	resp, err := http.Post(w.gatewayURL+path, "application/json", bytes.NewReader(data))
 	require.NoError(w, err)
 	defer resp.Body.Close()
 	answer, _ := io.ReadAll(resp.Body)
 	require.Equal(w, http.StatusOK, resp.StatusCode, string(answer))
+	return string(answer)
 }
 
 // play makes the session 30 turns long at scale 1, each with a tool.
@@ -220,6 +242,12 @@ func BenchmarkWide(b *testing.B) {
 				w.post("/v1/chat/completions", map[string]any{"model": "shop", "user": w.session.ID(), "messages": history, "stream": true})
 			}
 		}},
+		{"live-connection", (*wide).liveTurn},
+		{"background-pipeline", (*wide).background},
+		{"once-per", (*wide).oncePer},
+		{"webhook-url", (*wide).webhook},
+		{"shared-token", (*wide).sharedToken},
+		{"codec", (*wide).decode},
 		{"agent-with-a-tool", func(w *wide) func() {
 			w.start("agents")
 			return func() { w.send(wire.Input{Kind: wire.KindUtterance, Text: "What is in stock?"}, 1) }

@@ -44,10 +44,11 @@ type Event struct {
 
 // The kinds of event. A voice loop may add others, for the timeline.
 const (
-	Speaking = "caller speaks"
-	Interim  = "interim"
-	Quiet    = "last sound"
-	Final    = "final"
+	Speaking  = "caller speaks"
+	Interim   = "interim"
+	Quiet     = "last sound"
+	Predicted = "end predicted"
+	Final     = "final"
 	// Said is text that is handed to speech synthesis.
 	Said     = "said"
 	Asked    = "model asked"

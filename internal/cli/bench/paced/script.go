@@ -84,7 +84,7 @@ type Request struct {
 // Sound is one thing that a voice loop learns of a turn, At seconds after it began.
 type Sound struct {
 	At float64 `json:"at"`
-	// Kind is Interim, Quiet or Final.
+	// Kind is Interim, Quiet, Predicted or Final.
 	Kind string `json:"kind"`
 	Text string `json:"text"`
 }
@@ -124,16 +124,17 @@ func ParseScript(text string) (*Script, error) {
 	return s, nil
 }
 
-// speech gives an interim transcript for each word, with no capitals or punctuation, and then the final one.
+// speech gives an interim transcript for each word, with no capitals or punctuation. With the last word
+// the recogniser predicts the final one, exactly: the frameworks' speculation needs that.
 func speech(sentence string) []Sound {
 	said := words(sentence)
 	length := time.Duration(len(said)) * wordTime
 	var sounds []Sound
-	for i := range said {
+	for i := range len(said) - 1 {
 		sounds = append(sounds, Sound{(time.Duration(i+1)*wordTime + interimLag).Seconds(), Interim, strings.Join(said[:i+1], " ")})
 	}
-	sounds = slices.Insert(sounds, len(sounds)-1, Sound{At: length.Seconds(), Kind: Quiet})
-	return append(sounds, Sound{(length + finalLag).Seconds(), Final, sentence})
+	return append(sounds,
+		Sound{length.Seconds(), Quiet, ""}, Sound{(length + interimLag).Seconds(), Predicted, sentence}, Sound{(length + finalLag).Seconds(), Final, sentence})
 }
 
 var (
