@@ -30,6 +30,8 @@ type judgment struct {
 	known   chan struct{}
 	verdict *wire.Verdict
 	err     error
+	// brokeOff means that the answer failed part way, so that the worker may as well ask again.
+	brokeOff bool
 	// reply is what it words in the same answer.
 	reply *draft
 }
@@ -96,6 +98,7 @@ func (j *judgment) ask(ctx context.Context, m model.Model, name string, orderly 
 	case early:
 		return cmp.Or(j.err, err)
 	case err != nil:
+		j.brokeOff = a.text.Len() > 0 && context.Cause(ctx) == nil
 		conclude(nil, fmt.Errorf("no verdict: %w", err))
 	default:
 		conclude(wire.ParseVerdict(a.text.String()))
@@ -142,6 +145,9 @@ func (j *judgment) deliver(ctx context.Context, s *client.Session, id string, he
 	judged := wire.Judged{ID: id, At: j.prompt.At, Verdict: j.verdict}
 	if j.err != nil {
 		judged.Error = new(secret.Set).Text(j.err.Error())
+	}
+	if j.brokeOff {
+		judged.At = 0
 	}
 	signal(judged)
 }

@@ -6,7 +6,7 @@ import (
 )
 
 // A speech loop may ask the Director itself, and so have the reply worded in the same answer,
-// and may begin on a turn before its words are final. Temporal records these names.
+// and may begin on a turn before its words are final. Temporal records these names. All that they carry is sealed.
 const (
 	// QueryForesee takes a Foresee and answers with a Foresight.
 	QueryForesee = "foresee"
@@ -32,8 +32,6 @@ type Foresee struct {
 	Now time.Time `json:"now,omitzero"`
 	// Talker names the model that words replies. If it is the Director too, the Prompt asks for the reply.
 	Talker string `json:"talker,omitempty"`
-	// Sealed holds the real Foresee, if a client has a key.
-	Sealed []byte `json:"sealed,omitempty"`
 }
 
 // Foresight is what an utterance would lead to. It is zero while the session is at work on another input.
@@ -54,8 +52,6 @@ type Foresight struct {
 	MayWrite  bool `json:"may_write,omitempty"`
 	// Secret means that the checkpoint asks for one, so nothing is to be done with unfinished words.
 	Secret bool `json:"secret,omitempty"`
-	// Sealed holds the real Foresight, if the Foresee was sealed.
-	Sealed []byte `json:"sealed,omitempty"`
 }
 
 // Prompt asks the Director for a verdict.
@@ -79,6 +75,6 @@ type Judged struct {
 	At      int      `json:"at,omitempty"`
 	Verdict *Verdict `json:"verdict,omitempty"`
 	Error   string   `json:"error,omitempty"`
-	// Sealed holds the real Judged, if a client has a key.
+	// Sealed holds the real Judged.
 	Sealed []byte `json:"sealed,omitempty"`
 }

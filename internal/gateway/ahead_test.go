@@ -194,6 +194,18 @@ func TestTheWorkerJudgesWordsWhoseVerdictNeverComes(t *testing.T) {
 	require.Equal(t, 2, p.asked()[0])
 }
 
+func TestTheWorkerJudgesWordsWhoseVerdictBreaksOff(t *testing.T) {
+	p := newParcels(t, setup{director: func(req fakemodel.Request) fakemodel.Reply {
+		if strings.Contains(string(req.Schema), `"reply"`) {
+			return fakemodel.Reply{Text: `{"slots": {"name": "A`, Break: true}
+		}
+		return judgeParcels(req)
+	}})
+	c := p.call()
+	require.Equal(t, "The Talker answers.", c.played(c.must()).says("Ann").must())
+	require.Equal(t, "p.ask", p.untilIdle().Checkpoint)
+}
+
 func TestTheReplyIsWordedWhileTheWorkerJudges(t *testing.T) {
 	worded := make(chan struct{})
 	p := newParcels(t, setup{workerJudges: true, director: func(req fakemodel.Request) fakemodel.Reply {

@@ -95,33 +95,21 @@ func (s *session) foresee(q wire.Foresee, withReply bool) wire.Foresight {
 	})
 }
 
-// foreseeQuery answers wire.QueryForesee. The words have yet to be masked, so its answer is sealed if they were.
-func (s *session) foreseeQuery(asked wire.Foresee) (wire.Foresight, error) {
-	q, err := unsealed(s, asked, asked.Sealed)
-	if err != nil || s.dialog() == nil {
-		return wire.Foresight{}, err
-	}
+// foreseeQuery answers wire.QueryForesee.
+func (s *session) foreseeQuery(asked seal.Box[wire.Foresee]) (seal.Box[wire.Foresight], error) {
+	q, err := asked.Open(s.Keys)
 	director := ""
-	if s.DirectorName != nil {
+	if s.DirectorName != nil && s.dialog() != nil {
 		director = s.DirectorName(s.book.Playbook.Guidelines.DirectorModel)
 	}
 	f := s.foresee(q, director != "" && director == q.Talker)
-	if f.Director = director; len(asked.Sealed) > 0 {
-		f = wire.Foresight{Sealed: seal.Seal(s.Keys, f)}
-	}
-	return f, nil
-}
-
-func unsealed[T any](s *session, plain T, sealed []byte) (T, error) {
-	if len(sealed) == 0 {
-		return plain, nil
-	}
-	return seal.Box[T](sealed).Open(s.Keys)
+	f.Director = director
+	return seal.Seal(s.Keys, f), err
 }
 
 // checkLookUp keeps an update that would send nothing out of history.
-func (s *session) checkLookUp(_ workflow.Context, asked wire.Foresee) error {
-	q, err := unsealed(s, asked, asked.Sealed)
+func (s *session) checkLookUp(_ workflow.Context, asked seal.Box[wire.Foresee]) error {
+	q, err := asked.Open(s.Keys)
 	if err != nil || q.Input.Verdict == nil || s.lookingUp >= maxLookingUp || len(s.early) >= maxEarlyLookUps || s.overdue() || !s.foresee(q, false).LooksUp {
 		return temporal.NewNonRetryableApplicationError("there is nothing to look up", wire.ErrorNoLookUp, err)
 	}
@@ -129,8 +117,8 @@ func (s *session) checkLookUp(_ workflow.Context, asked wire.Foresee) error {
 }
 
 // onLookUp serves wire.UpdateLookUp. It sends nothing once a turn has begun, as that sends its own.
-func (s *session) onLookUp(ctx workflow.Context, asked wire.Foresee) error {
-	q, err := unsealed(s, asked, asked.Sealed)
+func (s *session) onLookUp(ctx workflow.Context, asked seal.Box[wire.Foresee]) error {
+	q, err := asked.Open(s.Keys)
 	if errors.Is(err, seal.ErrWrongKey) {
 		waitForAnotherWorker(err)
 	}

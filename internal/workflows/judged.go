@@ -21,7 +21,7 @@ const rememberedVerdicts = 8
 // drainVerdicts keeps them apart from the inbox, as one can come before its words.
 func (s *session) drainVerdicts() {
 	for signal := (wire.Judged{}); s.verdicts.ReceiveAsync(&signal); signal = (wire.Judged{}) {
-		j, err := unsealed(s, signal, signal.Sealed)
+		j, err := seal.Box[wire.Judged](signal.Sealed).Open(s.Keys)
 		if errors.Is(err, seal.ErrWrongKey) {
 			waitForAnotherWorker(err)
 		}
