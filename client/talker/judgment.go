@@ -26,6 +26,7 @@ const heldPoll = 20 * time.Millisecond
 // judgment is the Director's work on the caller's words.
 type judgment struct {
 	prompt wire.Prompt
+	model  string
 	// known is closed when there is a verdict, or an error in its place.
 	known   chan struct{}
 	verdict *wire.Verdict
@@ -38,7 +39,7 @@ type judgment struct {
 
 // judge begins to ask m, the Director of that name. orderly is Talker's.
 func judge(ctx context.Context, m model.Model, name string, prompt wire.Prompt, orderly *sync.Map) *judgment {
-	j := &judgment{prompt: prompt, known: make(chan struct{}), reply: newDraft()}
+	j := &judgment{prompt: prompt, model: nameOf(m), known: make(chan struct{}), reply: newDraft()}
 	go func() {
 		began := time.Now()
 		err := j.ask(ctx, m, name, orderly)
@@ -142,7 +143,7 @@ func (j *judgment) deliver(ctx context.Context, s *client.Session, id string, he
 		case <-again:
 		}
 	}
-	judged := wire.Judged{ID: id, At: j.prompt.At, Verdict: j.verdict}
+	judged := wire.Judged{ID: id, At: j.prompt.At, Model: j.model, Verdict: j.verdict}
 	if j.err != nil {
 		judged.Error = new(secret.Set).Text(j.err.Error())
 	}

@@ -53,10 +53,15 @@ func traceWords(ctx context.Context, say Say) Say {
 
 // traceModel tells ctx's Trace of a call to m, which is nil if there was none to be had.
 func traceModel(ctx context.Context, m model.Model, call ModelCall) {
-	if named, ok := m.(fmt.Stringer); ok {
-		call.Model = named.String()
-	}
+	call.Model = nameOf(m)
 	if trace, _ := ctx.Value(traceKey{}).(Trace); trace.Model != nil {
 		trace.Model(call)
 	}
+}
+
+func nameOf(m model.Model) string {
+	if named, ok := m.(fmt.Stringer); ok {
+		return named.String()
+	}
+	return ""
 }

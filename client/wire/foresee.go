@@ -73,6 +73,7 @@ type Judged struct {
 	// ID is the utterance's, and At its Prompt's. If the session has changed since, it asks the Director itself.
 	ID      string   `json:"id"`
 	At      int      `json:"at,omitempty"`
+	Model   string   `json:"model,omitempty"`
 	Verdict *Verdict `json:"verdict,omitempty"`
 	Error   string   `json:"error,omitempty"`
 	// Sealed holds the real Judged.

@@ -51,7 +51,16 @@ func (t *Tracer) finished(s workflows.Finished) {
 	if s.Replaying {
 		return
 	}
-	span := t.turn(s.Ref, trace.WithTimestamp(past(s.Began)), describing(s.Ref, "span"))
+	began := past(s.Began)
+	if s.Judged != nil { // the gateway asked the Director, from when the words came until the turn began
+		_, asking := t.generation(context.Background(), s.Ref, "director", s.Judged.Model, past(s.At))
+		if s.Judged.Error != "" {
+			fail(asking, "the model gave no verdict")
+		}
+		asking.End(trace.WithTimestamp(began))
+		began = past(s.At)
+	}
+	span := t.turn(s.Ref, trace.WithTimestamp(began), describing(s.Ref, "span"))
 	span.SetAttributes(
 		text("offstage.input.id", s.Turn.ID), text("offstage.input.kind", string(s.Input.Kind)),
 		text("offstage.checkpoint", s.Turn.Checkpoint), attribute.Int("offstage.version", s.Turn.Version),
@@ -160,12 +169,8 @@ func (t *Tracer) model(m model.Model, role string) model.Model {
 		if !traced {
 			return m.Generate(ctx, req, onText)
 		}
-		ctx, span := t.tracer.Start(t.within(ctx, ref), "chat "+role, describing(ref, "generation"), trace.WithSpanKind(trace.SpanKindClient))
+		ctx, span := t.generation(ctx, ref, role, name, time.Now())
 		defer span.End()
-		span.SetAttributes(text("gen_ai.operation.name", "chat"), text("gen_ai.agent.name", role))
-		if provider, name, ok := strings.Cut(name, "/"); ok && name != "" {
-			span.SetAttributes(text("gen_ai.provider.name", provider), text("gen_ai.request.model", name), text("langfuse.observation.model.name", name))
-		}
 		answer, err := m.Generate(ctx, req, onText)
 		if err != nil {
 			fail(span, fmt.Sprintf("the model gave no answer (%T)", err))
@@ -177,6 +182,15 @@ func (t *Tracer) model(m model.Model, role string) model.Model {
 		)
 		return answer, nil
 	}}
+}
+
+func (t *Tracer) generation(ctx context.Context, ref workflows.TurnRef, role, name string, began time.Time) (context.Context, trace.Span) {
+	ctx, span := t.tracer.Start(t.within(ctx, ref), "chat "+role, describing(ref, "generation"), trace.WithSpanKind(trace.SpanKindClient), trace.WithTimestamp(began))
+	span.SetAttributes(text("gen_ai.operation.name", "chat"), text("gen_ai.agent.name", role))
+	if provider, name, ok := strings.Cut(name, "/"); ok && name != "" {
+		span.SetAttributes(text("gen_ai.provider.name", provider), text("gen_ai.request.model", name), text("langfuse.observation.model.name", name))
+	}
+	return ctx, span
 }
 
 // namedModel keeps the name of the model that it wraps.

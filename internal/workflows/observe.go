@@ -44,6 +44,8 @@ type Finished struct {
 	At time.Time
 	// Lands marks the end of a background pipeline. Void marks an input that is malformed, or that a reset has left without its meaning.
 	Lands, Void bool
+	// Judged is set if the input's sender asked the Director.
+	Judged *wire.Judged
 	// Began is when the workflow task that took up the input did.
 	Began time.Time
 	// Mask masks the secrets that the session knows, which Secrets gives. Call them only during OnTurn.
