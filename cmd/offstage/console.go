@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"net/url"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -45,7 +46,7 @@ Give it the workers' OFFSTAGE_KEY. Keys stay in this process, and never reach th
 		}
 		defer pages.close()
 		return a.withSessions(ctx, connect, func(r remote) error {
-			o, err := a.consoleOptions(r, *uiURL, model)
+			o, err := a.consoleOptions(r, *uiURL, model, talker.DefaultFillerAfter)
 			if err != nil {
 				return err
 			}
@@ -59,9 +60,9 @@ Give it the workers' OFFSTAGE_KEY. Keys stay in this process, and never reach th
 }
 
 // consoleOptions has a call that is tried spoken by that model, or else by its playbook's.
-func (a *app) consoleOptions(r remote, uiURL string, model modelFlag) (console.Options, error) {
+func (a *app) consoleOptions(r remote, uiURL string, model modelFlag, fillerAfter time.Duration) (console.Options, error) {
 	// Typed words are final, so there is no revision to wait for.
-	talk, err := model.talker(talker.Options{Settle: -1})
+	talk, err := model.talker(talker.Options{Settle: -1, FillerAfter: fillerAfter})
 	return console.Options{
 		Store:  calls.Store{Client: r.client, Temporal: r.temporal, Namespace: r.namespace, Keys: r.keys},
 		Logger: a.log, Talker: talk, Files: new(console.Files),

@@ -92,7 +92,7 @@ func (a *app) runDemo(ctx context.Context, f demoFlags) error {
 		return err
 	}
 	defer pages.close()
-	o, err := a.consoleOptions(r, c.server.UIURL(), f.model)
+	o, err := a.consoleOptions(r, c.server.UIURL(), f.model, demo.ChargeTime/2) // so that the slow bank shows a filler
 	if err != nil {
 		return err
 	}

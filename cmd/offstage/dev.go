@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
 	temporal "go.temporal.io/sdk/client"
@@ -115,7 +116,7 @@ func (a *app) runDev(ctx context.Context, args []string, f devFlags) error {
 	}
 	front.reach(r)
 	front.Playbooks = w.Playbooks
-	shown, err := a.consoleOptions(r, c.server.UIURL(), cmp.Or(f.gateway.talker, f.worker.model))
+	shown, err := a.consoleOptions(r, c.server.UIURL(), cmp.Or(f.gateway.talker, f.worker.model), max(f.gateway.fillerAfter, time.Nanosecond))
 	if err != nil {
 		w.Stop()
 		return err

@@ -31,7 +31,9 @@ type spoken struct {
 	Unworded     bool   `json:"unworded,omitempty"`
 	Degraded     string `json:"degraded,omitempty"`
 	FirstWordsMS int64  `json:"first_words_ms"`
-	ModelMS      int64  `json:"model_ms"`
+	TalkerMS     int64  `json:"talker_ms"`
+	// DirectorMS is 0 where the worker asked the Director.
+	DirectorMS int64 `json:"director_ms"`
 }
 
 type timedTurn struct {
@@ -113,12 +115,23 @@ func (t turn) hear(ctx context.Context, in wire.Input) error {
 }
 
 func (t turn) reply(ctx context.Context, speak func(context.Context, talker.Say) (talker.Result, error)) (talker.Result, error) {
-	var firstWords, model atomic.Int64
+	var firstWords, talking, judging atomic.Int64
 	result, err := speak(talker.WithTrace(ctx, talker.Trace{
 		FirstWords: func(took time.Duration) { firstWords.Store(took.Milliseconds()) },
-		Model:      func(call talker.ModelCall) { model.Add(call.Took.Milliseconds()) },
+		Model: func(call talker.ModelCall) {
+			switch {
+			case call.Unused:
+			case call.Director:
+				judging.Add(call.Took.Milliseconds())
+			default:
+				talking.Add(call.Took.Milliseconds())
+			}
+		},
 	}), func(piece talker.Piece) error { return t.write(turnLine{Kind: piece.Kind, Text: piece.Text}) })
-	said := spoken{Text: result.Text, Unworded: errors.Is(err, talker.ErrNoModel), FirstWordsMS: firstWords.Load(), ModelMS: model.Load()}
+	said := spoken{
+		Text: result.Text, Unworded: errors.Is(err, talker.ErrNoModel),
+		FirstWordsMS: firstWords.Load(), TalkerMS: talking.Load(), DirectorMS: judging.Load(),
+	}
 	if err != nil && !said.Unworded {
 		return result, err
 	}

@@ -16,7 +16,7 @@ function classed(element, name) {
   return element;
 }
 
-// timing shows where a turn's time went. The Talker runs beside the turn, so it is no part of the bar.
+// timing shows where a turn's time went. A model can speak on past the turn, so it has no part of the bar to itself.
 function timing({ ms, tools, judged, reply }) {
   const inTools = tools.reduce((sum, use) => sum + use.ms, 0);
   const parts = [
@@ -27,6 +27,7 @@ function timing({ ms, tools, judged, reply }) {
     h("span.meter", parts.map((part) => h("span", { class: part.tone, style: { "flex-grow": part.ms + 1 } }))),
     h("b", duration(ms)),
     parts.map((part) => h("span.part", { class: part.tone }, `${part.name} ${duration(part.ms)}`)),
-    reply?.model_ms > 0 && h("span", `Talker ${duration(reply.model_ms)}`),
+    reply?.director_ms > 0 && h("span", `Director ${duration(reply.director_ms)}`),
+    reply?.talker_ms > 0 && h("span", `Talker ${duration(reply.talker_ms)}`),
     reply?.text && h("span", `first words ${duration(reply.first_words_ms)}`));
 }
