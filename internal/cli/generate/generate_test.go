@@ -132,7 +132,7 @@ func startWorker(t *testing.T, dir string) (_ context.Context, queue string) {
 	write(t, filepath.Join(dir, "go.sum"), read(t, filepath.Join(root, "go.sum")))
 	write(t, filepath.Join(dir, "go.mod"), strings.Replace(read(t, filepath.Join(root, "go.mod")), module, "repairs", 1)+
 		fmt.Sprintf("\nrequire %s v0.0.0\nreplace %[1]s => %q\n", module, root))
-	build := exec.CommandContext(t.Context(), "go", "build", "-o", "worker.exe", ".")
+	build := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-s -w", "-o", "worker.exe", ".")
 	build.Dir, build.Env = dir, append(os.Environ(), "GOPROXY=off", "GOWORK=off")
 	output, err := build.CombinedOutput()
 	require.NoError(t, err, string(output))
