@@ -184,6 +184,21 @@ func TestSpansReachACollectorAndLangfuse(t *testing.T) {
 	require.Equal(t, "hangup", attribute(otlp.named("session book"), "offstage.outcome"))
 }
 
+func TestAVerdictFromTheGatewayHasASpan(t *testing.T) {
+	otlp := newCollector(t)
+	t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", otlp.URL)
+	r := newRig(t, nil)
+	stop := r.run(r.worker(`journeys: {j: {checkpoints: [{id: a, slots: {name: {}}}]}}`))
+	s, words := r.start(nil), wire.Input{ID: "1", Kind: wire.KindUtterance, Text: "Ann", Judging: true}
+	f, err := s.Foresee(r.ctx, wire.Foresee{Input: words})
+	require.NoError(t, err)
+	require.NoError(t, s.Judged(r.ctx, wire.Judged{ID: "1", At: f.Prompt.At, Model: "acme/small", Verdict: &wire.Verdict{}}))
+	s.send(words)
+	stop()
+	require.Contains(t, otlp.tree(), "turn utterance > chat director")
+	require.Equal(t, "small", attribute(otlp.named("chat director"), "gen_ai.request.model"))
+}
+
 func TestSpansHoldNoContentUnasked(t *testing.T) {
 	c := newCollector(t)
 	t.Setenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", c.URL+"/spans")

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/api/workflowservice/v1"
 
+	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/talker"
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/testkit/fakemodel"
@@ -26,6 +27,8 @@ type parcels struct {
 	*rig
 	mu       sync.Mutex
 	requests []string
+	// slow is a path that is answered only when the request is given up, or the rig is released.
+	slow atomic.Value
 }
 
 var parcelNumber, depot = regexp.MustCompile(`(?i)\b[a-z]\d+\b`), regexp.MustCompile(`/depots/\w+`)
@@ -65,8 +68,13 @@ func newParcels(t *testing.T, s setup) *parcels {
 	}
 	s.backend = func(w http.ResponseWriter, req *http.Request) {
 		p.mu.Lock()
-		defer p.mu.Unlock()
 		p.requests = append(p.requests, req.Method+" "+req.URL.Path)
+		if p.mu.Unlock(); p.slow.Load() == req.URL.Path {
+			select {
+			case <-req.Context().Done():
+			case <-p.released:
+			}
+		}
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprintf(w, `{"path": %q}`, req.URL.Path)
 	}
@@ -232,6 +240,45 @@ func TestInterimWordsStartTheirLookUpsAndTheReply(t *testing.T) {
 	require.Len(t, p.sent(), 2)
 	require.Equal(t, 2, p.asked()[0])
 	require.Equal(t, "p.tell", p.untilIdle().Checkpoint)
+}
+
+func TestATurnJoinsAnEarlyLookUpThatIsStillOut(t *testing.T) {
+	p := newParcels(t, setup{})
+	p.slow.Store("/parcels/A1")
+	l := p.liveAtAsk().murmurs("it is A1")
+	p.until("it is out", func() bool { return len(p.sent()) == 1 })
+	l.says("it is A1 I think").next(wire.LiveFlush)
+	p.release()
+	require.Equal(t, "The Talker answers. /depots/A1", l.hears())
+	require.Equal(t, []string{"GET /parcels/A1", "GET /depots/A1"}, p.sent())
+}
+
+func TestAnEarlyLookUpThatHangsHoldsUpNothing(t *testing.T) {
+	p := newParcels(t, setup{})
+	p.slow.Store("/parcels/A1")
+	l := p.liveAtAsk().murmurs("it is A1")
+	p.until("it is out", func() bool { return len(p.sent()) == 1 })
+	require.Equal(t, "It is on its way back.", l.says("just send it back").hears())
+	l.closes()
+	_, err := p.session.Result(l.ctx)
+	require.NoError(t, err)
+	require.Equal(t, "p.back", p.untilIdle().Checkpoint, "the closed session replays")
+}
+
+func TestAResetKeepsEarlyVerdictsAndAnswers(t *testing.T) {
+	p := newParcels(t, setup{})
+	l := p.liveAtAsk().murmurs("it is A1")
+	p.until("the reply is worded", func() bool { return p.asked()[1] == 1 })
+	l.says("it is A1").hears()
+	p.until("the reply is reported", func() bool {
+		view, err := p.session.Speech(l.ctx)
+		return err == nil && !view.Owes()
+	})
+	_, err := p.session.Reset(l.ctx, client.ResetOptions{FromStart: true})
+	require.NoError(t, err)
+	require.Equal(t, "p.tell", p.untilIdle().Checkpoint)
+	require.Len(t, p.sent(), 2)
+	require.Equal(t, 2, p.asked()[0])
 }
 
 func TestRevisedInterimWordsLeaveNothingBehind(t *testing.T) {

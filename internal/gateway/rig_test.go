@@ -79,8 +79,9 @@ type rig struct {
 	fake     *fakemodel.Server
 	replicas [2]string
 
-	writes  atomic.Int32
-	release func()
+	writes   atomic.Int32
+	release  func()
+	released <-chan struct{}
 }
 
 func newRig(t testing.TB, s setup) *rig {
@@ -88,7 +89,7 @@ func newRig(t testing.TB, s setup) *rig {
 		t.Parallel()
 	}
 	released := make(chan struct{})
-	r := &rig{t: t, id: testserver.TaskQueue(t), release: sync.OnceFunc(func() { close(released) })}
+	r := &rig{t: t, id: testserver.TaskQueue(t), released: released, release: sync.OnceFunc(func() { close(released) })}
 	backend := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		if s.backend != nil {
 			s.backend(w, req)
