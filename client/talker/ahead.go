@@ -2,6 +2,7 @@ package talker
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -23,6 +24,8 @@ const (
 	// quickModel is a time to the first word so short that nothing is gained by holding it back.
 	quickModel     = 200 * time.Millisecond
 	longestCatchUp = 400 * time.Millisecond
+	// restOfVerdict is a wait within which the rest of a verdict comes sooner than a look-up could be started without it.
+	restOfVerdict = 10 * time.Millisecond
 )
 
 // headStart is the work that has been begun on some words.
@@ -157,9 +160,32 @@ func (x *reply) getAhead(ctx context.Context) (stop func()) {
 	if j := x.ahead.judgment; j != nil {
 		in.Judging = true
 		x.ahead.kept.Store(true) // the turn goes on if the caller cuts in
+		go x.ahead.lookUpOnSlots(*in)
 		go j.deliver(x.ahead.ctx, x.session, in.ID, x.holdsBack)
 	}
 	return x.ahead.stop
+}
+
+// lookUpOnSlots starts the likely look-up while the Director writes the rest of its verdict.
+func (h *headStart) lookUpOnSlots(in wire.Input) {
+	select {
+	case in.Verdict = <-h.judgment.slots:
+	case <-h.judgment.known:
+	}
+	if in.Verdict == nil || len(h.Needs) == 0 || slices.ContainsFunc(h.Needs, func(name string) bool { return !given(in.Verdict.Slots[name]) }) {
+		return
+	}
+	select {
+	case <-h.judgment.known:
+	case <-time.After(restOfVerdict):
+		in.Verdict.Advance = h.Likely
+		_ = h.by.session.LookUp(h.wording, wire.Foresee{Input: in, Now: time.Now()}) // the turn sends what this did not
+	}
+}
+
+func given(value any) bool {
+	raw, ok := value.(json.RawMessage)
+	return ok && !noValue.Match(raw)
 }
 
 // holdsBack reports whether a verdict that could lead to a write must wait, as the caller may be taking their words back.

@@ -31,6 +31,8 @@ type judgment struct {
 	known   chan struct{}
 	verdict *wire.Verdict
 	err     error
+	// slots brings the verdict as far as its slots, if they come before the rest is known.
+	slots chan *wire.Verdict
 	// brokeOff means that the answer failed part way, so that the worker may as well ask again.
 	brokeOff bool
 	// reply is what it words in the same answer.
@@ -39,7 +41,7 @@ type judgment struct {
 
 // judge begins to ask m, the Director of that name. orderly is Talker's.
 func judge(ctx context.Context, m model.Model, name string, prompt wire.Prompt, orderly *sync.Map) *judgment {
-	j := &judgment{prompt: prompt, model: nameOf(m), known: make(chan struct{}), reply: newDraft()}
+	j := &judgment{prompt: prompt, model: nameOf(m), known: make(chan struct{}), slots: make(chan *wire.Verdict, 1), reply: newDraft()}
 	go func() {
 		began := time.Now()
 		err := j.ask(ctx, m, name, orderly)
@@ -76,6 +78,7 @@ func (j *judgment) ask(ctx context.Context, m model.Model, name string, orderly 
 			giveUp(errLongVerdict)
 			return
 		}
+		fields := len(a.given)
 		words := a.add(delta)
 		if missed() {
 			j.reply.end(errOutOfOrder)
@@ -83,6 +86,9 @@ func (j *judgment) ask(ctx context.Context, m model.Model, name string, orderly 
 		if j.reply.write(words); !early && a.decided(trusted == true) {
 			early, taken = true, a.late
 			conclude(a.soFar())
+		} else if !early && fields == 0 && len(a.given) > 0 {
+			first, _ := a.soFar()
+			j.slots <- first
 		}
 	})
 	if cause := context.Cause(ctx); cause != nil {

@@ -50,6 +50,9 @@ type Foresight struct {
 	// MayLookUp and MayWrite mean that some verdict could lead to a look-up, or to a write.
 	MayLookUp bool `json:"may_look_up,omitempty"`
 	MayWrite  bool `json:"may_write,omitempty"`
+	// Likely is the rule that leads to a look-up, if there is just one. A verdict that gives all of Needs is likely to take it.
+	Likely string   `json:"likely,omitempty"`
+	Needs  []string `json:"needs,omitempty"`
 	// Secret means that the checkpoint asks for one, so nothing is to be done with unfinished words.
 	Secret bool `json:"secret,omitempty"`
 }

@@ -242,6 +242,23 @@ func TestInterimWordsStartTheirLookUpsAndTheReply(t *testing.T) {
 	require.Equal(t, "p.tell", p.untilIdle().Checkpoint)
 }
 
+func TestALookUpLeavesAsSoonAsItsSlotsAreWritten(t *testing.T) {
+	var p *parcels
+	p = newParcels(t, setup{director: func(req fakemodel.Request) fakemodel.Reply {
+		if strings.Contains(lastWords(req), "A1") {
+			return fakemodel.Reply{Text: `{"slots": {"parcel": "A1"}`, Midway: func() { <-p.released }}
+		}
+		return judgeParcels(req)
+	}})
+	c := p.call()
+	c.played(c.must()).turn("Ann").says("It is A1").send()
+	p.until("both are sent", func() bool { return len(p.sent()) == 2 })
+	state, err := p.session.State(t.Context())
+	require.NoError(t, err)
+	require.Equal(t, "p.ask", state.Checkpoint)
+	require.Empty(t, state.Results)
+}
+
 func TestATurnJoinsAnEarlyLookUpThatIsStillOut(t *testing.T) {
 	p := newParcels(t, setup{})
 	p.slow.Store("/parcels/A1")

@@ -153,7 +153,7 @@ func (s *session) sendEarly(ctx workflow.Context, call tool.Call) *earlyLookUp {
 	ctx, l.cancel = workflow.WithCancel(ctx)
 	s.early = append(s.early, l)
 
-	options := activityOptions(call.Shown.Method+", while the caller was still speaking", call.Tool.Timeout.Duration())
+	options := activityOptions(call.Shown.Method+", sent before its turn", call.Tool.Timeout.Duration())
 	options.HeartbeatTimeout = attempt.CallTimeout
 	var out tool.Output
 	r := tool.Dropped(true)

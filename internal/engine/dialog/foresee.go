@@ -26,8 +26,9 @@ func (e *Engine) Foresee(in wire.Input, now time.Time, withReply bool, lookUp Lo
 	}
 	secrets, _ := e.askedSecrets(e.checkpoint())
 	fx := &foreseeing{Effects: e.fx, now: now, withReply: withReply, lookUp: lookUp, Foresight: wire.Foresight{
-		Version: e.s.Journal.Version, MayLookUp: e.mayLookUp(), MayWrite: e.mayWrite(), Secret: len(secrets) > 0,
+		Version: e.s.Journal.Version, MayWrite: e.mayWrite(), Secret: len(secrets) > 0,
 	}}
+	e.findLookUps(&fx.Foresight)
 	fx.copied = Resume(e.book, fx, e.version, e.s.clone())
 	fx.copied.Apply(in)
 	if !fx.stopped && !fx.worded && !fx.Secret {
@@ -51,17 +52,23 @@ func (s *State) clone() *State {
 // early reports whether a tool may be called before the words that lead to it are final.
 func early(t *playbook.Tool) bool { return t.ReadOnly() && lookUp(t) && t.TTL == 0 }
 
-// mayLookUp reports whether such a tool is one verdict away.
-func (e *Engine) mayLookUp() bool {
-	here := e.checkpoint()
-	ids := slices.Clone(here.Tools)
-	for _, rule := range here.Rules {
+// findLookUps says which verdicts would lead straight to such a tool.
+func (e *Engine) findLookUps(f *wire.Foresight) {
+	here, isEarly := e.checkpoint(), func(id string) bool { return early(e.book.Tool(id)) }
+	rules := slices.DeleteFunc(slices.Clone(here.Rules), func(rule *playbook.Rule) bool {
 		to := e.book.Checkpoint(rule.To)
-		if next := slices.Concat(to.OnEnter, e.pipelineTools(to)); len(next) > 0 {
-			ids = append(ids, next[0])
+		next := slices.Concat(to.OnEnter, e.pipelineTools(to))
+		return len(next) == 0 || !isEarly(next[0])
+	})
+	if f.MayLookUp = len(rules) > 0 || slices.ContainsFunc(here.Tools, isEarly); len(rules) != 1 {
+		return
+	}
+	f.Likely = string(rules[0].To)
+	for _, slot := range here.Slots {
+		if (slot.Required || slices.Contains(rules[0].Requires, slot.Name)) && !e.filled(storageKey(here.Entity, slot.Name), slot.AllowEmpty) {
+			f.Needs = append(f.Needs, slot.Name)
 		}
 	}
-	return slices.ContainsFunc(ids, func(id string) bool { return early(e.book.Tool(id)) })
 }
 
 // foreseeing is the copy's Effects.
