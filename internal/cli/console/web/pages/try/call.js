@@ -91,7 +91,7 @@ async function run(stage, call, book, { file, signal }) {
     if (key === drawn) return;
     drawn = key;
     fill(ending, failed
-      ? h("p.notice.bad", state.failures?.map((each) => `${each.message}. `), h("a", { href: `#/calls/${call.id}` }, "Clear it in Calls"))
+      ? h("p.notice.bad", state.failures?.[0]?.message, h("a", { href: `#/calls/${call.id}` }, "Clear it in Calls"))
       : h("p.muted", action?.kind === "transfer" ? `The caller was transferred to ${action.to || "a person"}.` : "The call is over."));
     fill(map, graph(book.graph, { path: state.path, current: state.checkpoint }));
     const current = map.querySelector(".current")?.getBoundingClientRect();
