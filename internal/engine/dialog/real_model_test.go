@@ -65,12 +65,27 @@ func (s scene) play(t *testing.T) *call {
 	c.answer = answers(200, `{"id": "H1", "deposit": 20, "reference": "JUN-1", "due": 8450, "due_on": "2030-01-20", "last4": "4242",
 		"times": ["2030-01-08T20:00:00Z"], "Report": {}, "euros": 30, "when": "tomorrow"}`)
 	c.Start(c.book.Env, wire.Start{Session: wire.Session{Caller: "+15555550142"}})
+	c.sayLines()
 	for _, turn := range s.Before {
-		c.Apply(says(turn.Text, turn.Verdict))
+		c.Apply(viaGateway(turn.Text, &turn.Verdict))
+		c.sayLines()
 	}
 	require.Equal(t, s.At, c.State().Checkpoint)
 	c.calls = nil
 	return c
+}
+
+// viaGateway is an utterance as the gateway sends it.
+func viaGateway(text string, v *wire.Verdict) wire.Input {
+	return wire.Input{Kind: wire.KindUtterance, Text: text, Verdict: v, Reports: true}
+}
+
+// sayLines reports that the caller has heard the fixed lines.
+func (c *call) sayLines() {
+	speech := c.Speech(nil)
+	if text := strings.TrimSpace(strings.Join(append(speech.Unsaid, speech.Verbatim), " ")); text != "" {
+		c.Apply(spoke(text, speech.Version))
+	}
 }
 
 // result is what a verdict did.
@@ -81,7 +96,7 @@ type result struct {
 
 func (s scene) after(t *testing.T, text string, v wire.Verdict) result {
 	c := s.play(t)
-	c.Apply(says(text, v))
+	c.Apply(viaGateway(text, &v))
 	slots := map[string]any{}
 	for name, slot := range c.State().Slots {
 		slots[name] = slot.Value
@@ -102,7 +117,7 @@ func TestTheLabelledVerdictsFitTheExamples(t *testing.T) {
 	for _, s := range scenes(t) {
 		for _, turn := range s.Turns {
 			require.NoError(t, turn.Verdict.Err(), turn.Text)
-			require.Empty(t, s.play(t).Apply(says(turn.Text, turn.Verdict)).Ignored, turn.Text)
+			require.Empty(t, s.play(t).Apply(viaGateway(turn.Text, &turn.Verdict)).Ignored, turn.Text)
 		}
 	}
 }
@@ -161,7 +176,7 @@ func TestARealDirector(t *testing.T) {
 			var sum score
 			for _, s := range scenes(t) {
 				for _, turn := range s.Turns {
-					sum.judge(t, director, s, turn, promptFor(s.play(t), wire.Input{Kind: wire.KindUtterance, Text: turn.Text}))
+					sum.judge(t, director, s, turn, promptFor(s.play(t), viaGateway(turn.Text, nil)))
 				}
 			}
 			t.Logf("%+v", sum)
