@@ -27,7 +27,7 @@ const (
 )
 
 // Info is what Temporal knows of a session's run without asking a worker.
-// Playbook, Outcome and FailedTool are empty in a namespace without the search attributes.
+// The fields from Playbook to Checkpoint are empty in a namespace without the search attributes.
 type Info struct {
 	ID         string    `json:"id"`
 	RunID      string    `json:"run_id"`
@@ -35,9 +35,15 @@ type Info struct {
 	TaskQueue  string    `json:"task_queue"`
 	Status     Status    `json:"status"`
 	Started    time.Time `json:"started"`
+	Closed     time.Time `json:"closed,omitzero"`
 	Playbook   string    `json:"playbook"`
 	Outcome    string    `json:"outcome"`
 	FailedTool string    `json:"failed_tool"`
+	// Version is the playbook's, and Checkpoint is where the call ended or failed.
+	Version    string `json:"version,omitempty"`
+	Checkpoint string `json:"checkpoint,omitempty"`
+	// Tally is nil until the call has failed or ended, and for one of the first release.
+	Tally *wire.Tally `json:"-"`
 }
 
 // Describe returns the Info of the session's latest run. A workflow of another
@@ -84,9 +90,17 @@ func newInfo(run *workflowpb.WorkflowExecutionInfo) Info {
 		}
 		return value
 	}
-	return Info{
+	info := Info{
 		ID: run.GetExecution().GetWorkflowId(), RunID: run.GetExecution().GetRunId(), FirstRunID: run.GetFirstRunId(),
 		Status: Status(run.GetStatus().String()), Started: run.GetStartTime().AsTime(), TaskQueue: run.GetTaskQueue(),
 		Playbook: attribute(wire.AttrPlaybook), Outcome: attribute(wire.AttrOutcome), FailedTool: attribute(wire.AttrFailedTool),
+		Version: attribute(wire.AttrPlaybookVersion), Checkpoint: attribute(wire.AttrCheckpoint),
 	}
+	if run.GetCloseTime() != nil {
+		info.Closed = run.GetCloseTime().AsTime()
+	}
+	if memo, ok := run.GetMemo().GetFields()[wire.MemoTally]; ok && converter.GetDefaultDataConverter().FromPayload(memo, &info.Tally) != nil {
+		info.Tally = nil // it is under a codec that this client lacks
+	}
+	return info
 }

@@ -61,6 +61,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Work with sessions:",
 		a.sessionCommand(),
 		a.replayCommand(),
+		a.reportCommand(),
 	)
 	group("Write playbooks:",
 		a.validateCommand(),

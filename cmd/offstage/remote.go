@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
-	enumspb "go.temporal.io/api/enums/v1"
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
@@ -17,8 +16,6 @@ import (
 )
 
 const (
-	// pollerPatience lets a worker that has just started make its first poll.
-	pollerPatience = 2 * time.Second
 	// A session answers queries at once, even during a slow tool. One that does
 	// not within probeTimeout, which covers a failover, has no worker that can run it.
 	probeInterval = time.Second
@@ -120,24 +117,7 @@ func (r remote) attend(ctx context.Context, id string) (client.Info, error) {
 	if err != nil {
 		return info, err
 	}
-	return info, r.requireWorker(ctx, info.TaskQueue)
-}
-
-// requireWorker fails quickly for a task queue that no one polls. Temporal goes
-// on listing a worker for some minutes after it dies; watch catches that case.
-func (r remote) requireWorker(ctx context.Context, queue string) error {
-	ctx, cancel := context.WithTimeout(ctx, pollerPatience+connectTimeout)
-	defer cancel()
-	for began := time.Now(); time.Since(began) < pollerPatience; pause.For(ctx, pollerPatience/20) {
-		described, err := r.temporal.DescribeTaskQueue(ctx, queue, enumspb.TASK_QUEUE_TYPE_WORKFLOW)
-		if err != nil {
-			return fmt.Errorf("look for workers on task queue %q: %w", queue, err)
-		}
-		if len(described.GetPollers()) > 0 {
-			return nil
-		}
-	}
-	return fmt.Errorf("no worker is polling task queue %q in namespace %q; start one with `offstage worker FILE` or `offstage dev FILE`", queue, r.namespace)
+	return info, r.calls().RequireWorker(ctx, info.TaskQueue)
 }
 
 // watch runs work, and cuts it short at the timeout or when the session stops answering.

@@ -11,6 +11,7 @@ import (
 	historypb "go.temporal.io/api/history/v1"
 
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/cli/calls"
 	"github.com/offstage/offstage/internal/cli/replay"
 	"github.com/offstage/offstage/internal/codec"
 	"github.com/offstage/offstage/internal/secret/seal"
@@ -18,29 +19,35 @@ import (
 
 func (a *app) replayCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "replay ID|FILE",
-		Short: "Replay a session's history against this build, and print the call",
+		Use:   "replay [ID|FILE]",
+		Short: "Replay a session's history against this build, or against an edited playbook",
 		Long: `Replay a session's history against this build, and print the call.
 
 No tool or model is called, and no worker or playbook file is needed. FILE is a
 history from the Temporal UI or from "temporal workflow show --output json";
 "-" reads one from standard input.
 
+With --playbook, the call's verdicts and answers are played against that file, and
+what differs is printed. With no ID, that is done for each call of the playbook
+that the filters pick. It exits with 1 if any would have gone differently.
+
 The key is OFFSTAGE_KEY, or the one that "offstage dev" keeps in --data.`,
-		Args: takes(1, 1),
+		Example: "  offstage replay call-1\n  offstage replay --playbook booking.yaml --since 7d",
+		Args:    takes(0, 1),
 	}
 	var dataDir string
 	addDataFlag(cmd.Flags(), &dataDir)
 	connect, asJSON := addConnectFlags(cmd.Flags()), jsonFlag(cmd)
+	edited := cmd.Flags().String("playbook", "", "show what would have differed with the playbook in this `FILE`")
+	filter := addNarrowingFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		kept, err := keptKey(dataDir)
-		if err != nil {
-			return err
+		if *edited != "" {
+			return a.replayEdited(cmd.Context(), editedReplay{connect, dataDir, *edited, *filter, *asJSON}, args)
 		}
-		keys, err := seal.ParseKeys(a.key() + "," + kept)
-		if errors.Is(err, seal.ErrNoKey) {
-			return fmt.Errorf("a replay needs the key that sealed the session: set %s, or point --data at the folder of `offstage dev`", seal.EnvVar)
+		if len(args) == 0 || *filter != (calls.Filter{}) {
+			return usagef("replay needs an ID or a FILE; a filter is for --playbook")
 		}
+		keys, err := a.replayKeys(dataDir)
 		if err != nil {
 			return err
 		}
@@ -62,6 +69,19 @@ The key is OFFSTAGE_KEY, or the one that "offstage dev" keeps in --data.`,
 		return err
 	}
 	return cmd
+}
+
+// replayKeys are all that might have sealed a history.
+func (a *app) replayKeys(dataDir string) (*seal.Keys, error) {
+	kept, err := keptKey(dataDir)
+	if err != nil {
+		return nil, err
+	}
+	keys, err := seal.ParseKeys(a.key() + "," + kept)
+	if errors.Is(err, seal.ErrNoKey) {
+		return nil, fmt.Errorf("a replay needs the key that sealed the session: set %s, or point --data at the folder of `offstage dev`", seal.EnvVar)
+	}
+	return keys, err
 }
 
 // histories reads source as a file if it is one or is named like one, and else as a session's id.

@@ -19,13 +19,13 @@ func (a *app) sessionCommand() *cobra.Command {
 		Short: "Start, drive, inspect and reset sessions",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return usagef("session needs one of: start, send, show, events, list, reset, resolve, dismiss, erase")
+			return usagef("session needs one of: start, send, show, events, list, reset, resolve, dismiss, erase, export")
 		},
 	}
 	flags := addSessionFlags(cmd.PersistentFlags())
 	addDataFlag(cmd.PersistentFlags(), &flags.dataDir)
 	cmd.AddCommand(a.startCommand(flags), a.sendCommand(flags), a.showCommand(flags), a.eventsCommand(flags), a.listCommand(flags))
-	cmd.AddCommand(a.resetCommand(flags), a.resolveCommand(flags), a.dismissCommand(flags), a.eraseCommand(flags))
+	cmd.AddCommand(a.resetCommand(flags), a.resolveCommand(flags), a.dismissCommand(flags), a.eraseCommand(flags), a.exportCommand(flags))
 	return cmd
 }
 
@@ -54,7 +54,7 @@ func (a *app) startCommand(flags *sessionFlags) *cobra.Command {
 		)
 		err = a.withSessions(ctx, flags.connectFlags, func(r remote) error {
 			// Asked first, so that a mistyped task queue does not use up the id.
-			if err := r.requireWorker(ctx, r.taskQueue); err != nil {
+			if err := r.calls().RequireWorker(ctx, r.taskQueue); err != nil {
 				return err
 			}
 			return r.watch(ctx, id, flags.timeout, func(ctx context.Context) (err error) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/cli/calls"
 	"github.com/offstage/offstage/internal/cli/printer"
 )
 
@@ -21,18 +22,18 @@ const batchWidth = 4
 
 // batch is the flags of a command that can work on many failed sessions.
 type batch struct {
-	*filter
+	*calls.Filter
 	dryRun bool
 }
 
 func addBatchFlags(cmd *cobra.Command) *batch {
-	b := &batch{filter: addFilterFlags(cmd.Flags())}
+	b := &batch{Filter: addFilterFlags(cmd.Flags())}
 	cmd.Flags().BoolVar(&b.dryRun, "dry-run", false, "list the sessions that the filter picks, and change nothing")
 	return b
 }
 
 func (b *batch) refuseWithID() error {
-	if *b.filter != (filter{}) || b.dryRun {
+	if *b.Filter != (calls.Filter{}) || b.dryRun {
 		return usagef("give an ID or a filter, not both; --dry-run is for a filter")
 	}
 	return nil
@@ -52,14 +53,14 @@ type batchResult struct {
 
 // forEach works on each failed session that a filter picks. choose gives the work, or the reason for none.
 func (a *app) forEach(ctx context.Context, flags *sessionFlags, b *batch, asJSON bool, choose func(wire.State) (action, error)) error {
-	if *b.filter == (filter{}) {
+	if *b.Filter == (calls.Filter{}) {
 		return usagef("give a session's ID, or a filter such as --failed")
 	}
-	b.failed = true
+	b.Failed = true
 	return a.withSessions(ctx, flags.connectFlags, func(r remote) error {
 		listing, cancel := context.WithTimeout(ctx, flags.timeout)
 		defer cancel()
-		sessions, _, err := r.find(listing, *b.filter, 0)
+		sessions, _, err := r.find(listing, *b.Filter, 0)
 		if err != nil {
 			return err
 		}
@@ -115,13 +116,13 @@ func workOn(ctx context.Context, s *client.Session, dryRun bool, choose func(wir
 	}
 	work, err := choose(state)
 	if err != nil || dryRun {
-		return state, cause(state.Failures), err
+		return state, calls.Cause(state.Failures), err
 	}
 	if err = work(ctx, s); err == nil {
 		state, err = s.Settled(ctx)
 	}
 	if err == nil && len(state.Failures) > 0 {
-		err = errors.New(cause(state.Failures))
+		err = errors.New(calls.Cause(state.Failures))
 	}
 	return state, cmp.Or(string(state.Outcome), "goes on at "+state.Checkpoint), err
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/cli/calls"
 	"github.com/offstage/offstage/internal/cli/printer"
 	"github.com/offstage/offstage/internal/stored"
 )
@@ -36,7 +37,7 @@ take half a minute over each session.`,
 			if *caller != "" {
 				ctx, cancel := context.WithTimeout(cmd.Context(), flags.timeout)
 				defer cancel()
-				sessions, _, err := r.find(ctx, filter{caller: *caller}, 0)
+				sessions, _, err := r.find(ctx, calls.Filter{Caller: *caller}, 0)
 				if err != nil {
 					return err
 				}
@@ -72,14 +73,14 @@ func (r remote) erase(ctx context.Context, id string, timeout time.Duration) (st
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	if info, err := r.describe(ctx, id); err == nil && info.Status == client.Running {
-		if err = r.requireWorker(ctx, info.TaskQueue); err == nil {
+		if err = r.calls().RequireWorker(ctx, info.TaskQueue); err == nil {
 			err = atRest(ctx, r.client.Session(id))
 		}
 		if err != nil {
 			return stored.Erased{}, fmt.Errorf("session %s is running, and may be in a turn; terminate it, or else: %w", id, err)
 		}
 	}
-	erased, err := r.stored().Erase(ctx, id)
+	erased, err := r.calls().Stored().Erase(ctx, id)
 	switch {
 	case errors.Is(err, stored.ErrNothingStored):
 		err = r.noSession(id)
@@ -101,8 +102,4 @@ func atRest(ctx context.Context, s *client.Session) error {
 		}
 	}
 	return nil
-}
-
-func (c *cluster) stored() stored.Namespace {
-	return stored.Namespace{Client: c.temporal, Name: c.namespace}
 }

@@ -24,17 +24,17 @@ func (a *app) listCommand(flags *sessionFlags) *cobra.Command {
 		if *limit < 0 {
 			return usagef("--limit cannot be negative")
 		}
-		if (f.wantsFailures() || f.oldKey) && !cmd.Flags().Changed("limit") {
+		if (f.WantsFailures() || f.OldKey) && !cmd.Flags().Changed("limit") {
 			*limit = 0
 		}
 		ctx, cancel := context.WithTimeout(cmd.Context(), flags.timeout)
 		defer cancel()
 		return a.withSessions(ctx, flags.connectFlags, func(r remote) error {
 			sessions, more, err := r.find(ctx, *f, *limit)
-			if f.oldKey && err == nil {
+			if f.OldKey && err == nil {
 				var tokens []string
 				fmt.Fprintf(a.stderr, "Sessions that need any key but %s, which is the first of %s:\n", r.keys.ID(), seal.EnvVar)
-				if tokens, err = r.stored().TokensWithOldKey(ctx, r.keys); len(tokens) > 0 {
+				if tokens, err = r.calls().Stored().TokensWithOldKey(ctx, r.keys); len(tokens) > 0 {
 					defer fmt.Fprintf(a.stderr, "Shared tokens need an old key too, until their next refresh: %s\n", strings.Join(tokens, ", "))
 				}
 			}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/offstage/offstage/client"
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/cli/calls"
 )
 
 func addOperatorFlags(cmd *cobra.Command, o *client.Operator) {
@@ -86,12 +87,7 @@ func (a *app) reportReset(ctx context.Context, s *client.Session, turn wire.Turn
 	if err != nil || len(state.Failures) == 0 {
 		return err
 	}
-	return fmt.Errorf("session %s was reset, and failed again: %s\n%s", s.ID(), cause(state.Failures), advice(s.ID(), state))
-}
-
-// cause is what stopped the last reset, which names no tool, or else the first failure.
-func cause(failures []wire.Failure) string {
-	return failures[max(0, slices.IndexFunc(failures, func(f wire.Failure) bool { return f.Tool == "" }))].Message
+	return fmt.Errorf("session %s was reset, and failed again: %s\n%s", s.ID(), calls.Cause(state.Failures), advice(s.ID(), state))
 }
 
 func (a *app) resolveCommand(flags *sessionFlags) *cobra.Command {
@@ -142,7 +138,7 @@ picks. Nothing is sent again. A filter leaves unknown outcomes alone without --u
 			return usagef("dismiss needs --reason, to say how the call was dealt with")
 		case len(args) == 0:
 			return a.forEach(cmd.Context(), flags, many, false, func(state wire.State) (action, error) {
-				if i := slices.IndexFunc(state.Failures, wire.Failure.InDoubt); i >= 0 && !many.unknown {
+				if i := slices.IndexFunc(state.Failures, wire.Failure.InDoubt); i >= 0 && !many.Unknown {
 					return nil, fmt.Errorf("%s may have gone through; resolve it, or add --unknown", state.Failures[i].Tool)
 				}
 				return dismiss, nil

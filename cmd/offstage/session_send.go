@@ -42,7 +42,7 @@ func (a *app) send(ctx context.Context, flags *sessionFlags, id string, in wire.
 	err := a.withSessions(ctx, flags.connectFlags, func(r remote) error {
 		info, err := r.describe(ctx, id)
 		if err == nil && !bySignal { // a signal is stored with no worker
-			err = r.requireWorker(ctx, info.TaskQueue)
+			err = r.calls().RequireWorker(ctx, info.TaskQueue)
 		}
 		if err != nil {
 			return err

@@ -79,7 +79,7 @@ func (a *app) showCommand(flags *sessionFlags) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := r.addLateAnswers(ctx, info, state); err != nil {
+			if err := r.calls().AddLateAnswers(ctx, info, state); err != nil {
 				return err
 			}
 			session := shown{ID: info.ID, RunID: info.RunID, Status: info.Status, Started: info.Started, State: state}
@@ -180,4 +180,15 @@ func describeResult(r wire.ToolResult) string {
 		return "unknown (" + *r.Error + ")"
 	}
 	return "failed (" + *r.Error + ")"
+}
+
+// lateAnswers returns those of failures by tool.
+func lateAnswers(failures []wire.Failure) map[string]wire.LateAnswer {
+	answers := map[string]wire.LateAnswer{}
+	for _, f := range failures {
+		if f.Late != nil {
+			answers[f.Tool] = *f.Late
+		}
+	}
+	return answers
 }

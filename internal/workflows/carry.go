@@ -48,6 +48,7 @@ type carry struct {
 	Recent   []wire.Received  `json:"recent,omitempty"`
 	Unknowns []unknownCall    `json:"unknowns,omitempty"`
 	Told     string           `json:"told,omitempty"`
+	Tally    wire.Tally       `json:"tally,omitzero"`
 }
 
 type dispatched = dispatch.State
@@ -101,7 +102,7 @@ func (s *session) carry(withTurns bool) carry {
 		Format: carryFormat, Snapshot: s.book.Snapshot, State: s.engine.Carry(), dispatched: s.dispatch.State, privacy: s.privacy, Plain: s.plain, StartedWith: s.startedWith,
 		Attributes: s.attributes, Began: s.began, Opening: s.inbox.opening.turn, Unnamed: s.inbox.unnamed, Recent: s.inbox.recent,
 	}
-	c.Snapshot.Sealed, c.Unknowns, c.Told = nil, s.unknowns, s.told
+	c.Snapshot.Sealed, c.Unknowns, c.Told, c.Tally = nil, s.unknowns, s.told, s.tally
 	for _, id := range s.inbox.finished {
 		switch t := s.inbox.byID[id]; {
 		case !s.inbox.repeats(id):
@@ -146,5 +147,5 @@ func (s *session) resume(state, book []byte) {
 		}
 		s.inbox.add(t)
 	}
-	s.inbox.recent, s.unknowns, s.told, s.privacy = c.Recent, c.Unknowns, c.Told, c.privacy
+	s.inbox.recent, s.unknowns, s.told, s.privacy, s.tally = c.Recent, c.Unknowns, c.Told, c.privacy, c.Tally
 }

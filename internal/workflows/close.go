@@ -37,6 +37,7 @@ func (s *session) tryClose() (result wire.Result, closed bool, err error) {
 		return wire.Result{}, false, nil
 	}
 	s.publish(result.Failures)
+	s.publishTally()
 
 	status := "completed"
 	switch {
@@ -102,8 +103,12 @@ func (s *session) publish(failures []wire.Failure) {
 			updates = append(updates, key.ValueSet(tool.Clip(want[name], 200)))
 		}
 	}
+	had := s.attributes.Values
 	s.attributes.Values = want
 	if len(updates) > 0 {
 		waitForAnotherWorker(workflow.UpsertTypedSearchAttributes(s.ctx, updates...))
+	}
+	if want[wire.AttrCheckpoint] != had[wire.AttrCheckpoint] || want[wire.AttrOutcome] != had[wire.AttrOutcome] {
+		s.publishTally()
 	}
 }

@@ -151,7 +151,7 @@ func (fx effects) send(call tool.Call) tool.Result {
 	if !call.Safe() {
 		fx.expectLate(call, out)
 	}
-	if !r.Dropped {
+	if fx.countCall(call, r); !r.Dropped {
 		fx.flagFailed(call, r)
 	}
 	return r

@@ -97,7 +97,7 @@ func (s *session) recordQuery() (seal.Box[retrace.Record], error) {
 		return nil, nil
 	}
 	r.FirstMasking = s.book != nil && !s.book.Playbook.Masking.KnowsCallers() || s.again != nil && s.again.record.FirstMasking
-	r.Turns, r.Calls = slices.Clone(s.recorder.turns), slices.Clone(s.calls)
+	r.Turns, r.Calls, r.Tools = slices.Clone(s.recorder.turns), slices.Clone(s.calls), s.tally.Tools
 	for _, t := range s.inbox.waiting {
 		if t != s.inbox.opening && (s.current == nil || t != s.inbox.next()) && (!t.lands || t.earlier != nil) {
 			r.Turns = append(r.Turns, t.record())

@@ -84,6 +84,9 @@ type session struct {
 	listed bool
 	// obeyedRun is the last run whose orders an agent file's session has read.
 	obeyedRun string
+	// tally sums the call up for reports, and tallied is what the memo holds of it.
+	tally   wire.Tally
+	tallied string
 	privacy
 }
 
@@ -124,7 +127,10 @@ func (s *session) begin(start converter.RawValue, carried, book []byte) (wire.Re
 			if err = s.recall(); err == nil {
 				s.drainSignals()
 				old, published := s.inbox, s.attributes.Values
-				rewind()
+				s.tally, s.tallied = wire.Tally{}, ""
+				if rewind(); s.again != nil {
+					s.tally.Tools = s.again.record.Tools // what the abandoned run sent was sent all the same
+				}
 				s.attributes.Values = published
 				s.requeue(old)
 				err = refused
@@ -285,6 +291,7 @@ func (s *session) turn(in wire.Input, work func() wire.Turn) wire.Turn {
 	}
 	s.dispatch.NoteUnasked(s.point)
 	s.engine.Took(in, s.clock.Now())
+	s.countMoves(s.engine.Journal().Events[before:])
 	s.publish(s.failures())
 	workflow.GetMetricsHandler(s.ctx).WithTags(map[string]string{"playbook": s.name}).Counter("offstage_turns").Inc(1)
 	if s.OnTurn != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/offstage/offstage/internal/cli/replay"
 	"github.com/offstage/offstage/internal/cli/scenario"
 	"github.com/offstage/offstage/internal/secret/seal"
+	"github.com/offstage/offstage/internal/stored"
 )
 
 // Store is the calls of one namespace.
@@ -21,6 +22,11 @@ type Store struct {
 	Client    *client.Client
 	// Keys are the workers', or nil if they are not known.
 	Keys *seal.Keys
+}
+
+// Stored is all that Temporal holds of the calls.
+func (s Store) Stored() stored.Namespace {
+	return stored.Namespace{Client: s.Temporal, Name: s.Namespace}
 }
 
 // Recording reads a call from its history. It needs the key, and no worker.

@@ -30,6 +30,8 @@ type Record struct {
 	Turns    []*Turn        `json:"turns"`
 	Calls    []*Call        `json:"calls"`
 	Failures []wire.Failure `json:"failures,omitempty"`
+	// Tools counts what the session has sent, in this run and before.
+	Tools map[string]wire.ToolTally `json:"tools,omitempty"`
 	// Running names the background pipelines that had yet to land, as their calls' Input does.
 	Running []string `json:"running,omitempty"`
 	// Unnamed counts the signals that came without an id.

@@ -53,6 +53,9 @@ func (v Version) SealsValues() bool { return v >= 2 }
 // ListsFailedCalls reports whether a session that closes as Failed lists itself for attention.
 func (v Version) ListsFailedCalls() bool { return v >= 2 }
 
+// Tallies reports whether a session sums itself up in its memo.
+func (v Version) Tallies() bool { return v >= 2 }
+
 // CountsEscapes reports whether an input's \u escapes count in full toward its size.
 func (v Version) CountsEscapes() bool { return v < 2 }
 

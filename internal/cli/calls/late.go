@@ -1,4 +1,4 @@
-package main
+package calls
 
 import (
 	"cmp"
@@ -11,10 +11,10 @@ import (
 	"github.com/offstage/offstage/internal/engine/tool"
 )
 
-// addLateAnswers gives state's failures what their claims have learned since they
+// AddLateAnswers gives state's failures what their claims have learned since they
 // were given up, which a session that has closed cannot know.
-func (r remote) addLateAnswers(ctx context.Context, info client.Info, state wire.State) error {
-	store := claim.Store{Service: r.temporal.WorkflowService(), Namespace: r.namespace}
+func (s Store) AddLateAnswers(ctx context.Context, info client.Info, state wire.State) error {
+	store := claim.Store{Service: s.Temporal.WorkflowService(), Namespace: s.Namespace}
 	for i, f := range state.Failures {
 		name := cmp.Or(f.Claim, f.Tool)
 		if _, claimed := state.RunOnce[name]; !claimed || f.Late != nil {
@@ -30,15 +30,4 @@ func (r remote) addLateAnswers(ctx context.Context, info client.Info, state wire
 		}
 	}
 	return nil
-}
-
-// lateAnswers returns those of failures by tool.
-func lateAnswers(failures []wire.Failure) map[string]wire.LateAnswer {
-	answers := map[string]wire.LateAnswer{}
-	for _, f := range failures {
-		if f.Late != nil {
-			answers[f.Tool] = *f.Late
-		}
-	}
-	return answers
 }

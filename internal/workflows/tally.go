@@ -1,0 +1,39 @@
+package workflows
+
+import (
+	"encoding/json"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/engine/tool"
+)
+
+// countCall counts an attempt, unless it gave way or its answer is an earlier one's.
+func (s *session) countCall(call tool.Call, r tool.Result) {
+	if !r.Recorded && !r.Dropped && !r.Tokenless && call.Tool.ID != tool.ListID {
+		s.tally.Count(call.Use(r), !r.Unsent)
+	}
+}
+
+func (s *session) countMoves(events []wire.Event) {
+	for _, e := range events {
+		if e.Type == wire.EventAdvance {
+			s.tally.Enter(e.ToCheckpoint)
+		}
+	}
+}
+
+// publishTally puts the tally in the memo, if it has changed. That is done only where the call's
+// place in Temporal's lists changes anyway: when it fails, when it ends and when it closes.
+func (s *session) publishTally() {
+	if !s.version.Tallies() {
+		return
+	}
+	s.tally.Playbook, s.tally.Version, s.tally.Checkpoint = s.name, s.playbookVersion(), s.engine.Result().Checkpoint
+	s.tally.Outcome, _ = s.engine.Outcome()
+	if data, _ := json.Marshal(s.tally); string(data) != s.tallied { // names and numbers
+		s.tallied = string(data)
+		waitForAnotherWorker(workflow.UpsertMemo(s.ctx, map[string]any{wire.MemoTally: s.tally}))
+	}
+}
