@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os/user"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -16,9 +15,7 @@ import (
 )
 
 func addOperatorFlags(cmd *cobra.Command, o *client.Operator) {
-	if me, err := user.Current(); err == nil {
-		o.By = me.Username
-	}
+	o.By = calls.User()
 	cmd.Flags().StringVar(&o.Reason, "reason", "", "`TEXT` for the session's record, which also keeps your user name")
 }
 

@@ -75,11 +75,8 @@ func (a *app) showCommand(flags *sessionFlags) *cobra.Command {
 			if *input != "" {
 				return a.showTurn(ctx, s, *input, *asJSON)
 			}
-			state, err := s.State(ctx)
+			info, state, err := r.calls().Look(ctx, info.ID)
 			if err != nil {
-				return err
-			}
-			if err := r.calls().AddLateAnswers(ctx, info, state); err != nil {
 				return err
 			}
 			session := shown{ID: info.ID, RunID: info.RunID, Status: info.Status, Started: info.Started, State: state}

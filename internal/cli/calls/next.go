@@ -2,6 +2,7 @@ package calls
 
 import (
 	"maps"
+	"os/user"
 	"slices"
 
 	"github.com/offstage/offstage/client/wire"
@@ -79,6 +80,14 @@ func NextStep(state wire.State) Next {
 // AgentInDoubt reports whether f is of an agent's write with an unknown outcome, which no late answer has settled.
 func AgentInDoubt(f wire.Failure) bool {
 	return f.Claim != "" && (f.Late == nil || !f.Late.OK && !f.Late.Unsent)
+}
+
+// User names whoever runs this process, for a call's record. It is empty if that cannot be told.
+func User() string {
+	if me, err := user.Current(); err == nil {
+		return me.Username
+	}
+	return ""
 }
 
 // Cause is what stopped the last reset, which names no tool, or else the first failure.

@@ -11,9 +11,23 @@ import (
 	"github.com/offstage/offstage/internal/engine/tool"
 )
 
-// AddLateAnswers gives state's failures what their claims have learned since they
+// Look asks a worker for a session's state, with its late answers.
+func (s Store) Look(ctx context.Context, id string) (info client.Info, state wire.State, err error) {
+	if info, err = s.Client.Session(id).Describe(ctx); err == nil {
+		err = s.RequireWorker(ctx, info.TaskQueue)
+	}
+	if err == nil {
+		state, err = s.Client.Session(id).State(ctx)
+	}
+	if err == nil {
+		err = s.addLateAnswers(ctx, info, state)
+	}
+	return info, state, err
+}
+
+// addLateAnswers gives state's failures what their claims have learned since they
 // were given up, which a session that has closed cannot know.
-func (s Store) AddLateAnswers(ctx context.Context, info client.Info, state wire.State) error {
+func (s Store) addLateAnswers(ctx context.Context, info client.Info, state wire.State) error {
 	store := claim.Store{Service: s.Temporal.WorkflowService(), Namespace: s.Namespace}
 	for i, f := range state.Failures {
 		name := cmp.Or(f.Claim, f.Tool)
