@@ -14,6 +14,9 @@ import (
 // StandIns makes up values to take the place of secrets. One has its secret's shape, so that it passes
 // the same checks, and is made from a count and not from the secret. The zero StandIns is ready for use.
 type StandIns struct {
+	// ReadDate, if set, gives the day that some words name, as YYYY-MM-DD.
+	ReadDate func(words string) (string, bool)
+
 	// made is by a secret's letters and digits, so that its spacing makes no difference.
 	made  map[string][]rune
 	given map[string]bool
@@ -23,7 +26,8 @@ type StandIns struct {
 // minStandIn is how long a secret must be for the same value elsewhere to be taken for it.
 const minStandIn = 4
 
-var standInLayouts = append(slices.Clone(dateLayouts), "02/01/2006", "2 Jan 2006", "Jan 2, 2006", time.RFC3339)
+// The last is for a date that is written in none of the others.
+var standInLayouts = append(slices.Clone(dateLayouts), "2 Jan 2006", "Jan 2, 2006", time.RFC3339, time.DateOnly)
 
 func isSign(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
@@ -33,19 +37,35 @@ func signsOf(text string) string {
 
 // Has reports whether text is a secret that has been given a stand-in.
 func (s *StandIns) Has(text string) bool {
-	if date, _, ok := parseDate(text); ok {
+	if date, _, ok := s.parseDate(text); ok {
 		return slices.ContainsFunc(s.dates, date.Equal)
 	}
 	return len(text) >= minStandIn && s.given[text]
 }
 
-func parseDate(text string) (date time.Time, layout string, ok bool) {
-	for _, layout := range standInLayouts {
-		if date, err := time.Parse(layout, text); err == nil {
-			return date, layout, true
+func (s *StandIns) parseDate(text string) (date time.Time, layout string, ok bool) {
+	for _, layout = range standInLayouts {
+		var err error
+		if date, err = time.Parse(layout, text); err == nil {
+			ok = true
+			break
 		}
 	}
-	return date, "", false
+	if s.ReadDate != nil && strings.ContainsAny(text, " /") {
+		if day, read := s.ReadDate(text); read {
+			date, _ = time.Parse(time.DateOnly, day) // as ReadDate promises
+			ok = true
+		}
+	}
+	return date, layout, ok
+}
+
+// ForWords is For, given what words mean if they spell a secret out, as "one two" does 12.
+func (s *StandIns) ForWords(words, meaning string) string {
+	if _, _, isDate := s.parseDate(words); isDate || signsOf(words) == signsOf(meaning) {
+		return s.For(words)
+	}
+	return s.For(meaning)
 }
 
 // Like is For that keeps a number a number.
@@ -62,7 +82,7 @@ func (s *StandIns) Like(v lang.Value) lang.Value {
 // For returns the stand-in for a secret: a date for a date, a card's number with the same
 // last four digits for a card's, and otherwise a letter for each letter and a digit for each digit.
 func (s *StandIns) For(text string) string {
-	if date, layout, ok := parseDate(text); ok {
+	if date, layout, ok := s.parseDate(text); ok {
 		if !slices.ContainsFunc(s.dates, date.Equal) {
 			s.dates = append(s.dates, date)
 		}

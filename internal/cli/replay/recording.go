@@ -57,6 +57,8 @@ type ToolAnswer struct {
 	Tool   *playbook.Tool
 	Result *tool.Result
 	Took   time.Duration
+	// Differs means that the result is another session's, of a request that was not the same.
+	Differs bool
 }
 
 // ModelAnswer is one answer to an agent's question, or why there was none.
@@ -149,6 +151,7 @@ func (fx watched) CallTool(call tool.Call) tool.Result {
 	fx.w.Tools = append(fx.w.Tools, answer)
 	r := fx.Effects.CallTool(call)
 	answer.Result, answer.Took = new(r), fx.Now().Sub(began)
+	answer.Differs = r.Elsewhere && r.Fingerprint != "" && r.Fingerprint != call.Fingerprint
 	return r
 }
 

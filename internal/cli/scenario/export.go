@@ -33,6 +33,11 @@ type Exported struct {
 // Export writes a call as a scenario, with stand-ins for its secrets, and checks that it passes.
 func Export(ctx context.Context, call *replay.Recording, o ExportOptions) (Exported, error) {
 	r := recorded{call, newStandIns(call)}
+	first, err := r.play(ctx, call.Playbook, inOrder)
+	if err != nil {
+		return Exported{}, err
+	}
+	r.stand.learnRequests(slices.Concat(first.world.requests, first.world.calls), variables(call.Playbook.Env, call.Env))
 	doc := lang.NewDict()
 	book, err := r.exportedPlaybook(o, doc)
 	if err != nil {

@@ -69,10 +69,10 @@ func TestACallIsExportedAsItWent(t *testing.T) {
 
 const withSecrets = `
 now: 2030-01-08T23:59:30-06:00
-env: {API: "${BACKEND_URL}", PARTNER_TOKEN: partner-token-from-env, SHORT_KEY: k3y-9}
+env: {API: "${BACKEND_URL}", PARTNER_TOKEN: partner-token-from-env, SHORT_KEY: k3y-9, OTHER: 0th3r}
 session: {caller: "+14155559876", timezone: America/Chicago}
 playbook: |
-  env: {API: "${API}", PARTNER_TOKEN: "${PARTNER_TOKEN}", SHORT_KEY: "${SHORT_KEY:-d3f-1}", FIXED_SECRET: spelled-out-secret}
+  env: {API: "${API}", PARTNER_TOKEN: "${PARTNER_TOKEN}", SHORT_KEY: "${SHORT_KEY:-d3f-1}", OTHER: "${OTHER}", FIXED_SECRET: spelled-out-secret}
   journeys:
     j:
       checkpoints:
@@ -87,7 +87,7 @@ playbook: |
         - {id: pay, terminal: true, outcome: paid, on_enter: [pay], say_verbatim: "The card ending {{ slots.card_number[-4:] }} pays on {{ slots.day }}."}
   tools:
     - id: account
-      url: "{{ env.API }}/accounts/{{ session.caller }}?api_key={{ env.SHORT_KEY }}"
+      url: "{{ env.API }}/accounts/{{ session.caller }}?api_key={{ env.SHORT_KEY }}&token={{ env.OTHER }}"
       headers: {Authorization: "Bearer {{ env.PARTNER_TOKEN }}"}
       store_response_as: account
       env_updates: {SESSION_TOKEN: session_token}
@@ -118,7 +118,7 @@ func TestAnExportHasStandInsThatGoTheSameWay(t *testing.T) {
 	require.Empty(t, exported.Departure)
 	for _, secret := range []string{
 		"7391", "seven three", "1984", "23 July", "4111111111111111", "4111 1111", "5559876", "127.0.0.1",
-		"partner-token-from-env", "k3y-9", "d3f-1", "spelled-out-secret", "token-from-backend", "key-in-a-url", "key-in-a-header",
+		"partner-token-from-env", "k3y-9", "0th3r", "d3f-1", "spelled-out-secret", "token-from-backend", "key-in-a-url", "key-in-a-header",
 	} {
 		require.NotContains(t, exported.YAML, secret)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/cli/replay"
 	"github.com/offstage/offstage/internal/lang"
+	"github.com/offstage/offstage/playbook"
 )
 
 // line is one thing that happened in a call, with its secrets masked.
@@ -19,7 +20,7 @@ type line struct {
 }
 
 // linesOf tells a call in the words by which two are compared. shown rewrites what differs from one run to the next.
-func linesOf(turns []replay.Turn, shown func(string) string) (lines []line) {
+func linesOf(book *playbook.Playbook, turns []replay.Turn, shown func(string) string) (lines []line) {
 	add := func(brief, more string) { lines = append(lines, line{brief: shown(brief), full: shown(brief + more)}) }
 	for _, t := range turns {
 		if in := t.Input; t.Turn.Revised {
@@ -39,7 +40,12 @@ func linesOf(turns []replay.Turn, shown func(string) string) (lines []line) {
 			case wire.EventToolCall:
 				request = requestText(e.Args)
 			case wire.EventToolResult:
-				add("calls "+e.Tool+": "+resultText(e), request)
+				// Whether shared tokens have to be got first is up to other calls.
+				if m := book.Middleware; m == nil || !m.Shared || e.Tool != m.RefreshWith || !*e.OK {
+					add("calls "+e.Tool+": "+resultText(e), request)
+				} else if n := len(lines); n > 0 && strings.HasSuffix(lines[n-1].brief, ": failed") {
+					lines = lines[:n-1]
+				}
 				request = ""
 			case wire.EventApproval:
 				add("approval of "+e.Tool+": "+e.Kind, "")

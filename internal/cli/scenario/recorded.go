@@ -68,7 +68,7 @@ func (r recorded) play(ctx context.Context, book *playbook.Playbook, d detail) (
 	if p.session, err = s.runIn(ctx, p.world); err != nil {
 		return nil, err
 	}
-	p.lines = linesOf(p.session.turns, strings.NewReplacer(playedID, r.ID, p.world.server.URL, mockURL).Replace)
+	p.lines = linesOf(book, p.session.turns, strings.NewReplacer(playedID, r.ID, p.world.server.URL, mockURL).Replace)
 	real := r.lines()
 	for p.agreed < min(len(real), len(p.lines)) && real[p.agreed].brief == p.lines[p.agreed].brief {
 		p.agreed++
@@ -99,7 +99,7 @@ func (r recorded) lines() []line {
 			turns[i] = step.Turn
 		}
 	}
-	return linesOf(turns, r.stand.shown)
+	return linesOf(r.Playbook, turns, r.stand.shown)
 }
 
 // departure says where p first departs from the real call, if it does.
@@ -246,8 +246,8 @@ func (r recorded) answers(book *playbook.Playbook, d detail) map[string][]answer
 		a := r.answer(asked)
 		if d == onTime {
 			took := asked.Took
-			if !result.Recorded { // one that a reset sent again did not take since the first try
-				took = min(took, time.Duration(result.MS)*time.Millisecond+time.Second)
+			if took > t.Timeout.Duration() { // it waited for a worker, or for a reset
+				took = time.Duration(result.MS) * time.Millisecond
 			}
 			if result.Dropped {
 				took = t.Timeout.Duration()
@@ -278,6 +278,8 @@ func (r recorded) answer(asked *replay.ToolAnswer) answer {
 	switch {
 	case result.Unsent:
 		return answer{Unsent: true, Error: r.stand.text(strings.TrimPrefix(result.Error, "not sent: "))}
+	case asked.Differs:
+		return answer{Repeat: true, Error: "it was already sent with a different request"}
 	case result.Unknown && result.Status == 0:
 		return answer{Drop: true, Repeat: a.Repeat}
 	case result.Dropped:

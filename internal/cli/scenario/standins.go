@@ -11,6 +11,7 @@ import (
 	"github.com/offstage/offstage/internal/cli/replay"
 	"github.com/offstage/offstage/internal/engine/tool"
 	"github.com/offstage/offstage/internal/lang"
+	"github.com/offstage/offstage/internal/lang/locale"
 	"github.com/offstage/offstage/internal/secret"
 	"github.com/offstage/offstage/internal/send"
 	"github.com/offstage/offstage/playbook"
@@ -27,6 +28,7 @@ type standIns struct {
 
 func newStandIns(r *replay.Recording) *standIns {
 	s := &standIns{known: secret.NewSet(r.Secrets.Values()...).Under(r.Secrets.Rules())}
+	s.made.ReadDate = dateReader(r)
 	s.learnPlaybook(r.Playbook, r.Env)
 	var pairs [][2]string
 	for _, value := range variables(r.Playbook.Env, r.Env) {
@@ -69,6 +71,36 @@ func newStandIns(r *replay.Recording) *standIns {
 	return s
 }
 
+// dateReader reads a date in any of the call's languages.
+func dateReader(r *replay.Recording) func(string) (string, bool) {
+	languages := append([]string{r.Start.Session.Language}, r.Playbook.Guidelines.Languages...)
+	for _, step := range r.Steps {
+		if !slices.Contains(languages, step.Real.Language) {
+			languages = append(languages, step.Real.Language)
+		}
+	}
+	languages = append(slices.DeleteFunc(languages, func(tag string) bool { return tag == "" }), "")
+	return func(words string) (string, bool) {
+		for _, tag := range languages {
+			if day, err := locale.Of(tag).Date(words, r.Steps[0].At); err == nil {
+				return day, true
+			}
+		}
+		return "", false
+	}
+}
+
+// learnRequests learns the env values that requests carry under a secret's name, and that are too short to have been known.
+func (s *standIns) learnRequests(requests []lang.Value, env map[string]string) {
+	found := secret.NewSet().Under(s.known.Rules())
+	found.Learn(requests)
+	for _, name := range sortedKeys(env) {
+		if slices.Contains(found.Short(), env[name]) {
+			s.made.For(env[name])
+		}
+	}
+}
+
 // learnPlaybook learns the secrets that a playbook spells out, even for tools that the call never used.
 func (s *standIns) learnPlaybook(book *playbook.Playbook, expanded []playbook.EnvVar) {
 	isSecret := tool.SecretEnv(book)
@@ -80,11 +112,11 @@ func (s *standIns) learnPlaybook(book *playbook.Playbook, expanded []playbook.En
 		}
 	}
 	for _, v := range slices.Concat(book.Env, expanded) {
-		env(v, isSecret(v.Name))
+		env(v, isSecret(v.Name) || secret.ShapedHeader(v.Name))
 	}
 	for _, v := range book.Env {
 		for name, value := range variables([]playbook.EnvVar{v}, expanded) {
-			env(playbook.EnvVar{Value: value}, secret.Shaped(name))
+			env(playbook.EnvVar{Value: value}, secret.ShapedHeader(name))
 		}
 	}
 	fixed := func(t *playbook.Template) bool { return t != nil && len(t.Reads()) == 0 }
@@ -128,7 +160,7 @@ func (s *standIns) learnPlaybook(book *playbook.Playbook, expanded []playbook.En
 		headers(server.Headers)
 		env(playbook.EnvVar{Value: server.URL}, false)
 		for _, v := range server.Env {
-			env(v, secret.Shaped(v.Name))
+			env(v, secret.ShapedHeader(v.Name))
 		}
 	}
 }
@@ -231,6 +263,6 @@ func (s *standIns) replace(v, masked lang.Value) lang.Value {
 		return s.made.Like(v)
 	}
 	return secret.Relabel(v, fmt.Sprint(masked), func(hidden lang.Value) string {
-		return s.made.For(s.known.Meaning(lang.Text(hidden)))
+		return s.made.ForWords(lang.Text(hidden), s.known.Meaning(lang.Text(hidden)))
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/url"
+	"time"
 
 	"github.com/offstage/offstage/internal/engine/tool"
 	"github.com/offstage/offstage/internal/send"
@@ -69,6 +70,6 @@ func (w *world) withheld(ctx context.Context, attempt send.Attempt) (r tool.Resu
 	}
 	r = w.result(a)
 	r.Recorded, r.Elsewhere, r.Final, r.Fingerprint = true, true, true, attempt.Fingerprint
-	r.SentAt = w.file.Now
+	r.SentAt = cmp.Or(w.file.Now, time.Now())
 	return r, true
 }

@@ -12,7 +12,7 @@ export function saveScenario(id, file) {
       field("Name", name, file && `It goes in the folder "scenarios", beside ${file.path}.`),
     ],
     async submit() {
-      const saved = await post(`/try/${id}/scenario`, { name: name.value.trim().replace(/\.ya?ml$/, "").replace(/\s+/g, "-") });
+      const saved = await post(`/try/${encodeURIComponent(id)}/scenario`, { name: name.value.trim().replace(/\.ya?ml$/, "").replace(/\s+/g, "-") });
       const path = saved.path ?? download(`${name.value.trim()}.yaml`, saved.yaml);
       dialog({
         title: "Saved, and it passes",
