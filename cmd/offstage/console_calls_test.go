@@ -88,6 +88,7 @@ func TestBrowserCallsAndOverview(t *testing.T) {
 	require.Len(t, o.Ledger(), 1)
 
 	page.Go(address + "#/calls/" + down)
+	page.See("stopped at hold_table")
 	page.Click("Dismiss")
 	page.Type("rang them back")
 	page.Press(browser.Enter)
