@@ -122,7 +122,7 @@ func (fx effects) sendUnlessInterrupted(call tool.Call) tool.Result {
 // send makes a call by an activity that is named for its tool.
 func (fx effects) send(call tool.Call) tool.Result {
 	if r, sent := fx.takeEarly(call); sent {
-		if !r.Dropped {
+		if fx.countCall(call, r); !r.Dropped {
 			fx.flagFailed(call, r)
 		}
 		return r

@@ -40,6 +40,8 @@ type Finished struct {
 	// the one, with no input, that says what the reset came to.
 	Restarted, Concludes bool
 	Ref                  TurnRef
+	// Verdict is the first that a playbook's turn went by, with its secrets.
+	Verdict *wire.Verdict
 	// At is when the input came, or else the present.
 	At time.Time
 	// Lands marks the end of a background pipeline. Void marks an input that is malformed, or that a reset has left without its meaning.

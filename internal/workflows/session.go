@@ -300,7 +300,7 @@ func (s *session) turn(in wire.Input, work func() wire.Turn) wire.Turn {
 			at = s.current.Received
 		}
 		s.OnTurn(Finished{
-			Judged: s.judgedOf(in.ID), At: at, Lands: lands, Void: s.void && in.ID != "",
+			Judged: s.judgedOf(in.ID), Verdict: s.verdict(), At: at, Lands: lands, Void: s.void && in.ID != "",
 			Info: workflow.GetInfo(s.ctx), Playbook: s.name, Input: in, Turn: turn,
 			Events: s.engine.Journal().Events[before:], Replaying: workflow.IsReplaying(s.ctx),
 			Ref: s.turnRef(), Began: began, Mask: s.engine.Mask, Secrets: s.engine.Secrets, Restarted: retracing && !s.again.begun, Concludes: retracing && s.again.done,

@@ -35,3 +35,10 @@ func (s *session) watched(fx effects) engine.Effects {
 	}
 	return s.Witness.Watch(fx)
 }
+
+func (s *session) verdict() *wire.Verdict {
+	if e := s.dialog(); e != nil {
+		return e.Verdict()
+	}
+	return nil
+}

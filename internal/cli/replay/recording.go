@@ -93,17 +93,17 @@ type witness struct {
 	Recording
 	// earlierTools and earlierModels count the answers of the runs before this one.
 	earlierTools, earlierModels int
-	// verdicts are those of the turn under way. The first is nil if that came with the input.
-	verdicts []*wire.Verdict
-	secrets  []string
-	seen     map[string]bool
+	// again are the verdicts of the turn under way, after its first.
+	again   []*wire.Verdict
+	secrets []string
+	seen    map[string]bool
 }
 
 func (w *witness) nextRun() { w.earlierTools, w.earlierModels = len(w.Tools), len(w.Models) }
 
 // Opened implements workflows.Witness.
 func (w *witness) Opened(o workflows.Opening) {
-	w.Tools, w.Models, w.verdicts = w.Tools[:w.earlierTools], w.Models[:w.earlierModels], nil
+	w.Tools, w.Models, w.again = w.Tools[:w.earlierTools], w.Models[:w.earlierModels], nil
 	if o.Start != nil {
 		w.Opening = o
 	}
@@ -114,14 +114,10 @@ func (w *witness) Watch(fx engine.Effects) engine.Effects { return watched{fx, w
 
 // took returns what went into a turn that has finished.
 func (w *witness) took(f workflows.Finished) Given {
-	given := Given{Real: f.Input, At: f.At, Void: f.Void, Lands: f.Lands}
-	if len(w.verdicts) > 0 && w.verdicts[0] != nil {
-		given.Real.Verdict = w.verdicts[0]
+	given := Given{Real: f.Input, Again: w.again, At: f.At, Void: f.Void, Lands: f.Lands}
+	if w.again = nil; f.Verdict != nil && f.Input.Kind == wire.KindUtterance {
+		given.Real.Verdict = f.Verdict
 	}
-	if len(w.verdicts) > 1 {
-		given.Again = w.verdicts[1:]
-	}
-	w.verdicts = nil
 	for _, value := range f.Secrets().Values() {
 		if !w.seen[value] {
 			w.seen[value], w.secrets = true, append(w.secrets, value)
@@ -137,11 +133,8 @@ type watched struct {
 
 func (fx watched) Judge(named string, prompt model.Request) (*wire.Verdict, error) {
 	verdict, err := fx.Effects.Judge(named, prompt)
-	if w := fx.w; err == nil {
-		if len(w.verdicts) == 0 && dialog.JudgedBefore(prompt) > 0 {
-			w.verdicts = append(w.verdicts, nil)
-		}
-		w.verdicts = append(w.verdicts, verdict)
+	if err == nil && dialog.JudgedBefore(prompt) > 0 {
+		fx.w.again = append(fx.w.again, verdict)
 	}
 	return verdict, err
 }

@@ -211,7 +211,7 @@ func (r recorded) ending(steps []step) []step {
 func (r recorded) input(i int, ids map[string]string, d detail) step {
 	taken := r.Steps[i]
 	in := taken.Real
-	in.ID, in.SettleMS = "", 0
+	in.ID, in.SettleMS, in.Judging = "", 0, false
 	switch in.Kind {
 	case wire.KindSpoke, wire.KindSilence:
 		in.Name = ids[in.Name]

@@ -55,6 +55,8 @@ type Engine struct {
 
 	// turn gathers what the current input leads to.
 	turn wire.Turn
+	// verdict is the first that the latest turn went by.
+	verdict *wire.Verdict
 	// event is what a running handler's tools read as "event".
 	event *lang.Dict
 	// heard is true once the current utterance is in the transcript.
@@ -126,12 +128,16 @@ func (e *Engine) Outcome() (outcome wire.Outcome, ended bool) { return e.s.Outco
 // IdleTimeout is how long the session waits for its next input.
 func (e *Engine) IdleTimeout() time.Duration { return e.book.Policies.IdleTimeout.Duration() }
 
+// Verdict returns the first that the latest turn went by, wherever it came from, or nil.
+func (e *Engine) Verdict() *wire.Verdict { return e.verdict }
+
 // Journal returns the session's events.
 func (e *Engine) Journal() *journal.Journal { return &e.s.Journal }
 
 func (e *Engine) run(id string, work func()) wire.Turn {
 	e.turn = wire.Turn{ID: id, Say: []string{}, Tools: []wire.ToolUse{}}
 	entryID := e.s.Entry.ID
+	e.verdict = nil
 	e.tick()
 	e.judgedAt = 0
 	work()

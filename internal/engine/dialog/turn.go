@@ -233,6 +233,7 @@ func (e *Engine) verdictFor(in wire.Input) wire.Verdict {
 		e.s.Debt.Apology = !e.untold(nil) // an apology must not pass for the telling of a result
 		return wire.Verdict{}
 	}
+	e.verdict = verdict
 	return e.withPlainWords(*verdict, in.Text)
 }
 
