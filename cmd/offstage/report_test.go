@@ -60,7 +60,7 @@ func TestLastWeeksCalls(t *testing.T) {
 		tools[tool.Tool] = [3]int{tool.Attempts, tool.Failed, tool.Unknown}
 	}
 	require.Equal(t, [3]int{1, 0, 1}, tools["charge_deposit"], "what a reset went through again counts once")
-	require.Equal(t, [3]int{5, 4, 0}, tools["hold_table"], "one expired token, one hold and three failures")
+	require.Equal(t, [3]int{5, 3, 0}, tools["hold_table"], "one expired token, one hold and three failures")
 	stillFailed := len(decode[[]client.Info](t, o.ok("session", "list", "--json", "--failed", "--playbook", o.queue)))
 	require.Equal(t, stillFailed, v.Failed)
 	require.Equal(t, stillFailed, report("--failed").Calls)

@@ -87,6 +87,8 @@ type session struct {
 	// tally sums the call up for reports, and tallied is what the memo holds of it.
 	tally   wire.Tally
 	tallied string
+	// refusedTool is the last to have got the middleware's status, until a refresh.
+	refusedTool string
 	privacy
 }
 

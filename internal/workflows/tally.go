@@ -10,7 +10,21 @@ import (
 )
 
 // countCall counts an attempt, unless it gave way or its answer is an earlier one's.
+// A token that had expired and was then refreshed is no failure.
 func (s *session) countCall(call tool.Call, r tool.Result) {
+	switch m := s.book.Playbook.Middleware; {
+	case m == nil:
+	case call.Tool.ID == m.RefreshWith:
+		if refused := s.tally.Tools[s.refusedTool]; r.OK && refused.Failed > 0 {
+			refused.Failed--
+			s.tally.Tools[s.refusedTool] = refused
+		}
+		s.refusedTool = ""
+	case r.Status == m.OnStatus && !r.Unknown && !r.Recorded:
+		s.refusedTool = call.Tool.ID
+	case r.Tokenless:
+		s.refusedTool = ""
+	}
 	if !r.Recorded && !r.Dropped && !r.Tokenless && call.Tool.ID != tool.ListID {
 		s.tally.Count(call.Use(r), !r.Unsent)
 	}

@@ -17,7 +17,7 @@ export function showCall(root, id, { signal, cluster }) {
   let shown, following;
   document.title = `${id} · offstage`;
   fill(root,
-    h("div.row.heading", h("a.back", { href: "#/calls" }, "Calls"), icon("chevron"), h("h1", id), badges, h("span.grow"), actions), body);
+    h("div.row.heading", h("a.up", { href: "#/calls" }, "Calls"), icon("chevron"), h("h1", id), badges, h("span.grow"), actions), body);
   return load();
 
   // load reads the call, and again for as long as it is open. outcome is that of a remedy.
@@ -72,7 +72,6 @@ const facts = (info, state) => pairs([
   ["Started", when(info.started)],
   ["Checkpoint", state.checkpoint],
   ["Waits for", state.approval && `approval of ${state.approval.tool}`],
-  ["Handover", state.handover],
 ]);
 
 const slots = (state) => pairs(Object.entries(state.slots).map(([name, slot]) =>

@@ -66,7 +66,7 @@ export function showList(root, { query, signal }) {
   const table = (found) => [
     h("table",
       h("thead", h("tr", h("th", "Call"), h("th.wide", "Playbook"), h("th", "Outcome"), h("th.wide", "At"), h("th.number", "Started"))),
-      h("tbody", found.calls.map(row))),
+      h("tbody", found.calls.toSorted((a, b) => new Date(b.started) - new Date(a.started)).map(row))),
     found.more && h("footer", limit < MOST ? h("button", { onclick: more }, "Show more") : h("small", "There are more. Search, or choose a shorter period.")),
   ];
 
@@ -93,5 +93,5 @@ const row = (call) =>
 
 export const outcomeBadges = (status, outcome, failed, tool) => [
   outcome ? badge(outcome, left(outcome) ? "warn" : null) : status === "Running" ? badge("open", "accent") : status !== "Failed" && badge(status.toLowerCase()),
-  failed && h("span.badge.bad", tool && h("span.wide", tool), "failed"),
+  failed && h("span.badge.bad", "failed", tool && h("span.wide", `at ${tool}`)),
 ];
