@@ -209,12 +209,17 @@ class Stack:
 async def _model(request: web.Request) -> web.Response:
     """As the Director it looks up the caller's last words, and as the Talker it has one line."""
     body = await request.json()
-    if not body.get("stream"):
+    text = IMPROVISED
+    if asked := body.get("response_format"):
         said = re.findall(r'^user: (".*")$', body["messages"][-1]["content"], flags=re.MULTILINE)
         verdict = VERDICTS.get(json.loads(said[-1]), {}) if said else {}
-        message = {"role": "assistant", "content": json.dumps(verdict)}
+        if "reply" in asked["json_schema"]["schema"]["properties"]:
+            verdict = verdict | {"reply": IMPROVISED}
+        text = json.dumps(verdict)
+    if not body.get("stream"):
+        message = {"role": "assistant", "content": text}
         return web.json_response({"choices": [{"index": 0, "message": message, "finish_reason": "stop"}]})
-    choices = [{"index": 0, "delta": {"content": word}} for word in re.findall(r"\s*\S+", IMPROVISED)]
+    choices = [{"index": 0, "delta": {"content": word}} for word in re.findall(r"\s*\S+", text)]
     choices.append({"index": 0, "delta": {}, "finish_reason": "stop"})
     events = [json.dumps({"choices": [choice]}) for choice in choices] + ["[DONE]"]
     return web.Response(text="".join(f"data: {event}\n\n" for event in events), content_type="text/event-stream")
