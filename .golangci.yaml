@@ -197,6 +197,7 @@ linters:
             - github.com/offstage/offstage/client
             - github.com/offstage/offstage/internal/lang/locale
             - github.com/offstage/offstage/internal/pause
+            - github.com/offstage/offstage/internal/secret$
           deny: [*other-layers]
 
         server:

@@ -58,7 +58,7 @@ func TestAnInterruptedRunLeavesNothingOpen(t *testing.T) {
 	o.Turns, o.Sessions = 10_000, 3
 	go func() {
 		defer interrupt()
-		awaitRunning(t, 3)
+		awaitRunning(t, o.Sessions+1) // and the workers' public key
 	}()
 	require.Error(t, Run(ctx, o, func(row Row) { t.Errorf("it measured %v", row) }))
 	awaitRunning(t, 0)
