@@ -18,6 +18,7 @@ import (
 	"github.com/offstage/offstage/client/talker"
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/cli/devserver"
+	"github.com/offstage/offstage/internal/cli/scenario"
 	"github.com/offstage/offstage/internal/secret/seal"
 	"github.com/offstage/offstage/worker"
 )
@@ -89,6 +90,13 @@ func (a *app) runChat(ctx context.Context, arg string, f chatFlags) error {
 		return err
 	}
 	defer a.disconnect(c)
+	if c.taskQueue == id && c.server == nil {
+		defer func() {
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), hangUpTimeout)
+			defer cancel()
+			_ = scenario.Server{Client: c.temporal, Namespace: c.namespace}.DiscardQueue(ctx, id) // if it stays, it only holds a public key
+		}()
+	}
 	key, err := a.keyFor(ctx, c, c.taskQueue, f.connect.dataDir)
 	if err != nil {
 		return err

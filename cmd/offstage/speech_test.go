@@ -35,9 +35,14 @@ func TestChatUsesTheFilesOwnModels(t *testing.T) {
 	}).Setenv()
 	// Setenv rules out newShell, which makes a test parallel.
 	s := shell{t: t, dir: t.TempDir(), env: environment{}}
-	out := s.piping("hello\n\nMonday\nnever read\n").ok("chat", s.write("day.yaml", dayPlaybook), "--address", testserver.Address(t), "--id", testserver.TaskQueue(t))
+	id := testserver.TaskQueue(t)
+	out := s.piping("hello\n\nMonday\nnever read\n").ok("chat", s.write("day.yaml", dayPlaybook), "--address", testserver.Address(t), "--id", id)
 	require.Regexp(t, `(?s)^ready: .*/workflows/TestChat.*agent +Which day.*caller +hello.*caller +Monday.*agent +See you Monday.*slot day = "Monday".*move to j.end.*ended: done\n$`, out)
 	require.NotContains(t, out, "\x1b")
+
+	key, err := testserver.Client(t).DescribeWorkflow(t.Context(), "offstage-claim:public-key:"+id+":0", "")
+	require.NoError(t, err)
+	require.NotNil(t, key.WorkflowCloseTime, "it left its task queue's public key open")
 }
 
 func TestChatWithNoModel(t *testing.T) {
