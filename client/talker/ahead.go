@@ -45,8 +45,8 @@ type headStart struct {
 	interim bool
 	ripe    chan struct{}
 	ripen   func()
-	// lookedUp means that a verdict on them led to a look-up. unsettled means that it led to none, or to a new one.
-	lookedUp, unsettled atomic.Bool
+	// lookedUp means that a verdict on them led to a look-up.
+	lookedUp atomic.Bool
 
 	mu     sync.Mutex
 	drafts []*talkerDraft

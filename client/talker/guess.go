@@ -47,7 +47,9 @@ func (h *headStart) guess(earlier []*headStart) {
 	ctx, cancel := context.WithTimeout(h.ctx, foreseeTimeout)
 	h.by.view, _ = h.by.look(ctx) // one that did not come foresees nothing
 	cancel()
-	h.begin(h.ctx, func(f wire.Foresight) bool { return !f.Secret && (f.MayLookUp || h.awaitRipe()) })
+	h.begin(h.ctx, func(f wire.Foresight) bool {
+		return !f.Secret && (f.MayLookUp && valuesIn(h.in.Text, h.in.Language) >= len(f.Needs) || h.awaitRipe())
+	})
 	go func() {
 		if h.awaitRipe() {
 			h.draft(h.Speech)
@@ -76,8 +78,7 @@ func (h *headStart) rehearse(verdict *wire.Verdict) wire.Foresight {
 	q := wire.Foresee{Input: h.in, Now: time.Now()}
 	q.Input.Verdict = verdict
 	f := h.foresee(h.ctx, q)
-	h.lookedUp.Store(f.LooksUp || f.LookedUp)
-	if h.unsettled.Store(f.LooksUp || !f.LookedUp); f.LooksUp && h.by.session.LookUp(h.ctx, q) == nil {
+	if h.lookedUp.Store(f.LooksUp || f.LookedUp); f.LooksUp && h.by.session.LookUp(h.ctx, q) == nil {
 		f = h.foresee(h.ctx, q)
 	}
 	return f

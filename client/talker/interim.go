@@ -68,6 +68,14 @@ func (l *live) hearInterim(m wire.LiveIn) {
 	i.latest, i.at = m, time.Now()
 }
 
+// saysMore reports whether unfinished words could start a look-up that the last guess, if any, did not.
+func saysMore(text, language string, last *headStart) bool {
+	if last == nil {
+		return valuesIn(text, language) > 0 || len(strings.Fields(text)) >= leastMidSpeechWords
+	}
+	return valuesIn(text, language) > valuesIn(last.in.Text, language)
+}
+
 // guessIfDue begins on the latest transcript, once the session has all that came before it.
 func (l *live) guessIfDue() {
 	i, text := &l.interim, strings.TrimSpace(l.interim.latest.Text)
@@ -85,7 +93,7 @@ func (l *live) guessIfDue() {
 			last.ripen()
 		}
 		return
-	case midSpeech && (i.midSpeech == maxMidSpeech || len(strings.Fields(text)) < leastMidSpeechWords || last != nil && !last.unsettled.Load()):
+	case midSpeech && (i.midSpeech == maxMidSpeech || !saysMore(text, i.latest.Language, last)):
 		return
 	case midSpeech:
 		i.midSpeech++

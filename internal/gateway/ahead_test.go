@@ -242,6 +242,25 @@ func TestInterimWordsStartTheirLookUpsAndTheReply(t *testing.T) {
 	require.Equal(t, "p.tell", p.untilIdle().Checkpoint)
 }
 
+func TestWordsAreJudgedInMidSpeechOnceTheyHoldTheValues(t *testing.T) {
+	p := newParcels(t, setup{})
+	l := p.liveAtAsk()
+	for len(l.unacked) > 0 {
+		l.next(wire.LiveAck)
+	}
+	l.write(wire.LiveIn{Type: wire.LiveSpeaking, Speaking: true})
+	said := strings.Fields("I would like to know where A1 has got to by now")
+	for i := range said {
+		l.write(wire.LiveIn{Type: wire.LiveTranscript, Text: strings.Join(said[:i+1], " ")})
+	}
+	p.until("the look-ups are made", func() bool { return len(p.sent()) == 2 })
+	require.Equal(t, [2]int{2, 0}, p.asked())
+
+	require.Equal(t, "The Talker answers. /depots/A1", l.says(strings.Join(said, " ")+", please").hears())
+	require.Equal(t, []string{"GET /parcels/A1", "GET /depots/A1"}, p.sent())
+	require.Equal(t, 3, p.asked()[0])
+}
+
 func TestALookUpLeavesAsSoonAsItsSlotsAreWritten(t *testing.T) {
 	var p *parcels
 	p = newParcels(t, setup{director: func(req fakemodel.Request) fakemodel.Reply {

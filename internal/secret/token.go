@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -63,6 +64,11 @@ func tokenize(text string) []token {
 		tokens, i = append(tokens, t), i+max(n, 1)
 	}
 	return tokens
+}
+
+// HasNumber reports whether text has one, in digits or in words. "Do" and "oh" are mostly none.
+func HasNumber(text string) bool {
+	return slices.ContainsFunc(tokenize(text), func(t token) bool { return t.spoken && t.end-t.start > 2 || t.number && !t.spoken })
 }
 
 // ordinal reports whether a number's last word is one that only a date would use.

@@ -3,6 +3,7 @@ package locale
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -24,6 +25,11 @@ var timeWords = vocabularies(func(l *language, v vocabulary) {
 	v.add("am|a.m.", morning, 0)
 	v.add("pm|p.m.", afternoon, 0)
 })
+
+// NamesDayOrHour reports whether a word is one such as "Tuesday", "March", "tomorrow", "noon" or "pm".
+func (l Locale) NamesDayOrHour(word string) bool {
+	return len(without(slices.Concat(dateWords(l.language).read(word), timeWords(l.language).read(word)), "", particle, way, ordinal)) > 0
+}
 
 var clock = regexp.MustCompile(`^(\d\d?)(?:[:. ](\d\d)(?::[0-5]\d(?:\.\d+)?)?)?$`)
 
