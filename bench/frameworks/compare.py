@@ -8,7 +8,6 @@ import logging
 import re
 import signal
 import sys
-import warnings
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from importlib.metadata import version
@@ -107,7 +106,7 @@ def main() -> None:
     args = parser.parse_args()
     if args.calls < 1:
         parser.error("--calls must be at least 1")
-    warnings.simplefilter("ignore", DeprecationWarning)  # Flows warns of its own tts_say
+    logging.captureWarnings(True)  # Flows warns of its own tts_say, past any filter
     logger.remove()
     logger.add(sys.stderr, level="ERROR")
     logging.basicConfig(level=logging.ERROR)

@@ -37,6 +37,8 @@ type headStart struct {
 	// stop ends it, unless it has been kept.
 	stop func()
 	kept atomic.Bool
+	// sentAs is the id under which the session has been given the final words.
+	sentAs atomic.Pointer[string]
 	// ready is closed once the next two are set. judgment is nil if the worker judges, or no one need.
 	ready chan struct{}
 	wire.Foresight
@@ -50,6 +52,8 @@ type headStart struct {
 
 	mu     sync.Mutex
 	drafts []*talkerDraft
+	// overtaken means that the reply has asked for its words, so that a new draft would come too late.
+	overtaken bool
 	// wording ends when the drafts are no longer wanted.
 	wording     context.Context
 	stopWording func()
@@ -86,9 +90,17 @@ func stopAll(starts []*headStart) {
 func (h *headStart) foresee(ctx context.Context, q wire.Foresee) wire.Foresight {
 	ctx, cancel := context.WithTimeout(ctx, foreseeTimeout)
 	defer cancel()
-	q.Now = time.Now()
-	f, _ := h.by.session.Foresee(ctx, q) // without it the turn is only slower
+	f, _ := h.by.session.Foresee(ctx, h.asOfNow(q)) // without it the turn is only slower
 	return f
+}
+
+// asOfNow keeps the session from taking the final words, once it has them, for a turn that comes before these.
+func (h *headStart) asOfNow(q wire.Foresee) wire.Foresee {
+	if id := h.sentAs.Load(); id != nil {
+		q.Input.ID = *id
+	}
+	q.Now = time.Now()
+	return q
 }
 
 // begin asks the Director, if worthwhile says so.
@@ -146,6 +158,7 @@ func (x *reply) getAhead(ctx context.Context) (stop func()) {
 	}
 	if n := len(x.guesses); n > 0 && x.guesses[n-1].serves(*in, v) {
 		x.ahead = x.guesses[n-1]
+		x.ahead.sentAs.Store(new(in.ID))
 	} else {
 		for _, guess := range x.guesses {
 			guess.stopWording()
@@ -179,7 +192,7 @@ func (h *headStart) lookUpOnSlots(in wire.Input) {
 	case <-h.judgment.known:
 	case <-time.After(restOfVerdict):
 		in.Verdict.Advance = h.Likely
-		_ = h.by.session.LookUp(h.wording, wire.Foresee{Input: in, Now: time.Now()}) // the turn sends what this did not
+		_ = h.by.session.LookUp(h.wording, h.asOfNow(wire.Foresee{Input: in})) // the turn sends what this did not
 	}
 }
 
@@ -257,7 +270,7 @@ func (h *headStart) draft(speech *wire.Speech) (d *talkerDraft) {
 func (h *headStart) ask(talker model.Model, req model.Request) *talkerDraft {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if d := h.find(req); d != nil {
+	if d := h.find(req); d != nil || h.overtaken {
 		return d
 	}
 	d := &talkerDraft{draft: newDraft(), req: req}
@@ -296,6 +309,7 @@ func (x *reply) source(m model.Model, req model.Request, alone bool) (_ model.Mo
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	h.overtaken = true
 	if d := h.find(req); d != nil && !d.used.Swap(true) {
 		m = d
 	}

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -75,11 +74,17 @@ func (h *headStart) awaitRipe() bool {
 
 // rehearse makes the look-ups that a verdict on the words leads to, and returns what then comes of the turn.
 func (h *headStart) rehearse(verdict *wire.Verdict) wire.Foresight {
-	q := wire.Foresee{Input: h.in, Now: time.Now()}
+	q := wire.Foresee{Input: h.in}
 	q.Input.Verdict = verdict
-	f := h.foresee(h.ctx, q)
-	if h.lookedUp.Store(f.LooksUp || f.LookedUp); f.LooksUp && h.by.session.LookUp(h.ctx, q) == nil {
-		f = h.foresee(h.ctx, q)
+	foresee := func() (none wire.Foresight) {
+		if f := h.foresee(h.ctx, q); f.Version == h.Version { // or else the turn has been taken
+			return f
+		}
+		return none
+	}
+	f := foresee()
+	if h.lookedUp.Store(f.LooksUp || f.LookedUp); f.LooksUp && h.by.session.LookUp(h.ctx, h.asOfNow(q)) == nil {
+		f = foresee()
 	}
 	return f
 }

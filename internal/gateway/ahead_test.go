@@ -289,6 +289,29 @@ func TestATurnJoinsAnEarlyLookUpThatIsStillOut(t *testing.T) {
 	require.Equal(t, []string{"GET /parcels/A1", "GET /depots/A1"}, p.sent())
 }
 
+func TestTheReplyIsWordedFromALookUpThatEndsAfterTheFinalWords(t *testing.T) {
+	worded := make(chan struct{})
+	p := newParcels(t, setup{director: func(req fakemodel.Request) fakemodel.Reply {
+		if strings.Contains(lastWords(req), "think") {
+			<-worded
+		}
+		return judgeParcels(req)
+	}})
+	p.slow.Store("/depots/A1")
+	l := p.liveAtAsk().murmurs("it is A1")
+	p.until("the last look-up is out", func() bool { return len(p.sent()) == 2 })
+	l.murmurs("it is A1 I think")
+	p.until("the whole is being judged", func() bool { return p.asked()[0] == 3 })
+	l.says("it is A1 I think").next(wire.LiveFlush)
+	p.release()
+	func() {
+		defer close(worded)
+		p.until("the reply is worded", func() bool { return p.asked()[1] == 1 })
+	}()
+	require.Equal(t, "The Talker answers. /depots/A1", l.hears())
+	require.Equal(t, [2]int{3, 1}, p.asked())
+}
+
 func TestAnEarlyLookUpThatHangsHoldsUpNothing(t *testing.T) {
 	p := newParcels(t, setup{})
 	p.slow.Store("/parcels/A1")
