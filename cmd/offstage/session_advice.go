@@ -36,9 +36,9 @@ func advice(id string, state wire.State) string {
 	case calls.Unknown:
 		return "Look in the backend for whether " + tool + " went through:\n" + wentThrough + "\n" + resolve + " --did-not --reason TEXT"
 	case calls.Undone:
-		return fmt.Sprintf("%s was undone. Once the cause is mended, this finishes the call and sends it anew:\n%s\nOr, once you have settled it by hand:\n%s", tool, resend, dismiss)
+		return fmt.Sprintf("%s was undone. Once the cause is mended, this finishes the call and sends it anew:\n%s\nOr, once you have dealt with it by hand:\n%s", tool, resend, dismiss)
 	case calls.ByHand:
-		return "Settle it with the caller, and then take it off the failed list:\n" + dismiss
+		return "Sort it out with the caller, and then take it off the failed list:\n" + dismiss
 	case calls.Sent:
 		text = tool + " is run_once, and was sent. If the backend did not act, and the caller still wants it, this sends it anew:\n" + resend
 	}

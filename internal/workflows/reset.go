@@ -230,7 +230,7 @@ func (s *session) conclude() wire.Turn {
 	case ok && undone.Tool.RunOnce:
 		e.Abandon(fmt.Sprintf("a reset cannot finish the call: %v. To send it anew, use `offstage session reset --resend %s`", why, undone.Tool.ID), false)
 	case why != nil:
-		e.Abandon(fmt.Sprintf("a reset cannot finish the call: %v. Settle it with the caller, and then use `offstage session dismiss`", why), true)
+		e.Abandon(fmt.Sprintf("a reset cannot finish the call: %v. Sort it out with the caller, and then use `offstage session dismiss`", why), true)
 	}
 
 	s.engine.LastInput = s.clock.Now()

@@ -10,9 +10,9 @@ const advice = {
   answered: (tool) => [`${tool} went through after all`, "Its answer came too late for the call. A reset goes on with that answer, and does not send it again."],
   never_sent: (tool) => [`${tool} was never sent`, "A reset sends it."],
   never_started: () => ["The call never started", "Reset it once a worker can run its playbook."],
-  undone: (tool) => [`${tool} was undone`, "Once the cause is mended, a reset can send it anew and finish the call. If you have settled it by hand, dismiss it."],
+  undone: (tool) => [`${tool} was undone`, "Once the cause is mended, a reset can send it anew and finish the call. If you have dealt with it by hand, dismiss it."],
   sent: (tool) => [`${tool} failed`, "It is run_once and was sent, so a reset sends it again only if you say so."],
-  by_hand: () => ["No reset can finish this call", "Settle it with the caller, then dismiss it."],
+  by_hand: () => ["No reset can finish this call", "Sort it out with the caller, then dismiss it."],
   retry: () => ["The caller was let down", "Mend the cause, then reset the call. What succeeded is not sent again."],
 };
 
