@@ -93,6 +93,7 @@ func (a *app) dial(ctx context.Context, options temporal.Options, taskQueue stri
 	options.HostPort = cmp.Or(options.HostPort, temporal.DefaultHostPort)
 	options.Namespace = cmp.Or(options.Namespace, temporal.DefaultNamespace)
 	options.Logger = a.temporalLog
+	options.ConnectionOptions.GrpcCompression = &temporal.GrpcCompressionNone{} // sealed values are compressed already
 	c := &cluster{address: options.HostPort, namespace: options.Namespace, taskQueue: cmp.Or(taskQueue, wire.DefaultTaskQueue)}
 
 	limited, cancel := context.WithTimeout(ctx, connectTimeout)

@@ -85,7 +85,10 @@ func startShared() (err error) {
 	if shared.server, err = devserver.Start(context.Background(), devserver.Options{}); err != nil {
 		return err
 	}
-	shared.client, err = client.Dial(client.Options{HostPort: shared.server.Address(), Logger: slog.New(slog.DiscardHandler)})
+	shared.client, err = client.Dial(client.Options{
+		HostPort: shared.server.Address(), Logger: slog.New(slog.DiscardHandler),
+		ConnectionOptions: client.ConnectionOptions{GrpcCompression: &client.GrpcCompressionNone{}}, // as the command line's
+	})
 	return err
 }
 
