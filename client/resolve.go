@@ -7,10 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	enumspb "go.temporal.io/api/enums/v1"
 
 	"github.com/offstage/offstage/client/wire"
+	"github.com/offstage/offstage/internal/lang"
 )
 
 // maxResolvedBytes bounds a Resolution's Data, which travels in a reset's reason.
@@ -37,10 +39,15 @@ func (s *Session) Resolve(ctx context.Context, tool string, r Resolution) (wire.
 		err = fmt.Errorf("no call of %q has an unknown outcome", tool)
 	case len(unknown) > 1:
 		err = fmt.Errorf("%d different requests of %q have an unknown outcome; deal with them by hand, and dismiss the session", len(unknown), tool)
-	case len(r.Data) > 0 && (!r.WentThrough || len(r.Data) > maxResolvedBytes || !json.Valid(r.Data)):
-		err = fmt.Errorf("data must be JSON of at most %d KiB, and is only for a request that went through", maxResolvedBytes>>10)
+	case len(r.Data) > 0 && !r.WentThrough:
+		err = errors.New("data is only for a request that went through")
+	case len(r.Data) > maxResolvedBytes || len(r.Data) > 0 && !json.Valid(r.Data):
+		err = fmt.Errorf(`data must be JSON of at most %d KiB, such as {"id": "C81"}`, maxResolvedBytes>>10)
 	case len(r.Data) > 0 && state.Agents:
 		err = errors.New("an agent has answered its caller already, and has no use for data")
+	case r.WentThrough && lacking(r.Data, unknown[0].Needs) != "":
+		err = fmt.Errorf("other tools send on part of the answer of %q, so give as data the JSON that the backend would have answered, with %s (null if it has none)",
+			tool, lacking(r.Data, unknown[0].Needs))
 	case r.WentThrough && len(r.Data) == 0 && unknown[0].NeedsData:
 		err = fmt.Errorf("the playbook keeps the answer of %q, so give as data the JSON that the backend would have answered, or {} if nothing reads it", tool)
 	case !r.WentThrough && unknown[0].Late != nil && unknown[0].Late.OK:
@@ -73,6 +80,15 @@ func (s *Session) Resolve(ctx context.Context, tool string, r Resolution) (wire.
 		}
 	}
 	return s.resetTo(ctx, info, point, orders, lift)
+}
+
+// lacking lists the paths that are not in data.
+func lacking(data json.RawMessage, paths []string) string {
+	answer, _ := lang.ParseJSON(data) // with none, all are lacking
+	return strings.Join(slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		_, given := lang.Lookup(answer, path)
+		return given
+	}), ", ")
 }
 
 // Dismiss forgets the failures of a session, which someone has dealt with by hand. It sends nothing again.

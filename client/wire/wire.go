@@ -138,6 +138,8 @@ type Failure struct {
 	// NeedsData means that the playbook keeps its answer, so that must be given to resolve it.
 	Unknown   bool `json:"unknown,omitempty"`
 	NeedsData bool `json:"needs_data,omitempty"`
+	// Needs lists the paths in that answer, such as "charge.id", whose values other tools send.
+	Needs []string `json:"needs,omitempty"`
 	// Final means that a reset has found that it cannot finish the call.
 	Final bool `json:"final,omitempty"`
 	// Claim names an agent's call whose outcome is unknown, for a reset to resend.

@@ -23,6 +23,9 @@ func advice(id string, state wire.State) string {
 	if next.NeedsData {
 		wentThrough += " --data JSON"
 	}
+	if len(next.Needs) > 0 {
+		wentThrough += "\n    where JSON has " + printer.Escape(strings.Join(next.Needs, ", "))
+	}
 	text := "Once the cause is mended, finish the call. No run_once call is sent twice:\n" + reset
 	switch next.Kind {
 	case calls.NeverStarted:

@@ -13,8 +13,9 @@ type Next struct {
 	Kind NextKind `json:"kind"`
 	// Tool is the one that it is about, if there is one.
 	Tool string `json:"tool,omitempty"`
-	// NeedsData means that the playbook keeps that tool's answer.
-	NeedsData bool `json:"needs_data,omitempty"`
+	// NeedsData means that the playbook keeps that tool's answer. Needs is wire.Failure's.
+	NeedsData bool     `json:"needs_data,omitempty"`
+	Needs     []string `json:"needs,omitempty"`
 }
 
 // NextKind says what state a failed call is in.
@@ -24,7 +25,7 @@ type NextKind string
 const (
 	NeverStarted NextKind = "never_started" // a reset from the start
 	Unknown      NextKind = "unknown"       // a look in the backend, and a resolution
-	// A late answer has settled an unknown outcome.
+	// A late answer has decided an unknown outcome.
 	NeverSent NextKind = "never_sent" // a reset
 	Answered  NextKind = "answered"   // a reset, as the claim has the answer
 	Succeeded NextKind = "succeeded"  // a resolution that it went through
@@ -52,7 +53,7 @@ func NextStep(state wire.State) Next {
 		return Next{Kind: NeverStarted}
 	}
 	if f := first(func(f wire.Failure) bool { return f.Unknown }); f != nil {
-		next := Next{Kind: Unknown, Tool: f.Tool, NeedsData: f.NeedsData}
+		next := Next{Kind: Unknown, Tool: f.Tool, NeedsData: f.NeedsData, Needs: f.Needs}
 		switch _, claimed := state.RunOnce[f.Tool]; {
 		case f.Late != nil && f.Late.Unsent:
 			next.Kind = NeverSent
@@ -77,7 +78,7 @@ func NextStep(state wire.State) Next {
 	return Next{Kind: Retry}
 }
 
-// AgentInDoubt reports whether f is of an agent's write with an unknown outcome, which no late answer has settled.
+// AgentInDoubt reports whether f is of an agent's write with an unknown outcome, which no late answer has decided.
 func AgentInDoubt(f wire.Failure) bool {
 	return f.Claim != "" && (f.Late == nil || !f.Late.OK && !f.Late.Unsent)
 }

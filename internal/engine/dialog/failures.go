@@ -2,9 +2,12 @@ package dialog
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/engine/tool"
+	"github.com/offstage/offstage/playbook"
 )
 
 // fail records a failure in place of an earlier one with the same key.
@@ -21,8 +24,36 @@ func (e *Engine) trackUnknown(call tool.Call, r tool.Result) {
 	case r.Unknown && !r.Elsewhere && (t.RunOnce || !t.ReadOnly()) && t.ID != tool.ListID:
 		message := fmt.Sprintf("%s: %s; check the backend for whether it happened", t.ID, r.Cause(e.Mask))
 		kept := t.StoreAs != "" || len(t.SlotUpdates)+len(t.EnvUpdates) > 0
-		e.s.Failures.Add(key, wire.Failure{Tool: t.ID, Message: message, Point: e.fx.Point(), Unknown: true, NeedsData: kept})
+		e.s.Failures.Add(key, wire.Failure{Tool: t.ID, Message: message, Point: e.fx.Point(), Unknown: true, NeedsData: kept, Needs: e.passedOn(t)})
 	}
+}
+
+// passedOn lists the paths in t's answer whose values other tools send as they are. Its undo is
+// left out, since a call can be finished without that.
+func (e *Engine) passedOn(t *playbook.Tool) (paths []string) {
+	updates := map[string][]playbook.Update{"slots": t.SlotUpdates, "env": t.EnvUpdates}
+	for _, other := range e.book.Tools {
+		if other.ID == t.ID || other.ID == t.Compensate {
+			continue
+		}
+		for _, template := range slices.Concat(other.Templates(), other.HeaderTemplates()) {
+			for _, read := range template.Reads() {
+				if len(read) < 2 || template.ComputesWith(read...) {
+					continue
+				}
+				if len(read) > 3 && slices.Equal(read[:3], []string{"results", t.StoreAs, "data"}) {
+					paths = append(paths, strings.Join(read[3:], "."))
+				}
+				for _, u := range updates[read[0]] {
+					if u.Name == read[1] && u.OrPath == "" {
+						paths = append(paths, u.Path)
+					}
+				}
+			}
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
 }
 
 // trackOnEnter keeps a failed on_enter write as a failure until that tool

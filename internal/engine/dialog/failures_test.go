@@ -48,6 +48,19 @@ func TestAFailureGivesTheBackendsReason(t *testing.T) {
 	}
 }
 
+func TestAnUnknownOutcomeNamesWhatOtherToolsNeedOfItsAnswer(t *testing.T) {
+	c := withPipeline(t, "[{tool: a}, {tool: b}]", `
+  - {id: a, method: POST, url: "http://b.test/a", store_response_as: held, compensate: undo, slot_updates: {row: place.row, unused: colour}}
+  - {id: undo, method: DELETE, url: "http://b.test/a/{{ results.held.data.key }}"}
+  - id: b
+    method: POST
+    url: "http://b.test/b/{{ results.held.data.id }}"
+    body: {row: "{{ slots.row }}", note: "{{ results.held.data.note | default('') }}"}`)
+	c.answer = byTool(nil)
+	c.visit("4A")
+	require.Equal(t, []string{"id", "place.row"}, c.Failures()[0].Needs)
+}
+
 func TestAFailureBlamesTheRefreshThatFailed(t *testing.T) {
 	c := withPipeline(t, "[{tool: a}]", `
   - {id: a, method: POST, url: "http://b.test/a"}
