@@ -97,6 +97,8 @@ func describeReset(o wire.Orders, at time.Time) string {
 	text := "reset"
 	if o.Dismiss {
 		text = "dismissed"
+	} else if o.WentThrough+o.DidNot != "" {
+		text = "resolved"
 	}
 	if text += " at " + at.UTC().Format(time.RFC3339); o.By != "" {
 		text += " by " + o.By
@@ -230,27 +232,19 @@ func (s *session) conclude() wire.Turn {
 	case ok && undone.Tool.RunOnce:
 		e.Abandon(fmt.Sprintf("a reset cannot finish the call: %v. To send it anew, use `offstage session reset --resend %s`", why, undone.Tool.ID), false)
 	case why != nil:
-		e.Abandon(fmt.Sprintf("a reset cannot finish the call: %v. Sort it out with the caller, and then use `offstage session dismiss`", why), true)
+		e.Abandon(fmt.Sprintf("a reset cannot finish the call: %v. Sort it out with the caller, and then dismiss it", why), true)
 	}
 
 	s.engine.LastInput = s.clock.Now()
 	return wire.Turn{Version: s.engine.Journal().Version}
 }
 
-// endAsBefore ends a call whose caller had gone before the reset.
+// endAsBefore ends a call whose caller had gone before the reset. Unless the reset has finished it, it keeps its outcome.
 func (s *session) endAsBefore() {
 	if ending := s.again.record.Ending; s.again.gone {
-		s.engine.End(goneOutcome(ending, ending.Heard != s.heard()))
+		s.engine.End(cmp.Or(ending.Outcome, wire.OutcomeIdle))
 		s.engine.EndedAt = ending.GoneAt
 	}
-}
-
-// goneOutcome is that of a call which the caller left short of a terminal checkpoint.
-func goneOutcome(ending *retrace.Ending, moved bool) wire.Outcome {
-	if ending.Outcome == "" || ending.Outcome == wire.OutcomeIdle && !moved {
-		return wire.OutcomeIdle
-	}
-	return wire.OutcomeHangup
 }
 
 // plan plans the calls of a reset run, once its playbook is open.

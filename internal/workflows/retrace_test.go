@@ -97,6 +97,9 @@ func TestAYesIsToThePriceThatWasHeard(t *testing.T) {
 			r.requireFailed("it has come to shop.ask, where it needs the caller")
 			require.Empty(t, r.seen("/charge"))
 			require.Contains(t, r.texts(wire.EventUtterance), "yes")
+			state, err := r.session.State(r.ctx)
+			require.NoError(t, err)
+			require.Equal(t, wire.Outcome("sorry"), state.Outcome, "the caller did not hang up")
 		}
 	})
 }

@@ -25,8 +25,10 @@ func (s *session) countCall(call tool.Call, r tool.Result) {
 	case r.Tokenless:
 		s.refusedTool = ""
 	}
-	if !r.Recorded && !r.Dropped && !r.Tokenless && call.Tool.ID != tool.ListID {
-		s.tally.Count(call.Use(r), !r.Unsent)
+	// A claim also answers for this session's own attempt, if its worker died.
+	earlier := r.Recorded && (r.Elsewhere || s.again != nil && s.tally.Tools[call.Tool.ID].Attempts > 0)
+	if !earlier && !r.Dropped && !r.Tokenless && call.Tool.ID != tool.ListID {
+		s.tally.Count(call.Use(r), !r.Unsent && !r.Recorded)
 	}
 }
 

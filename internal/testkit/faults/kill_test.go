@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/offstage/offstage/client/wire"
@@ -62,6 +63,12 @@ func TestOnlySafeCallsAreRepeatedAfterAKill(t *testing.T) {
 		last := turn.Tools[len(turn.Tools)-1]
 		require.Equal(t, step != "item", last.Unknown, "%s: %+v", step, turn.Tools)
 	}
+	require.EventuallyWithT(t, func(collect *assert.CollectT) {
+		info, err := c.client.Session("charge").Describe(t.Context())
+		require.NoError(collect, err)
+		require.NotNil(collect, info.Tally)
+		require.Equal(collect, 1, info.Tally.Tools["charge"].Unknown, "reports count it, though its claim answered")
+	}, 30*time.Second, 10*time.Millisecond)
 }
 
 func TestAnAnswerSurvivesAServerRestart(t *testing.T) {
