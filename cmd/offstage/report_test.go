@@ -70,7 +70,7 @@ func TestLastWeeksCalls(t *testing.T) {
 	for _, id := range []string{mended, failed, left, o.queue} {
 		o.ok("test", o.write(id+".yaml", o.ok("session", "export", id)))
 	}
-	saved := o.write("scenarios/call.yaml", "")
+	saved := o.dir + "/scenarios/call.yaml"
 	o.ok("session", "export", failed, "--playbook", o.dir+"/booking.yaml", "--output", saved)
 	o.ok("test", saved)
 

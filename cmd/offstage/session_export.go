@@ -56,6 +56,9 @@ file instead, and so tests your later edits.`,
 				fmt.Fprintf(a.stderr, "The scenario passes, but is not quite the same call: %s.\n", printer.Escape(exported.Departure))
 			}
 			if *output != "" {
+				if err := os.MkdirAll(options.Folder, 0o755); err != nil {
+					return err
+				}
 				return os.WriteFile(*output, []byte(exported.YAML), 0o644)
 			}
 			_, err = io.WriteString(a.stdout, exported.YAML)

@@ -38,6 +38,10 @@ func differences(at string, want, have lang.Value) []string {
 			member(at+"."+key, w, h, wanted, had)
 		}
 	case wantsList && hasList && at != "path":
+		// An item too many, or too few, says nothing against those that follow it.
+		for len(wants) != len(haves) && min(len(wants), len(haves)) > 0 && differences(at, wants[len(wants)-1], haves[len(haves)-1]) == nil {
+			wants, haves = wants[:len(wants)-1], haves[:len(haves)-1]
+		}
 		for i := range max(len(wants), len(haves)) {
 			w, wanted := lang.Lookup(wants, fmt.Sprint(i))
 			h, had := lang.Lookup(haves, fmt.Sprint(i))
