@@ -43,7 +43,7 @@ func TestTheConsoleResendsNoUnknownOutcome(t *testing.T) {
 
 func TestBrowserCallsAndOverview(t *testing.T) {
 	page := browser.Start(t)
-	o := newOutage(t, "0.5")
+	o := newOutage(t, "600")
 	lost, down, left := o.queue+"-lost", o.queue+"-down", o.queue+"/left <b>?"
 	o.fail(lost, answerLost)
 	o.fail(down, holdsDown)
@@ -81,11 +81,12 @@ func TestBrowserCallsAndOverview(t *testing.T) {
 	page.Press(browser.Tab)
 	page.Type("in the ledger")
 	page.Press(browser.Enter)
-	page.See("give as data the JSON")
+	page.See("give as data the JSON", "with id")
 	page.Fill("The backend's answer", `{"id": "C1"}`)
 	page.Click("Resolve")
 	page.Until(`!document.querySelector("dialog") && !document.body.innerText.includes("go through?")`)
 	require.Len(t, o.Ledger(), 1)
+	page.Until(`document.querySelector(".bubble.unheard").textContent.includes("You're booked")`)
 
 	page.Go(address + "#/calls/" + down)
 	page.See("stopped at hold_table")

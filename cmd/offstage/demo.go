@@ -97,7 +97,7 @@ func (a *app) runDemo(ctx context.Context, f demoFlags) error {
 		return err
 	}
 	shown := example.forConsole(w)
-	shown.Text, shown.Hint = booking.Playbook, booking.Hint
+	shown.Text, shown.Hint = booking.Playbook, booking.Hint+" Its charges are at "+api.url+"/ledger"
 	o.Files.Put(shown)
 	pages.serve(console.New(o), a.log)
 	a.printf("Make a call of your own in the console:\n\n    %s/\n\n", pages.url)

@@ -6,7 +6,7 @@ import { failure, loading } from "./lib/ui.js";
 
 const main = document.getElementById("page");
 const links = [...document.querySelectorAll(".bar nav a")];
-let leaving, cluster;
+let leaving;
 
 async function show() {
   takePass();
@@ -21,7 +21,7 @@ async function show() {
   const root = h("div.page", loading());
   fill(main, root);
   try {
-    cluster ??= await get("/cluster", { signal });
+    const cluster = await get("/cluster", { signal }); // each time, as its failure says more than an import's
     fill(document.getElementById("cluster"), h("b", cluster.namespace), cluster.address);
     const page = await import(`./pages/${link.hash.slice(2)}.js`);
     if (signal.aborted) return;

@@ -9,6 +9,8 @@ export function conversation(events = []) {
   let lines = [];
   const asked = [];
   let untimed = [];
+  // closing holds what the agent has said since the last tool or caller's words.
+  let closing = [];
 
   const append = (node) => element.appendChild(node);
   // What happens between two things said shares one block.
@@ -20,7 +22,9 @@ export function conversation(events = []) {
       if (role === "system") return note("chevron", null, "Note: ", text);
       if (role === "assistant" && !spoken) lines.push(text.trim());
       if (spoken) [text, lines] = [lines.reduce((rest, line) => rest.replace(line, ""), text), []];
-      if (text.trim()) append(bubble(role === "user" ? "caller" : "agent", text.trim()));
+      if (!text.trim()) return;
+      const said = append(bubble(role === "user" ? "caller" : "agent", text.trim()));
+      closing = role === "user" ? [] : [...closing, { said, spoken, text: text.trim() }];
     },
     slot_write(event) {
       const slot = h("span.chip", h("b", event.key), " ", show(event.value), event.status === "provisional" && h("i", " provisional"));
@@ -40,6 +44,7 @@ export function conversation(events = []) {
     tool_result(event) {
       const at = asked.findIndex(({ call }) => call.tool === event.tool);
       const [{ call, row }] = at < 0 ? [{ call: { tool: event.tool }, row: step(h("details.tool")) }] : asked.splice(at, 1);
+      closing = [];
       untimed.push({ name: event.tool, row: toolRow(row, call, event) });
     },
     external({ kind, name, payload }) {
@@ -49,8 +54,17 @@ export function conversation(events = []) {
     approval: ({ kind, tool, args }) =>
       note("alert", { waiting: "warn", deny: "bad" }[kind] ?? "ok", h("b", tool), ` ${decisions[kind] ?? kind} `, args && h("code", show(args))),
     background: ({ kind, name }) => note("clock", kind === "failed" && "bad", h("b", name), ` ${inBackground[kind] ?? kind}`),
-    steering_note: ({ text }) => note("chevron", null, "To the Talker: ", text),
-    degraded: ({ component, detail }) => note("alert", "warn", h("b", component), `: ${detail}`),
+    steering_note: ({ text }) => note("chevron", null, "For the model's next reply: ", text),
+    degraded({ component, detail }) {
+      if (component !== "reset") return note("alert", "warn", h("b", component), `: ${detail}`);
+      note("clock", "accent", detail[0].toUpperCase() + detail.slice(1));
+      if (!detail.startsWith("the caller had gone")) return;
+      for (const { said, spoken, text } of closing.splice(0)) {
+        const heard = spoken || detail.includes(JSON.stringify(text));
+        said.classList.toggle("unheard", !heard);
+        said.append(h("small.about", heard ? "What the caller heard, before the call was mended" : "Never said: the caller had gone"));
+      }
+    },
     session_end: ({ outcome }) => append(h("div.ending", "The call ended", outcome && badge(outcome))),
   };
   const add = (event) => readers[event.type]?.(event);

@@ -34,8 +34,9 @@ export const failure = (error, retry) =>
 export const json = (value) => h("pre.code", { tabindex: 0 }, typeof value === "string" ? value : JSON.stringify(value, null, 2));
 
 export function toast(text, tone) {
-  const note = h("div.toast", { class: tone }, text);
-  document.getElementById("toasts").append(note);
+  const [note, all] = [h("div.toast", { class: tone }, text), document.getElementById("toasts")];
+  [...all.children].find((shown) => shown.textContent === text)?.remove();
+  all.append(note);
   setTimeout(() => note.remove(), tone === "bad" ? 8000 : 4000);
 }
 

@@ -117,11 +117,11 @@ function dropOuts(v, calls) {
 
 function tools(v) {
   if (!v.tools.length) return none("No call that has ended or failed used a tool.");
-  const rate = (n, tool, tone) => h("td.number", n ? h("span.badge", { class: tone, title: `${number(n)} of ${number(tool.attempts)}` }, percent(n, tool.attempts)) : h("span.muted", "0"));
+  const rate = (n, tool, tone) => h("td.number", n ? h("span.badge", { class: tone }, number(n), h("span.wide", `· ${percent(n, tool.attempts)}`)) : h("span.muted", "0"));
   const time = (ms, tool) => (tool.timed ? duration(ms) : "");
   return h("div.scroll", { tabindex: 0, role: "region", "aria-label": "Tools" }, h("table.tools",
-    h("thead", h("tr", h("th", "Tool"), h("th.number.wide", "Attempts"), ["Failed", "Unknown"].map((name) => h("th.number", name)), h("th.number.wide", "Median"), h("th.number", "p95"))),
+    h("thead", h("tr", h("th", "Tool"), h("th.number", "Attempts"), ["Failed", "Unknown"].map((name) => h("th.number", name)), h("th.number.wide", "Median"), h("th.number", "p95"))),
     h("tbody", v.tools.map((tool) => h("tr",
-      h("td", tool.tool), h("td.number.wide", number(tool.attempts)), rate(tool.failed, tool, "bad"), rate(tool.unknown, tool, "warn"),
+      h("td", tool.tool), h("td.number", number(tool.attempts)), rate(tool.failed, tool, "bad"), rate(tool.unknown, tool, "warn"),
       h("td.number.wide", time(tool.p50_ms, tool)), h("td.number", time(tool.p95_ms, tool)))))));
 }

@@ -13,8 +13,10 @@ const advice = {
   undone: (tool) => [`${tool} was undone`, "Once the cause is mended, a reset can send it anew and finish the call. If you have dealt with it by hand, dismiss it."],
   sent: (tool) => [`${tool} failed`, "It is run_once and was sent, so a reset sends it again only if you say so."],
   by_hand: () => ["No reset can finish this call", "Sort it out with the caller, then dismiss it."],
-  retry: () => ["The caller was let down", "Mend the cause, then reset the call. What succeeded is not sent again."],
+  retry: () => ["The caller was let down", "Mend the cause, then reset the call. What succeeded is not sent again. If the rest needs a caller who has gone, ring them back and dismiss it instead."],
 };
+
+const example = (paths = []) => Object.fromEntries(paths.map((path) => path.split(".")).map(([name, ...rest]) => [name, rest.length ? example([rest.join(".")]) : "…"]));
 
 // remedies shows a call's failures. outcome is that of the last remedy, and ondone is given that of the next.
 export function remedies(call, outcome, ondone) {
@@ -35,8 +37,8 @@ export function remedies(call, outcome, ondone) {
   const option = (attributes, label, hint) => h("label.option", h("input", attributes), h("span", h("b", label), h("small", hint)));
 
   function resolve() {
-    const data = field("The backend's answer, as JSON", h("textarea.mono", { name: "data", rows: 3, placeholder: '{"id": "ch_81"}', spellcheck: "false" }),
-      "Later steps and lines may read it. Give {} if none does.");
+    const data = field("The backend's answer, as JSON", h("textarea.mono", { name: "data", rows: 3, placeholder: JSON.stringify(example(next.needs)), spellcheck: "false" }),
+      next.needs ? `It must have ${next.needs.join(", ")}, which other tools send on.` : "Lines and rules may read it. Give {} if none does.");
     const choose = ({ target }) => (data.hidden = !next.needs_data || target.value !== "yes");
     data.hidden = true;
     ask("resolve", {

@@ -130,7 +130,7 @@ async function run(stage, call, book, { file, signal }) {
       }
       return true;
     } catch (error) {
-      if (!signal.aborted) toast(error.message, "bad");
+      if (!signal.aborted && (trouble.hidden || trouble.textContent !== error.message)) toast(error.message, "bad");
       return false;
     } finally {
       turns--;
@@ -182,6 +182,7 @@ async function run(stage, call, book, { file, signal }) {
       return now.status !== "Running";
     } catch (error) {
       Object.assign(trouble, { hidden: false, textContent: error.message });
+      fill(status, badge("out of reach", "warn"));
     }
   });
 }

@@ -2,7 +2,7 @@
 import { h } from "../../lib/dom.js";
 import { field } from "../../lib/ui.js";
 
-const examples = { date: "2030-03-08, or tomorrow", time: "18:00, or 6 pm", int: "a whole number", float: "a number", array: "[ ]", object: "{ }" };
+const examples = { date: "a day", time: "a time", int: "a number", float: "a number", array: "[ ]", object: "{ }" };
 
 // slotField leaves checking to the session, which says why a value does not fit.
 export function slotField(slot, held) {
