@@ -171,6 +171,10 @@ func TestARealDirector(t *testing.T) {
 			c.Apply(in)
 			return c.prompts[0]
 		},
+		"with a reply": func(c *call, in wire.Input) model.Request {
+			p := c.Foresee(in, c.now, true, func(tool.Call) (tool.Result, bool) { return tool.Result{}, false }).Prompt
+			return model.Request{System: p.System, Schema: p.Schema, Messages: []model.Message{{Role: model.RoleUser, Content: p.Transcript}}}
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var sum score
