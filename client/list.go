@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -101,6 +102,9 @@ func newInfo(run *workflowpb.WorkflowExecutionInfo) Info {
 	}
 	if memo, ok := run.GetMemo().GetFields()[wire.MemoTally]; ok && converter.GetDefaultDataConverter().FromPayload(memo, &info.Tally) != nil {
 		info.Tally = nil // it is under a codec that this client lacks
+	}
+	if info.Tally != nil {
+		info.Started = cmp.Or(info.Tally.Began, info.Started)
 	}
 	return info
 }

@@ -1,6 +1,9 @@
 package wire
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // MemoTally is the key of a session's Tally in its memo.
 const MemoTally = "offstage"
@@ -11,6 +14,9 @@ const maxTallied = 200
 // Tally sums a call up in names, statuses and timings, so that a report needs only Temporal's list.
 // It is stored in the clear, and its JSON names are permanent.
 type Tally struct {
+	// Began is when the call did. Temporal starts the clock again at a reset.
+	Began time.Time `json:"began,omitzero"`
+
 	Playbook   string  `json:"playbook,omitempty"`
 	Version    string  `json:"version,omitempty"`
 	Outcome    Outcome `json:"outcome,omitempty"`

@@ -28,9 +28,14 @@ func week(t *testing.T) (o *outage, mended, failed, left string) {
 	o = newOutage(t, "0.5")
 	mended, failed, left = o.queue+"-mended", o.queue+"-failed", o.queue+"-left"
 	s := o.fail(mended, answerLost)
-	_, err := s.Resolve(t.Context(), "charge_deposit", client.Resolution{WentThrough: true, Data: []byte(`{"id":"C1"}`)})
+	before, err := s.Describe(t.Context())
+	require.NoError(t, err)
+	_, err = s.Resolve(t.Context(), "charge_deposit", client.Resolution{WentThrough: true, Data: []byte(`{"id":"C1"}`)})
 	require.NoError(t, err)
 	o.awaitClosed(mended)
+	after, err := s.Describe(t.Context())
+	require.NoError(t, err)
+	require.Equal(t, before.Started, after.Started, "a reset is no new call")
 	o.fail(failed, holdsDown)
 	o.begin(o.queue)
 	_, err = o.sessions.Start(t.Context(), left, o.queue, nil)
@@ -122,4 +127,19 @@ func TestAReportOnManyCalls(t *testing.T) {
 		t.Logf("%d calls in %v", report.Calls, time.Since(began))
 		require.Equal(c, *reportCalls, report.Calls)
 	}, 3*patience, 3*time.Second)
+}
+
+func TestACallThatWasResetTodayIsNotOneOfTodays(t *testing.T) {
+	s := newShell(t)
+	_, err := testserver.Client(t).ExecuteWorkflow(t.Context(), temporal.StartWorkflowOptions{
+		ID: s.queue, TaskQueue: s.queue, StartDelay: time.Hour, Memo: map[string]any{wire.MemoTally: wire.Tally{Began: time.Now().AddDate(0, 0, -3)}},
+	}, wire.WorkflowType)
+	require.NoError(t, err)
+	found := func(since string) [2]int {
+		filter := []string{"--json", "--since", since, "--query", "WorkflowId = '" + s.queue + "'"}
+		listed := decode[[]client.Info](t, s.ok(append([]string{"session", "list"}, filter...)...))
+		return [2]int{len(listed), decode[calls.Report](t, s.ok(append([]string{"report"}, filter...)...)).Calls}
+	}
+	require.Eventually(t, func() bool { return found("7d") == [2]int{1, 1} }, patience, tick)
+	require.Zero(t, found("1d"))
 }

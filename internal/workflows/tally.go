@@ -32,7 +32,10 @@ func (s *session) countCall(call tool.Call, r tool.Result) {
 	}
 }
 
-func (s *session) countMoves(events []wire.Event) {
+func (s *session) countTurn(events []wire.Event) {
+	if s.tally.Began.IsZero() {
+		s.tally.Began = workflow.GetInfo(s.ctx).WorkflowStartTime.UTC() // a reset keeps the event that has it
+	}
 	for _, e := range events {
 		if e.Type == wire.EventAdvance {
 			s.tally.Enter(e.ToCheckpoint)

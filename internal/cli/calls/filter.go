@@ -68,6 +68,15 @@ func (f Filter) listFilter(failure string) (string, error) {
 	return strings.Join(terms, " AND "), nil
 }
 
+// tooOld reports whether Temporal lists a run under f.Since only because it was reset, or continued, since then.
+func (f Filter) tooOld(run client.Info) bool {
+	if f.Since == "" {
+		return false
+	}
+	since, _ := ParseSince(f.Since, time.Now()) // listFilter has
+	return run.Started.Before(since.Truncate(time.Second))
+}
+
 // asksWorker reports whether f can be judged only from a session's state.
 func (f Filter) asksWorker() bool { return f.Unknown || f.Waiting || f.Tool != "" || f.Caller != "" }
 
@@ -139,6 +148,9 @@ func (s Store) list(ctx context.Context, f Filter, query string, limit int) ([]c
 	for run, err := range s.Client.List(ctx, query) {
 		if err != nil {
 			return nil, false, err
+		}
+		if f.tooOld(run) {
+			continue
 		}
 		// The list lags, so ask about the run itself.
 		if run.Status != client.Running || f.WantsFailures() {

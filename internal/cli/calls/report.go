@@ -100,7 +100,7 @@ func (s Store) lastRuns(ctx context.Context, f Filter) (runs map[string]client.I
 			if err != nil {
 				return err
 			}
-			if other, seen := runs[run.ID]; !seen || replaces(run, other) {
+			if other, seen := runs[run.ID]; !f.tooOld(run) && (!seen || replaces(run, other)) {
 				runs[run.ID] = run
 			}
 		}

@@ -81,7 +81,7 @@ func (p *Plan) settle(f wire.Failure) {
 		case f.Tool == p.orders.WentThrough:
 			c.wentThrough = true
 		case unsent:
-			c.Answer = &tool.Result{Unsent: true, Error: "it got no answer, and did not go through"}
+			c.Answer = &tool.Result{Unsent: true, Error: "found not to have gone through"}
 		}
 	}
 }
