@@ -2,11 +2,11 @@
 import { fill, h } from "./dom.js";
 import { badge, duration, icon, json } from "./ui.js";
 
-// conversation shows events, and returns {element, add(event), append(node), time(uses)}.
+// conversation shows events, and returns {element, add(event), append(node), time(uses), unshown(text)}.
 export function conversation(events = []) {
   const element = h("div.conversation");
   // The agent's lines that no reply has yet been reported to hold, the calls that have no answer, and those that have no time.
-  let lines = [];
+  const lines = [];
   const asked = [];
   let untimed = [];
   // closing holds what the agent has said since the last tool or caller's words.
@@ -17,11 +17,14 @@ export function conversation(events = []) {
   const step = (node) => (element.lastElementChild?.matches(".steps") ? element.lastElementChild : append(h("div.steps"))).appendChild(node);
   const note = (iconName, tone, ...content) => step(h("div.step", { class: tone }, icon(iconName), h("span", content)));
 
+  // unshown gives what a reply adds to the lines that are on the page already.
+  const unshown = (text) => lines.splice(0).reduce((rest, line) => rest.replace(line, ""), text).trim();
+
   const readers = {
     utterance({ role, text = "", spoke_from_version: spoken }) {
       if (role === "system") return note("chevron", null, "Note: ", text);
       if (role === "assistant" && !spoken) lines.push(text.trim());
-      if (spoken) [text, lines] = [lines.reduce((rest, line) => rest.replace(line, ""), text), []];
+      if (spoken) text = unshown(text);
       if (!text.trim()) return;
       const said = append(bubble(role === "user" ? "caller" : "agent", text.trim()));
       closing = role === "user" ? [] : [...closing, { said, spoken, text: text.trim() }];
@@ -78,7 +81,7 @@ export function conversation(events = []) {
     }
     untimed = [];
   }
-  return { element, add, append, time };
+  return { element, add, append, time, unshown };
 }
 
 export const bubble = (who, ...content) =>

@@ -67,6 +67,8 @@ export default function overview(root, { query, signal }) {
         tile("Open", v.open, "not yet ended", calls({ view: "open" })),
         tile("Callers who left", lost(v), `${percent(lost(v), ended(v))} of ended calls`),
         tile("Failed", v.failed, "waiting for someone", calls({ view: "failed" }), v.failed > 0 && "bad")),
+      report.failed > v.failed && h("p.notice.bad", `Failed calls of other playbooks or versions are waiting: ${number(report.failed - v.failed)}. `,
+        h("a", { href: address("calls", { view: "failed", since: chosen.since }) }, "See all failed calls")),
       v.untallied > 0 && h("p.notice", `${number(v.untallied)} of these calls kept no figures for checkpoints and tools, and count only among the outcomes.`),
       h("div.columns.halves",
         h("div.stack", card("Outcomes", outcomes(v, calls)), card("Where callers left", dropOuts(v, calls)), card("Tools", tools(v))),

@@ -5,7 +5,7 @@ import { dialog, field, icon } from "../../lib/ui.js";
 import { callLink } from "./words.js";
 
 const advice = {
-  unknown: (tool) => [`Did ${tool} go through?`, "Its request may have been acted on, so it has not been sent again. Look for it in the backend, then record what you find."],
+  unknown: (tool) => [`Did ${tool} go through?`, "Its request may have been acted on. Look for it in the backend, then record what you find."],
   succeeded: (tool) => [`${tool} went through after all`, "Its answer came too late for the call. Record that, with the answer that the backend shows."],
   answered: (tool) => [`${tool} went through after all`, "Its answer came too late for the call. A reset goes on with that answer, and does not send it again."],
   never_sent: (tool) => [`${tool} was never sent`, "A reset sends it."],
@@ -52,11 +52,13 @@ export function remedies(call, outcome, ondone) {
     }, (given) => ({ went_through: given.get("went") === "yes", data: data.hidden ? "" : given.get("data") }));
   }
 
+  const failed = [...new Set(state.failures.map((failure) => failure.tool).filter(Boolean))];
   const resends = next.kind === "sent" || next.kind === "undone";
   const reset = () => ask("reset", {
     title: "Reset the call", action: "Reset",
     body: [
-      h("p.muted", "This tries again what failed. A caller who has gone is not told."),
+      h("p.muted", `This tries ${(!resends && failed.join(", ")) || "what failed"} again, and then makes the steps that follow.`),
+      next.kind !== "never_started" && h("p.notice.warn", "That includes any payment that the caller agreed to and that was never sent. A caller who has gone is not told."),
       resends && option({ type: "checkbox", name: "resend" }, `Send ${next.tool} again`,
         next.kind === "sent" ? "Only if the backend did not act on it, and the caller still wants it." : "Only if the caller still wants it."),
       next.kind !== "never_started" && !state.agents &&

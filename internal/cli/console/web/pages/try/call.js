@@ -68,6 +68,7 @@ async function run(stage, call, book, { file, signal }) {
         talk.add(event);
         version = event.version;
         while (earlier[0]?.after <= version) draw(earlier.shift());
+        if (event.type === "degraded" && event.component === "director") input.offerChoices();
         if (event.role !== "assistant") continue;
         agentSpoke++;
         fill(draft);
@@ -112,6 +113,7 @@ async function run(stage, call, book, { file, signal }) {
       log.scrollTop = log.scrollHeight;
     }
     if (sent?.kind === "utterance" || sent?.kind === "end") voice.stop();
+    if (sent?.kind === "utterance" && now.state.approval) note("answered", { text: sent.text });
     turns++;
     try {
       for await (const line of stream(`/try/${call.id}/turn`, { input: sent }, { signal })) {
@@ -142,7 +144,8 @@ async function run(stage, call, book, { file, signal }) {
   function replied(reply, recorded) {
     voice.say("", true);
     fill(draft);
-    if (reply.text && !recorded) note("said", { text: reply.text });
+    const text = reply.text && !recorded && talk.unshown(reply.text);
+    if (text) note("said", { text });
     if (reply.degraded) note("warning", { text: `The Talker failed: ${reply.degraded}` });
     const again = call.notes.findLast(({ kind }) => kind === "unworded")?.after === version;
     if (reply.unworded && !again) note("unworded", { goal: book.checkpoints[now.state.checkpoint]?.goal });

@@ -98,7 +98,7 @@ export function composer(book, { noModel, send, signal, onlisten }) {
   }
 
   const setBusy = (now) => (element.ariaBusy = busy = now);
-  return { element, update, setBusy };
+  return { element, update, setBusy, offerChoices: () => (meaning.open = true) };
 }
 
 export function webhookDialog(names, send) {

@@ -5,6 +5,8 @@ import { duration } from "../../lib/ui.js";
 
 export const notes = {
   said: ({ text }) => bubble("agent", text),
+  // Words that decide an approval are no event.
+  answered: ({ text }) => h("p.muted", "To the approval: ", h("q", text)),
   filler: ({ text }) => classed(bubble("agent", text, h("small", " while the turn runs")), "filler"),
   unworded: ({ goal }) => classed(bubble("agent", "A model would speak here.", goal && ` Its goal: ${goal}`, h("small.about", "Press a rule below to move the call on.")), "unworded"),
   warning: ({ text }) => h("p.notice.warn", text),
