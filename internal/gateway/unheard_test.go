@@ -83,6 +83,25 @@ func TestAYesToAQuestionThatWasCutOff(t *testing.T) {
 	}
 }
 
+const fixedQuestion = "That is 40 dollars. May I charge it?"
+
+var asksFixedQuestion = []string{"guidance: Ask whether to book.", "say_verbatim: " + fixedQuestion}
+
+func TestAYesToAFixedQuestionThatWasCutOff(t *testing.T) {
+	for name, played := range map[string]string{"unplayed": "", "in part": "I heard a repair. That is"} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, setup{edits: asksFixedQuestion})
+			c := r.call()
+			c = c.played(c.must()).says("a repair")
+			require.Equal(t, "I heard a repair. "+fixedQuestion, c.must())
+			c = c.played(played).says("yes")
+			require.Equal(t, fixedQuestion, c.must())
+			r.wrote(0)
+			require.Equal(t, bookedAndMore, c.played(fixedQuestion).says("yes").must())
+		})
+	}
+}
+
 func TestAYesAfterAStreamedSoftResultActs(t *testing.T) {
 	r := newRig(t, setup{edits: append(softMore, softToBook...)})
 	r.call().turn("yes").turn("yes").turn("yes")

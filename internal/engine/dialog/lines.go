@@ -118,6 +118,9 @@ func (e *Engine) yield(text string) {
 
 func (e *Engine) markSaid(text string) {
 	e.s.Entry.Said = journal.AppendRecent(e.s.Entry.Said, text, maxSaid)
+	if asks(text) && e.version.GoesByWhatWasPlayed() {
+		e.s.Question = text
+	}
 	if e.book.ReadsSession {
 		e.s.Entry.SaidAt = cmp.Or(e.s.Entry.SaidAt, e.s.Now)
 	}

@@ -21,6 +21,8 @@ type State struct {
 	StartedAt time.Time       `json:"started_at"`
 	// Dictated holds the numbers that were said while a secret was asked for.
 	Dictated []string `json:"dictated,omitempty"`
+	// Question is the latest fixed line that asked something.
+	Question string `json:"question,omitempty"`
 	// Salt is tool.Call's.
 	Salt string `json:"salt,omitempty"`
 	// Now is when the latest turn began. It is zero in a run whose clock stands still.

@@ -83,7 +83,9 @@ func (e *Engine) callerTurn(in wire.Input) {
 		}
 		refused := false
 		if (missedNews || e.missedQuestion(in, verdict, cutAt)) && e.risky(verdict) {
-			verdict, refused = e.withoutAnswer(verdict, missedNews)
+			if verdict, refused = e.withoutAnswer(verdict, missedNews); refused && !missedNews && e.cutShort(in, cutAt) {
+				e.queue(e.s.Question)
+			}
 		}
 		if in.Cut && !missedNews && !refused {
 			e.dropTalkedOver(cutAt)
@@ -238,8 +240,10 @@ func (e *Engine) verdictFor(in wire.Input) wire.Verdict {
 }
 
 // holdFor returns how long to wait for a revision before acting on a verdict.
+// Bare digits may need no model, and more may follow them.
 func (e *Engine) holdFor(in wire.Input, verdict wire.Verdict) time.Duration {
-	if in.SettleMS == 0 || !e.risky(verdict) {
+	digits := e.version.Foresees() && len(verdict.Slots) > 0 && keys.MatchString(strings.TrimSpace(in.Text))
+	if in.SettleMS == 0 || !digits && !e.risky(verdict) {
 		return 0
 	}
 	return time.Duration(in.SettleMS) * time.Millisecond

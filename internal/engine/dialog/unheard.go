@@ -56,16 +56,27 @@ func (e *Engine) missedNews(in wire.Input) bool {
 	return true
 }
 
-// missedQuestion reports whether a line that asks something is still unsaid. cutAt is debt.CutAt.
-// A caller's first words need no question if they say what is wanted.
+// missedQuestion reports whether the caller has yet to hear all of a fixed line that asks something.
+// cutAt is debt.CutAt. A caller's first words need no question if they say what is wanted.
 func (e *Engine) missedQuestion(in wire.Input, v wire.Verdict, cutAt int) bool {
-	asks := func(text string) bool { return strings.ContainsAny(text, questionMarks) }
 	unsaid := slices.ContainsFunc(e.s.Unsaid, func(l transcript.Line) bool { return asks(l.Text) })
-	if e.version.GoesByWhatWasPlayed() && in.Reports && cutAt > 0 && (e.s.Turns > 1 || len(v.Slots) == 0) {
-		return unsaid || !e.checkpoint().Strict && asks(e.verbatim(""))
+	switch {
+	case !in.Reports:
+		return false
+	case !e.version.GoesByWhatWasPlayed(), e.s.Turns == 1 && (cutAt == 0 || len(v.Slots) > 0):
+		return e.s.Turns > 1 && unsaid
 	}
-	return in.Reports && e.s.Turns > 1 && unsaid
+	return unsaid || e.cutShort(in, cutAt) || (cutAt > 0 || e.s.Debt.untold()) && !e.checkpoint().Strict && asks(e.verbatim(""))
 }
+
+// cutShort reports whether the last reply held the latest fixed question and was reported whole,
+// but the words say that it was cut off. A chat platform plays a reply long after it was sent.
+func (e *Engine) cutShort(in wire.Input, cutAt int) bool {
+	reply := e.s.Messages[e.callerMessage(1)+1 : max(0, e.callerMessage(0))]
+	return in.Cut && cutAt == 0 && e.s.Question != "" && slices.ContainsFunc(reply, func(m wire.Message) bool { return transcript.SpokenIn(m.Content, e.s.Question) })
+}
+
+func asks(text string) bool { return strings.ContainsAny(text, questionMarks) }
 
 const questionMarks = "?？؟"
 
@@ -118,9 +129,14 @@ func (e *Engine) withoutAnswer(v wire.Verdict, missedNews bool) (_ wire.Verdict,
 func (e *Engine) retell() {
 	e.s.News.Refused, e.s.Entry.Said = true, nil
 	for _, text := range e.s.News.Say {
-		if !slices.ContainsFunc(e.s.Unsaid, func(l transcript.Line) bool { return l.Text == text }) {
-			e.s.Yield(text, e.s.Journal.Version)
-		}
+		e.queue(text)
+	}
+}
+
+// queue has a line said again, unless it is still to be said.
+func (e *Engine) queue(text string) {
+	if !slices.ContainsFunc(e.s.Unsaid, func(l transcript.Line) bool { return l.Text == text }) {
+		e.s.Yield(text, e.s.Journal.Version)
 	}
 }
 
