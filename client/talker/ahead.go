@@ -201,9 +201,9 @@ func given(value any) bool {
 	return ok && !noValue.Match(raw)
 }
 
-// holdsBack reports whether a verdict that could lead to a write must wait, as the caller may be taking their words back.
+// holdsBack reports whether a verdict must wait, as the caller may be taking their words back.
 func (x *reply) holdsBack() bool {
-	if x.goesOn == nil || !x.ahead.MayWrite {
+	if x.goesOn == nil {
 		return false
 	}
 	until := x.goesOn.Load()

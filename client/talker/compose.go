@@ -90,11 +90,13 @@ func (x *reply) word(ctx context.Context, closing string) error {
 	}
 	req, said := x.request(closing)
 	source, directors := x.source(m, req, said+closing == "")
+	before := x.voice.text()
 	if err = x.generate(ctx, source, req, newSieve(said, closing)); ctx.Err() != nil {
 		return nil
 	}
-	if errors.Is(err, errOutOfOrder) {
-		x.voice.line(x.Apology) // the session has not had all that the caller meant
+	// Half a sentence asks nothing, and after a verdict out of order the session has not had all that the caller meant.
+	if brokeOff := err != nil && x.voice.text() != before; brokeOff && closing == "" && !x.view.Ended || errors.Is(err, errOutOfOrder) {
+		x.voice.line(x.Apology)
 	}
 	if x.voice.text() == "" && x.view.Begun == "" {
 		err = cmp.Or(err, errNothingToSay)

@@ -28,16 +28,19 @@ type interim struct {
 	at, due time.Time
 	// speaking and stopped are what is known of the caller's voice.
 	speaking, stopped bool
+	// resumed means that their voice has begun again, and that no words have come of that yet.
+	resumed bool
 	guesses           []*headStart
 	// midSpeech counts those that were begun before they were due.
 	midSpeech int
 }
 
 func (i *interim) voice(speaking bool) {
+	resumed := speaking && (i.resumed || i.stopped && time.Since(i.due) < transcriptLag)
 	if speaking && time.Since(i.at) > transcriptLag {
 		stopAll(i.end()) // nothing came of those sounds
 	}
-	if i.speaking, i.stopped = speaking, !speaking; i.stopped {
+	if i.speaking, i.stopped, i.resumed = speaking, !speaking, resumed; i.stopped {
 		i.due = time.Now()
 	}
 }
@@ -50,6 +53,7 @@ func (i *interim) end() (guesses []*headStart) {
 
 func (l *live) hearInterim(m wire.LiveIn) {
 	i := &l.interim
+	i.resumed = i.resumed && (i.latest.Text == "" || sameWords(m.Text, i.latest.Text))
 	switch {
 	case m.Stable || i.stopped || endsSentence.MatchString(m.Text):
 		i.due = time.Now()

@@ -73,6 +73,7 @@ func (l *live) speak(to string, ids []string, plan func(context.Context, *reply)
 	var guesses []*headStart
 	if to != "" {
 		guesses, l.goesOn = l.interim.end(), new(atomic.Pointer[time.Time])
+		l.goesOn.Store(new(l.quietAt))
 	}
 	x := &reply{session: l.session, unreported: true, decided: true, guesses: guesses, goesOn: l.goesOn, insists: len(ids) > 0, first: func(context.Context) error {
 		wait()
@@ -110,6 +111,9 @@ func (l *live) speak(to string, ids []string, plan func(context.Context, *reply)
 func (l *live) emit(r *liveReply, p Piece, from int) {
 	if l.current != r {
 		return
+	}
+	if p.Kind != Line && p.Kind != Words && time.Now().Before(l.quietAt) {
+		p.Text = "" // the caller is speaking, and not waiting
 	}
 	if text := strings.TrimSpace(p.Text); p.Kind == Line || p.Kind == Words {
 		r.mark.Words = true
@@ -204,6 +208,10 @@ func (l *live) place(in wire.Input, v view) wire.Input {
 // answer replies to the caller's words.
 func (l *live) answer(text, language, id string) {
 	in := l.utterance(text, language, id)
+	if l.interim.resumed { // the transcript lags behind their voice, so more of the turn is to come
+		in.SettleMS = int(transcriptLag.Milliseconds())
+		l.quietIn(longestSpeech)
+	}
 	l.speak(id, []string{id}, func(_ context.Context, x *reply) error {
 		x.hear(l.place(in, x.view))
 		return nothingAfterTheEnd(x)

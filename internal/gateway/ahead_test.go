@@ -12,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/api/workflowservice/v1"
@@ -45,7 +46,7 @@ func judgeParcels(req fakemodel.Request) fakemodel.Reply {
 	case strings.Contains(said, "skip"):
 		fields, words = `"advance": "p.ask",`, "Which parcel?"
 	case strings.Contains(said, "back") && !strings.Contains(said, "not"):
-		fields, words = `"advance": "p.back",`, "It has been sent back."
+		fields, words = `"interrupt": "back",`, "It has been sent back."
 	case parcelNumber.MatchString(said):
 		numbers := parcelNumber.FindAllString(said, -1)
 		fields, words = fmt.Sprintf(`"slots": {"parcel": %q}, "advance": "p.find",`, numbers[len(numbers)-1]), "It has been delivered."
@@ -161,7 +162,7 @@ func TestADirectorThatRepliesBeforeItDecidesIsWaitedFor(t *testing.T) {
 		if strings.Contains(lastWords(req), "Ann") {
 			return fakemodel.Reply{Text: `{"reply": "Which parcel?", "advance": "p.ask", "slots": {"name": "Ann"}}`}
 		}
-		return fakemodel.Reply{Text: `{"reply": "I will leave it where it is.", "advance": "p.back"}`}
+		return fakemodel.Reply{Text: `{"reply": "I will leave it where it is.", "interrupt": "back"}`}
 	}})
 	c := p.call()
 	c = c.played(c.must()).says("Ann")
@@ -365,6 +366,24 @@ func TestAWriteWaitsForTheFinalWords(t *testing.T) {
 	require.Equal(t, "It is on its way back.", l.says("Send it back.").hears())
 	require.Equal(t, []string{"POST /returns"}, p.sent())
 	require.Equal(t, [2]int{4, 0}, p.asked())
+}
+
+func TestDigitsThatGoOnAreOneValue(t *testing.T) {
+	r := newRig(t, setup{talker: talker.Options{Settle: time.Second}, book: `
+journeys:
+  j:
+    checkpoints:
+      - id: ask
+        say_verbatim: Which order?
+        slots: {order: {gate: soft, pattern: '[0-9]{4,6}'}}
+        advance_when: [{when: the caller has given their order number, to: j.done, requires: [order]}]
+      - {id: done, terminal: true, say_verbatim: "That is {{ slots.order }}."}
+`})
+	c := r.call()
+	c = c.played(c.must())
+	c.says("1234").send()
+	r.untilHeard("1234")
+	require.Equal(t, "That is 123456.", c.says("123456").must())
 }
 
 func TestUnfinishedSecretsAreNotActedOn(t *testing.T) {

@@ -79,6 +79,12 @@ func TestAReplyIsNeverEmpty(t *testing.T) {
 	}
 }
 
+func TestAReplyThatBreaksOffEndsInTheApology(t *testing.T) {
+	r := newRig(t, setup{script: func(fakemodel.Request) fakemodel.Reply { return fakemodel.Reply{Text: "It is not", Break: true} }})
+	c := r.call()
+	require.Equal(t, "It is not "+talker.DefaultApology, c.played(c.must()).says("hello").must())
+}
+
 func TestASlowOpeningIsCovered(t *testing.T) {
 	r := newRig(t, setup{slowTool: true, edits: []string{"gate: soft", "gate: soft\n        on_enter: [book]"}})
 	c := r.call()

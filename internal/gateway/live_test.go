@@ -91,14 +91,39 @@ func TestLiveYesOverAResultAnswersNothing(t *testing.T) {
 }
 
 func TestLiveYesOverAFixedQuestionAnswersNothing(t *testing.T) {
-	const question = "That is 40 dollars. May I charge it?"
-	r := newRig(t, setup{edits: []string{"guidance: Ask whether to book.", "say_verbatim: " + question}})
-	l := r.live()
-	l.hears()
-	require.Contains(t, l.says("a repair").listens(), question)
-	require.Equal(t, question, l.cutsIn("I heard a repair. That is").says("yes").hears())
+	for name, over := range map[string]func(*loop){
+		"reported first": func(l *loop) { l.cutsIn("I heard a repair. That is").says("yes") },
+		"crossed": func(l *loop) {
+			l.says("yes").next(wire.LiveStop)
+			l.plays(true, "I heard a repair. That is")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, setup{edits: asksFixedQuestion})
+			l := r.live()
+			l.hears()
+			require.Contains(t, l.says("a repair").listens(), fixedQuestion)
+			over(l)
+			require.Equal(t, fixedQuestion, l.hears())
+			r.wrote(0)
+			require.Equal(t, bookedAndMore, l.says("yes").hears())
+		})
+	}
+}
+
+func TestLiveYesWhoseTranscriptLagsBehindTheCallersVoice(t *testing.T) {
+	r := newRig(t, setup{})
+	l := r.liveAtConfirm()
+	for _, speaking := range []bool{true, false, true} {
+		l.write(wire.LiveIn{Type: wire.LiveSpeaking, Speaking: speaking})
+	}
+	l.says("yes").next(wire.LiveFlush)
+	require.Empty(t, l.text, "the filler talks over them")
+	r.untilHeard("yes")
+	require.Never(t, func() bool { return r.writes.Load() > 0 }, 300*time.Millisecond, 10*time.Millisecond)
+	require.Equal(t, "Shall I book it?", l.says("no wait").hears())
+	require.Contains(t, r.utterances(), "yes no wait")
 	r.wrote(0)
-	require.Equal(t, bookedAndMore, l.says("yes").hears())
 }
 
 func TestLiveGreetingThatIsTalkedOverIsDropped(t *testing.T) {
@@ -129,7 +154,7 @@ func TestLiveYesTakenBack(t *testing.T) {
 	l.next(wire.LiveFlush)
 	close(judged)
 	require.Never(t, func() bool { return r.writes.Load() > 0 }, 300*time.Millisecond, 10*time.Millisecond)
-	require.Equal(t, "Shall I book it?", l.cutsIn("").says("no wait").hears())
+	require.Equal(t, "Shall I book it?", l.says("no wait").hears())
 	require.Contains(t, r.utterances(), "yes no wait")
 	r.wrote(0)
 }

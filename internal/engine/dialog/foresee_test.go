@@ -48,6 +48,13 @@ tools:
   - {id: pay, method: POST, url: "http://a.test/pay"}
 `
 
+var onwardWithNoWrite = strings.Replace(onward, "[find, pay]", "[find]", 1)
+
+func TestADirectorThatMayDecideOnAWriteWordsNoReply(t *testing.T) {
+	c := played(t, onward)
+	require.NotContains(t, string(c.Foresee(heard("Ann"), c.now, true, nothingLookedUp).Prompt.Schema), "reply")
+}
+
 func TestTheDirectorsReplyHoldsOnlyIfTheTurnWentAsItWasBriefed(t *testing.T) {
 	for name, c := range map[string]struct {
 		verdict wire.Verdict
@@ -61,7 +68,7 @@ func TestTheDirectorsReplyHoldsOnlyIfTheTurnWentAsItWasBriefed(t *testing.T) {
 		"tools":                       {wire.Verdict{Advance: "j.look"}, false},
 		"a secret":                    {wire.Verdict{Slots: wire.Values{"pin": "8264"}}, false},
 	} {
-		s, in := played(t, onward), heard("Ann")
+		s, in := played(t, onwardWithNoWrite), heard("Ann")
 		if name == "a secret" {
 			in = heard("it is 8264")
 		}
@@ -76,7 +83,7 @@ func TestTheDirectorsReplyHoldsOnlyIfTheTurnWentAsItWasBriefed(t *testing.T) {
 }
 
 func TestAValueThatInvalidatesAnotherVoidsTheReply(t *testing.T) {
-	c := played(t, onward)
+	c := played(t, onwardWithNoWrite)
 	c.Apply(says("Ann, Ms", wire.Verdict{Slots: wire.Values{"name": "Ann", "title": "Ms"}}))
 	c.verdict = &wire.Verdict{Slots: wire.Values{"name": "Bo"}}
 	c.Apply(heard("No, Bo"))

@@ -16,6 +16,7 @@ import (
 // The Director may word the reply in the same answer as its verdict. It is briefed for this checkpoint,
 // and for those that a rule leads to with no tool or fixed line on the way. The reply is said only if
 // the turn ends with that same brief. A backend's data is never in one: the Director decides on writes.
+// Where it is asked to decide on one, it words nothing, so that no words can come before that decision.
 
 const (
 	maxOnwardBriefs = 4
@@ -36,7 +37,7 @@ type replies struct {
 func (e *Engine) replies() *replies {
 	here, scope := e.checkpoint(), e.speechScope()
 	if e.judgedAt = e.s.Journal.Version; len(e.s.Unsaid) > 0 || e.verbatim("") != "" || e.s.Debt.Early || len(e.s.Dictated) > 0 ||
-		readsBackend(e.book.KnowledgeBase) || e.facts(scope) != nil {
+		e.offersWrite() || readsBackend(e.book.KnowledgeBase) || e.facts(scope) != nil {
 		return nil
 	}
 	r := &replies{manner: e.secrets().Text(e.manner(scope)), briefs: map[string][]string{}}

@@ -36,15 +36,21 @@ func (e *Engine) risky(v wire.Verdict) bool {
 
 // mayWrite reports whether any verdict here is risky.
 func (e *Engine) mayWrite() bool {
+	var next []playbook.Ref
+	for _, in := range e.book.Interrupts {
+		next = append(next, in.To)
+	}
+	return e.offersWrite() || e.risky(wire.Verdict{}) || e.reachesWrite(next)
+}
+
+// offersWrite reports whether the checkpoint's own rules or tools could lead to a write.
+func (e *Engine) offersWrite() bool {
 	here := e.checkpoint()
 	var next []playbook.Ref
 	for _, rule := range here.Rules {
 		next = append(next, rule.To)
 	}
-	for _, in := range e.book.Interrupts {
-		next = append(next, in.To)
-	}
-	return len(here.MCPs) > 0 || e.anyWrites(here.Tools) || e.risky(wire.Verdict{}) || e.reachesWrite(next)
+	return len(here.MCPs) > 0 || e.anyWrites(here.Tools) || e.reachesWrite(next)
 }
 
 // reachesWrite reports whether entering one of next could, with no further input, change something.

@@ -17,14 +17,15 @@ journeys:
           parcel: {required: true, gate: soft}
         advance_when:
           - {when: They give a number, to: p.find, requires: [parcel]}
-          - {when: They want it sent back, to: p.back}
       - id: find
         pipeline: find
         advance_when:
           - {when: pipeline.ok, judge: expr, to: p.tell}
       - id: tell
         guidance: "The parcel is at {{ results.depot.data.path }}."
-      - {id: back, terminal: true, on_enter: [send_back], say_verbatim: It is on its way back.}
+      - {id: back, terminal: true, handover: true, on_enter: [send_back], say_verbatim: It is on its way back.}
+interrupts:
+  - {id: back, when: They want it sent back, to: p.back}
 tools:
   - {id: parcel, url: "{{ env.API }}/parcels/{{ slots.parcel }}", store_response_as: parcel}
   - {id: depot, url: "{{ env.API }}/depots/{{ slots.parcel }}", store_response_as: depot}
