@@ -30,7 +30,7 @@ type interim struct {
 	speaking, stopped bool
 	// resumed means that their voice has begun again, and that no words have come of that yet.
 	resumed bool
-	guesses           []*headStart
+	guesses []*headStart
 	// midSpeech counts those that were begun before they were due.
 	midSpeech int
 }
