@@ -40,12 +40,14 @@ type answer struct {
 	// prose means that a reply or a note has begun, and late counts what was decided after that.
 	prose bool
 	late  int
+	// unasked means that it opened with prose, though no reply was asked for.
+	asksReply, unasked bool
 }
 
 func newAnswer(schema json.RawMessage) *answer {
 	var asked struct{ Properties map[string]json.RawMessage }
 	_ = json.Unmarshal(schema, &asked) // the session wrote it
-	a := &answer{given: map[string]json.RawMessage{}}
+	a := &answer{given: map[string]json.RawMessage{}, asksReply: asked.Properties[replyField] != nil}
 	for name := range asked.Properties {
 		if name != replyField {
 			a.awaited = append(a.awaited, name)
@@ -79,6 +81,7 @@ func (a *answer) add(delta string) (words string) {
 			}
 			a.read, a.field = a.read+len(found[0]), found[1]
 			a.prose = a.prose || a.field == replyField || a.field == noteField
+			a.unasked = a.unasked || opening == firstField && a.prose && !a.asksReply
 		case !a.takeValue(rest):
 			return words
 		}
@@ -116,7 +119,7 @@ func (a *answer) takeValue(rest string) bool {
 
 // decided reports whether the rest cannot change the verdict. A model that is orderly decides nothing after its prose.
 func (a *answer) decided(orderly bool) bool {
-	return a.read > 0 && len(a.awaited) == 0 || orderly && a.prose && a.late == 0
+	return a.read > 0 && len(a.awaited) == 0 || orderly && a.prose && a.late == 0 && !a.unasked
 }
 
 // soFar returns the verdict in the fields that have come.

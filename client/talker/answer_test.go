@@ -52,3 +52,11 @@ func TestSameWords(t *testing.T) {
 	require.False(t, sameWords("pay 1,500", "pay 1 500"))
 	require.False(t, sameWords("yes", "yes no"))
 }
+
+func TestProseThatWasNotAskedForDecidesNothing(t *testing.T) {
+	a := newAnswer([]byte(`{"properties": {"advance": {}}}`))
+	a.add(`{"reply": "I will not charge you.", `)
+	require.False(t, a.decided(true))
+	a.add(`"advance": "j.pay"`)
+	require.True(t, a.decided(true))
+}
