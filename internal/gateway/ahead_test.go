@@ -21,6 +21,7 @@ import (
 	"github.com/offstage/offstage/client/talker"
 	"github.com/offstage/offstage/client/wire"
 	"github.com/offstage/offstage/internal/testkit/fakemodel"
+	"github.com/offstage/offstage/internal/testkit/testserver"
 )
 
 // parcels is a rig on testdata/parcels.yaml, whose Director words replies when it is asked to.
@@ -99,6 +100,20 @@ func (p *parcels) asked() (counts [2]int) {
 		}
 	}
 	return counts
+}
+
+// lookUpUpdates counts those that the session has accepted.
+func (p *parcels) lookUpUpdates() (n int) {
+	for history := testserver.Client(p.t).GetWorkflowHistory(p.t.Context(), p.id, "", false, 0); history.HasNext(); {
+		event, err := history.Next()
+		if err != nil {
+			return 0
+		}
+		if event.GetWorkflowExecutionUpdateAcceptedEventAttributes().GetAcceptedRequest().GetInput().GetName() == wire.UpdateLookUp {
+			n++
+		}
+	}
+	return n
 }
 
 func (p *parcels) liveAtAsk() *loop {
@@ -302,7 +317,7 @@ func TestTheReplyIsWordedFromALookUpThatEndsAfterTheFinalWords(t *testing.T) {
 	l := p.liveAtAsk().murmurs("it is A1")
 	p.until("the last look-up is out", func() bool { return len(p.sent()) == 2 })
 	l.murmurs("it is A1 I think")
-	p.until("the whole is being judged", func() bool { return p.asked()[0] == 3 })
+	p.until("both have asked for their look-ups", func() bool { return p.lookUpUpdates() == 2 })
 	l.says("it is A1 I think").next(wire.LiveFlush)
 	p.release()
 	func() {
