@@ -293,7 +293,7 @@ func (s *session) turn(in wire.Input, work func() wire.Turn) wire.Turn {
 	}
 	s.dispatch.NoteUnasked(s.point)
 	s.engine.Took(in, s.clock.Now())
-	s.countTurn(s.engine.Journal().Events[before:])
+	s.countMoves(s.engine.Journal().Events[before:])
 	s.publish(s.failures())
 	workflow.GetMetricsHandler(s.ctx).WithTags(map[string]string{"playbook": s.name}).Counter("offstage_turns").Inc(1)
 	if s.OnTurn != nil {

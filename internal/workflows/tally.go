@@ -32,10 +32,7 @@ func (s *session) countCall(call tool.Call, r tool.Result) {
 	}
 }
 
-func (s *session) countTurn(events []wire.Event) {
-	if s.tally.Began.IsZero() {
-		s.tally.Began = workflow.GetInfo(s.ctx).WorkflowStartTime.UTC() // a reset keeps the event that has it
-	}
+func (s *session) countMoves(events []wire.Event) {
 	for _, e := range events {
 		if e.Type == wire.EventAdvance {
 			s.tally.Enter(e.ToCheckpoint)
@@ -50,6 +47,7 @@ func (s *session) publishTally() {
 		return
 	}
 	s.tally.Playbook, s.tally.Version, s.tally.Checkpoint = s.name, s.playbookVersion(), s.engine.Result().Checkpoint
+	s.tally.Began = s.began.UTC()
 	s.tally.Outcome, _ = s.engine.Outcome()
 	if data, _ := json.Marshal(s.tally); string(data) != s.tallied { // names and numbers
 		s.tallied = string(data)
