@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/offstage/offstage/client/talker"
-	"github.com/offstage/offstage/internal/cli/calls"
 	"github.com/offstage/offstage/internal/cli/console"
 	"github.com/offstage/offstage/internal/local"
 	"github.com/offstage/offstage/worker"
@@ -64,7 +63,7 @@ func (a *app) consoleOptions(r remote, uiURL string, model modelFlag, fillerAfte
 	// Typed words are final, so there is no revision to wait for.
 	talk, err := model.talker(talker.Options{Settle: -1, FillerAfter: fillerAfter})
 	return console.Options{
-		Store:  calls.Store{Client: r.client, Temporal: r.temporal, Namespace: r.namespace, Keys: r.keys},
+		Store:  r.calls(),
 		Logger: a.log, Talker: talk, Files: new(console.Files),
 		Cluster: console.Cluster{Address: r.address, Namespace: r.namespace, TaskQueue: r.taskQueue, Workflows: r.link(uiURL, "")},
 	}, err

@@ -75,7 +75,7 @@ func (a *app) showCommand(flags *sessionFlags) *cobra.Command {
 			if *input != "" {
 				return a.showTurn(ctx, s, *input, *asJSON)
 			}
-			info, state, err := r.calls().Look(ctx, info.ID)
+			state, err := r.calls().State(ctx, info)
 			if err != nil {
 				return err
 			}

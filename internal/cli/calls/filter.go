@@ -68,13 +68,10 @@ func (f Filter) listFilter(failure string) (string, error) {
 	return strings.Join(terms, " AND "), nil
 }
 
-// tooOld reports whether Temporal lists a run under f.Since only because it was reset, or continued, since then.
-func (f Filter) tooOld(run client.Info) bool {
-	if f.Since == "" {
-		return false
-	}
-	since, _ := ParseSince(f.Since, time.Now()) // listFilter has
-	return run.Started.Before(since.Truncate(time.Second))
+// earliest is when a call may have begun, or zero. Temporal also lists an older one that was reset, or continued, since then.
+func (f Filter) earliest() time.Time {
+	since, _ := ParseSince(f.Since, time.Now()) // listFilter reports a bad one
+	return since.Truncate(time.Second)
 }
 
 // asksWorker reports whether f can be judged only from a session's state.
@@ -143,13 +140,13 @@ func (s Store) withQuery(f Filter, use func(query string) error) (err error) {
 // list leaves out the runs that a reset has replaced, which Temporal goes on listing. If some
 // sessions have no worker to ask, it returns the others with its error.
 func (s Store) list(ctx context.Context, f Filter, query string, limit int) ([]client.Info, bool, error) {
-	sessions, polled := []client.Info{}, map[string]error{}
+	sessions, polled, earliest := []client.Info{}, map[string]error{}, f.earliest()
 	var unasked error
 	for run, err := range s.Client.List(ctx, query) {
 		if err != nil {
 			return nil, false, err
 		}
-		if f.tooOld(run) {
+		if run.Started.Before(earliest) {
 			continue
 		}
 		// The list lags, so ask about the run itself.

@@ -11,18 +11,24 @@ import (
 	"github.com/offstage/offstage/internal/engine/tool"
 )
 
-// Look asks a worker for a session's state, with its late answers.
+// Look describes a session, and gives its State if it has a worker.
 func (s Store) Look(ctx context.Context, id string) (info client.Info, state wire.State, err error) {
 	if info, err = s.Client.Session(id).Describe(ctx); err == nil {
 		err = s.RequireWorker(ctx, info.TaskQueue)
 	}
 	if err == nil {
-		state, err = s.Client.Session(id).State(ctx)
+		state, err = s.State(ctx, info)
 	}
+	return info, state, err
+}
+
+// State asks a worker for a session's state, with its late answers.
+func (s Store) State(ctx context.Context, info client.Info) (wire.State, error) {
+	state, err := s.Client.Session(info.ID).State(ctx)
 	if err == nil {
 		err = s.addLateAnswers(ctx, info, state)
 	}
-	return info, state, err
+	return state, err
 }
 
 // addLateAnswers gives state's failures what their claims have learned since they

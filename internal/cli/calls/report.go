@@ -94,13 +94,14 @@ func (s Store) Latest(ctx context.Context, f Filter) ([]client.Info, error) {
 
 // lastRuns returns, by session, the last of the runs that f picks.
 func (s Store) lastRuns(ctx context.Context, f Filter) (runs map[string]client.Info, err error) {
+	earliest := f.earliest()
 	err = s.withQuery(f, func(query string) error {
 		runs = map[string]client.Info{}
 		for run, err := range s.Client.List(ctx, query) {
 			if err != nil {
 				return err
 			}
-			if other, seen := runs[run.ID]; !f.tooOld(run) && (!seen || replaces(run, other)) {
+			if other, seen := runs[run.ID]; !run.Started.Before(earliest) && (!seen || replaces(run, other)) {
 				runs[run.ID] = run
 			}
 		}
