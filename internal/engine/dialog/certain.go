@@ -43,7 +43,7 @@ func (e *Engine) certainVerdict(in wire.Input) *wire.Verdict {
 	case len(open) > 0:
 	case keys.MatchString(text) && e.followsOwnLine():
 		return e.namedAnswer(rules, text)
-	case plain && e.followsOwnLine() && !strings.ContainsAny(text, questionMarks):
+	case plain && e.followsOwnLine() && !asks(text):
 		return e.namedAnswer(rules, map[bool]string{true: "yes", false: "no"}[yes])
 	}
 	return nil

@@ -72,8 +72,11 @@ func (e *Engine) missedQuestion(in wire.Input, v wire.Verdict, cutAt int) bool {
 // cutShort reports whether the last reply held the latest fixed question and was reported whole,
 // but the words say that it was cut off. A chat platform plays a reply long after it was sent.
 func (e *Engine) cutShort(in wire.Input, cutAt int) bool {
+	if !in.Cut || cutAt != 0 || e.s.Question == "" {
+		return false
+	}
 	reply := e.s.Messages[e.callerMessage(1)+1 : max(0, e.callerMessage(0))]
-	return in.Cut && cutAt == 0 && e.s.Question != "" && slices.ContainsFunc(reply, func(m wire.Message) bool { return transcript.SpokenIn(m.Content, e.s.Question) })
+	return slices.ContainsFunc(reply, func(m wire.Message) bool { return transcript.SpokenIn(m.Content, e.s.Question) })
 }
 
 func asks(text string) bool { return strings.ContainsAny(text, questionMarks) }
